@@ -1,0 +1,32 @@
+# echofield_library(NAME [EXCLUDE regex]) makes the target echofield_NAME from this folder's sources.
+#
+# Only files named *_kernels.cpp see Kokkos, and only they go through nvcc in a CUDA build.
+function(echofield_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(arg_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "${arg_EXCLUDE}")
+  endif()
+  set(kernels ${sources})
+  list(FILTER kernels INCLUDE REGEX "_kernels\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "_kernels\\.cpp$")
+
+  add_library(echofield_${name} STATIC ${sources})
+  target_include_directories(echofield_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(echofield_${name} PUBLIC fmt::fmt)
+  if(kernels)
+    echofield_kernels(echofield_${name} ${kernels})
+  endif()
+endfunction()
+
+# Compiles sources against Kokkos into a target, without passing Kokkos's flags to its other files.
+function(echofield_kernels target)
+  add_library(${target}_kernels OBJECT ${ARGN})
+  target_include_directories(${target}_kernels PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${target}_kernels PRIVATE Kokkos::kokkos)
+  if(NOT ECHOFIELD_SANITIZE)
+    target_compile_options(${target}_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
+  endif()
+  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_kernels>)
+  target_link_libraries(${target} PUBLIC $<LINK_ONLY:Kokkos::kokkos>)
+endfunction()

@@ -1,0 +1,1 @@
+echofield_library(sim)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "sim/echogram/echograms.hpp"
+#include "sim/settings.hpp"
+
+namespace echofield::sim {
+
+/// Turns echograms into waveforms. The same echogram always gives the same samples.
+class Renderer {
+ public:
+  explicit Renderer(const Response& response);
+  ~Renderer();
+
+  /// How many floats a call of `render` should produce to run at full speed.
+  static std::size_t preferred_floats();
+
+  /// Renders `count` rows from `first`, end to end, each as channels × `response_length`.
+  /// The result lasts until the next call.
+  std::span<const float> render(const Echograms& echograms, std::size_t first, std::size_t count);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace echofield::sim

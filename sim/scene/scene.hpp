@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/core/bands.hpp"
+#include "sim/core/vec3.hpp"
+
+namespace echofield::sim {
+
+/// Energy coefficients in 0..1.
+struct Material {
+  std::string name;
+  BandValues absorption{};
+  BandValues scattering{};
+};
+
+struct Triangle {
+  std::array<std::uint32_t, 3> vertices{};
+  std::uint32_t surface = 0;  ///< index into Mesh::surfaces
+};
+
+/// Metres, z up. Triangles have two sides, so their winding means nothing.
+struct Mesh {
+  std::vector<Vec3d> vertices;
+  std::vector<Triangle> triangles;
+  std::vector<std::string> surfaces;  ///< names; "" is the unnamed surface
+
+  Bounds bounds() const;
+  std::array<Vec3d, 3> corners(const Triangle& triangle) const {
+    const auto& v = triangle.vertices;
+    return {vertices[v[0]], vertices[v[1]], vertices[v[2]]};
+  }
+  /// Adds a flat convex quadrilateral, given in order round its edge.
+  void add_quad(const std::array<Vec3d, 4>& corners, std::uint32_t surface);
+};
+
+/// A box from the origin, with the surfaces floor, ceiling and walls, in that order.
+Mesh shoebox_mesh(Vec3d size_m);
+
+struct Scene {
+  Mesh mesh;
+  std::vector<Material> materials;  ///< one for each of mesh.surfaces
+  std::vector<Vec3d> sources;
+  std::vector<Vec3d> receivers;
+};
+
+}  // namespace echofield::sim

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace echofield::sim {
+
+inline constexpr int kMaxImageOrder = 10;
+inline constexpr int kMaxAmbisonicOrder = 3;
+inline constexpr int kMinSampleRate = 8000;
+inline constexpr int kMaxSampleRate = 192000;
+inline constexpr double kMaxSeconds = 30;
+inline constexpr std::int64_t kMaxRays = 100'000'000;
+/// The least distance from a source to a receiver.
+inline constexpr double kMinSeparationM = 0.01;
+/// Limits on the longest side of a scene.
+inline constexpr double kMinSceneSizeM = 0.1;
+inline constexpr double kMaxSceneSizeM = 2000;
+
+struct Air {
+  bool absorption = true;  ///< ISO 9613-1
+  double temperature_c = 20;
+  double humidity_percent = 50;
+};
+
+struct Solver {
+  std::optional<std::int64_t> rays;  ///< for each source; none: until the parameters converge
+  int image_order = 3;
+};
+
+struct Response {
+  int ambisonic_order = 0;  ///< 0 is mono
+  int sample_rate = 24000;
+  std::optional<double> seconds;  ///< none: as long as the decay needs
+
+  int channels() const { return (ambisonic_order + 1) * (ambisonic_order + 1); }
+};
+
+struct Settings {
+  std::uint64_t seed = 0;
+  Air air;
+  Solver solver;
+  Response response;
+};
+
+}  // namespace echofield::sim

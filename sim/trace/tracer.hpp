@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/echogram/echograms.hpp"
+#include "sim/measure/parameters.hpp"
+#include "sim/scene/scene.hpp"
+#include "sim/settings.hpp"
+
+namespace echofield::sim {
+
+inline constexpr int kMaxUnitReceivers = 1024;
+
+/// One trace: a source, and a run of its scene's receivers. Its bits follow from these fields and
+/// the settings, never from what else is in the batch.
+struct Unit {
+  /// Its points have passed `Geometry::place`. Consecutive units that share this pointer share the
+  /// scene's set-up, across calls too.
+  std::shared_ptr<const Scene> scene;
+  std::int64_t scene_index = 0;
+  std::int64_t source = 0;
+  std::int64_t first_receiver = 0;
+  int receiver_count = 0;  ///< at most kMaxUnitReceivers
+};
+
+/// What happened to the rays of one unit.
+struct TraceReport {
+  std::int64_t rays = 0;           ///< emitted by the source
+  std::int64_t segments = 0;       ///< straight flights followed
+  std::int64_t leaked_rays = 0;    ///< left the mesh; rays that were split count singly
+  double leaked_energy_share = 0;  ///< of what the source emitted
+  bool converged = true;           ///< false if the ray limit came before the noise target
+  bool decayed = true;             ///< false if sound was left after kMaxSeconds
+};
+
+/// Rows run over units, then receivers.
+struct Traced {
+  Echograms echograms;
+  std::vector<Parameters> parameters;
+  std::vector<TraceReport> reports;  ///< one for each unit
+};
+
+/// Whether echograms hold the tail's directions. Leaving them out is faster, and changes neither
+/// parameters nor mono waveforms; any other format then renders a diffuse tail.
+enum class Directions { kept, left_out };
+
+class Tracer {
+ public:
+  Tracer(const Settings& settings, Directions directions);
+  ~Tracer();
+
+  /// How many units a call of `trace` should get to run at full speed.
+  std::size_t preferred_units() const;
+
+  Traced trace(std::span<const Unit> units);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace echofield::sim

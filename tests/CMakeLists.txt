@@ -1,0 +1,17 @@
+find_package(Catch2 2 REQUIRED)
+
+add_library(test_main STATIC support/main.cpp)
+target_link_libraries(test_main PUBLIC Catch2::Catch2 echofield_sim)
+
+# One program for each folder, mirroring the source.
+foreach(folder sim learn io workflows)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(test_${folder} ${sources})
+    target_link_libraries(test_${folder} PRIVATE test_main echofield_${folder})
+    if(NOT ECHOFIELD_SANITIZE)
+      target_compile_options(test_${folder} PRIVATE -O1)
+    endif()
+    add_test(NAME ${folder} COMMAND test_${folder})
+  endif()
+endforeach()
