@@ -1,0 +1,8 @@
+# oneDNN's own CMake package asks for OpenCL, which nothing here uses.
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+echofield_library(learn)
+target_include_directories(echofield_learn SYSTEM PRIVATE "${DNNL_INCLUDE_DIR}")
+target_link_libraries(echofield_learn PUBLIC echofield_sim PRIVATE "${DNNL_LIBRARY}" OpenMP::OpenMP_CXX)
