@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/mesh/mesh.hpp"
+#include "io/positions/positions.hpp"
+#include "sim/generate/apartment.hpp"
+#include "sim/settings.hpp"
+
+namespace echofield::io {
+
+enum class Store { waveforms, echograms, parameters };
+
+/// The word that a job uses.
+std::string_view store_name(Store store);
+
+/// What a job says, with every key, type and range checked. The files it names are not opened.
+struct JobFile {
+  sim::Settings settings;
+  Store store = Store::waveforms;
+
+  // One of these three.
+  std::optional<std::filesystem::path> mesh;
+  std::optional<Vec3d> shoebox_m;
+  std::optional<sim::ApartmentSettings> apartments;
+
+  MeshFrame frame;
+  std::optional<std::filesystem::path> materials_file;
+  std::vector<sim::Material> materials;  ///< given in the job, and named for their surfaces
+
+  std::optional<std::filesystem::path> positions_file;
+  Positions positions;  ///< given in the job
+  std::optional<sim::Grid> grid;
+
+  /// Every setting as used, defaults too, as TOML that reads back as the same job.
+  std::string text;
+  /// Where each key that was given stands: "scene.mesh" is at "job.toml:4".
+  std::map<std::string, std::string> places;
+};
+
+/// Reads a job's text, such as a dataset's `job` attribute. `name` stands for it in messages; its
+/// paths start from `folder`. Each override is `key=value`. Throws InputError.
+JobFile parse_job(std::string_view text, const std::string& name,
+                  const std::filesystem::path& folder = {},
+                  std::span<const std::string> overrides = {});
+
+}  // namespace echofield::io

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/core/vec3.hpp"
+
+namespace echofield::io {
+
+/// Of sources, and of receivers, in one scene.
+inline constexpr std::size_t kMaxPoints = 1'000'000;
+
+struct Point {
+  std::string name;
+  Vec3d position_m;
+  std::string place;  ///< where the user gave it: "positions.csv:7"
+};
+
+struct Positions {
+  std::vector<Point> sources;
+  std::vector<Point> receivers;
+};
+
+/// Reads a table with the columns role, x, y, z and, if wanted, name. Throws InputError.
+Positions read_positions(const std::filesystem::path& path);
+
+}  // namespace echofield::io

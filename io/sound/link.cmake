@@ -1,0 +1,2 @@
+pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET GLOBAL sndfile)
+target_link_libraries(echofield_io PRIVATE PkgConfig::sndfile)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/geometry/geometry.hpp"
+
+namespace echofield::sim {
+
+/// A level lattice of receivers at x, y = (i + 0.5) * spacing, for whole numbers i: the centres of
+/// pixels whose edges pass through the origin.
+struct Grid {
+  double spacing_m = 0.3;
+  double height_m = 1.5;  ///< above the scene's lowest point
+  double margin_m = 0.5;  ///< the least distance to any surface
+};
+
+/// The lattice's lines between two coordinates, which count as within despite rounding.
+std::vector<double> grid_lines(const Grid& grid, double low_m, double high_m);
+
+/// The lattice's points in the air of a room, by x and then y.
+std::vector<Vec3d> grid_points(const Grid& grid, const Geometry& geometry, const Bounds& bounds);
+
+}  // namespace echofield::sim

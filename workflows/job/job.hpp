@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/job/job_file.hpp"
+#include "sim/scene/scene.hpp"
+#include "sim/settings.hpp"
+
+namespace echofield::workflows {
+
+using io::Store;
+using sim::SceneSize;
+
+/// A job whose files have been read and whose scenes are valid. Cheap to copy.
+class Job {
+ public:
+  /// Takes a job file or a recipe's name, and overrides of the form `key=value`. Checks everything,
+  /// writes nothing, and gives the same on every rank. Throws InputError.
+  static Job load(const std::string& path_or_recipe, std::span<const std::string> overrides = {});
+
+  const sim::Settings& settings() const { return file_->settings; }
+  Store store() const { return file_->store; }
+
+  std::int64_t scene_count() const;
+  /// A generated scene is made anew by each call, in some tens of microseconds.
+  std::shared_ptr<const sim::Scene> scene(std::int64_t index) const;
+  /// A few microseconds. Neither count is zero.
+  SceneSize size(std::int64_t index) const;
+  /// Scenes that differ only in their materials share this number.
+  std::int64_t geometry_id(std::int64_t index) const;
+  std::vector<std::string> source_names(std::int64_t index) const;
+  std::vector<std::string> receiver_names(std::int64_t index) const;
+
+  /// Every setting as used, as TOML that `io::parse_job` reads.
+  const std::string& text() const { return file_->text; }
+  /// Hexadecimal digits that follow from the settings and from the geometry, materials and points,
+  /// but not from where the files are.
+  const std::string& fingerprint() const { return fingerprint_; }
+
+ private:
+  explicit Job(io::JobFile file);
+
+  std::shared_ptr<const io::JobFile> file_;
+  std::shared_ptr<const sim::Scene> scene_;         ///< unless generated
+  std::shared_ptr<const io::Positions> positions_;  ///< likewise
+  std::string fingerprint_;
+};
+
+/// The names that may stand for a job file.
+std::vector<std::string> recipe_names();
+
+}  // namespace echofield::workflows
