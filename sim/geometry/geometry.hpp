@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "sim/geometry/bvh.hpp"
 #include "sim/scene/scene.hpp"
 
 namespace echofield::sim {
@@ -11,7 +14,7 @@ class Geometry {
  public:
   explicit Geometry(const Mesh& mesh);
 
-  /// Whether a point is in the air of the room, however the mesh is wound. About 5 µs.
+  /// Whether a point is in the air of the room, however the mesh is wound. A few microseconds.
   Placement place(Vec3d point) const;
   /// The distance to the nearest surface.
   double clearance_m(Vec3d point) const;
@@ -19,6 +22,36 @@ class Geometry {
   bool visible(Vec3d from, Vec3d to) const;
   /// The distance to the first surface along a unit direction; infinite if there is none.
   double distance_m(Vec3d from, Vec3d direction) const;
+
+  /// The point of a triangle that is nearest to some other point.
+  struct Nearby {
+    std::int32_t triangle;
+    Vec3d offset;  ///< from the other point
+    double distance_m;
+  };
+  /// The triangles within `radius_m` of a point, nearest first.
+  std::vector<Nearby> nearby(Vec3d point, double radius_m) const;
+  /// `point`, moved if need be so that single precision keeps it on its side of every surface.
+  Vec3d off_surfaces(Vec3d point) const;
+
+  /// Single precision is relative to the middle of the mesh, wherever its origin is.
+  Vec3d local(Vec3d point) const { return point - bounds_.centre(); }
+  const Bounds& bounds() const { return bounds_; }
+  /// In local coordinates.
+  const std::vector<Corners>& triangles() const { return triangles_; }
+  const Bvh& bvh() const { return bvh_; }
+  /// How far short of a surface a ray stops: well above the rounding of its position.
+  double standoff_m() const { return standoff_m_; }
+
+ private:
+  template <class Visit>
+  void visit_within(Vec3d local_point, std::int32_t node, const double& radius_m,
+                    const Visit& visit) const;
+
+  Bounds bounds_;
+  double standoff_m_;
+  std::vector<Corners> triangles_;
+  Bvh bvh_;
 };
 
 }  // namespace echofield::sim
