@@ -1,0 +1,16 @@
+# The library holds the pipelines. The command line (main.cpp, program/ and commands/) is no part of it.
+set(program_pattern "/workflows/(main\\.cpp|(program|commands)/[^/]+)$")
+echofield_library(workflows EXCLUDE "${program_pattern}")
+target_link_libraries(echofield_workflows PUBLIC echofield_io)
+
+# Commands register themselves, so their objects go straight into the program.
+file(GLOB program_sources CONFIGURE_DEPENDS program/*.cpp commands/*.cpp)
+add_executable(echofield main.cpp ${program_sources})
+set_target_properties(echofield PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_link_libraries(echofield PRIVATE echofield_workflows)
+
+# Each subject names its own libraries.
+file(GLOB links CONFIGURE_DEPENDS */link.cmake)
+foreach(link IN LISTS links)
+  include("${link}")
+endforeach()

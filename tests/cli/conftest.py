@@ -1,0 +1,86 @@
+"""Fixtures that run the built program, alone or on several ranks."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BAD_INPUT = 2
+
+
+class Program:
+    """Runs echofield: `echofield("info", folder, ranks=2).stdout`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def start(
+        self,
+        *arguments: object,
+        ranks: int | None = None,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        wrapper: Sequence[object] = (),
+    ) -> subprocess.Popen[str]:
+        """With `ranks` it runs under mpirun. `wrapper` stands before the program on every rank."""
+        launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n"]
+        command = [*([*launcher, ranks] if ranks else []), *wrapper, self.path, *arguments]
+        return subprocess.Popen(
+            [str(word) for word in command],
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def __call__(
+        self,
+        *arguments: object,
+        ranks: int | None = None,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        wrapper: Sequence[object] = (),
+        check: bool = True,
+        timeout: float = 600,
+    ) -> subprocess.CompletedProcess[str]:
+        """Waits for the end. With `check`, any status but 0 fails the test."""
+        with self.start(*arguments, ranks=ranks, cwd=cwd, env=env, wrapper=wrapper) as process:
+            try:
+                out, err = process.communicate(timeout=timeout)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGTERM)
+                raise
+        if check:
+            assert process.returncode == 0, err
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def refuses(self, *arguments: object, ranks: int | None = None, cwd: Path | None = None) -> str:
+        """Expects the status of bad input and one message, and returns standard error."""
+        result = self(*arguments, ranks=ranks, cwd=cwd, check=False, timeout=120)
+        assert result.returncode == BAD_INPUT, result.stderr
+        assert result.stderr.count("echofield: ") == 1, result.stderr
+        return result.stderr
+
+
+@pytest.fixture(scope="session")
+def echofield() -> Program:
+    """build/echofield, or the program that the variable ECHOFIELD names."""
+    path = Path(os.environ.get("ECHOFIELD", ROOT / "build" / "echofield")).resolve()
+    assert path.is_file(), f"{path} is not built"
+    return Program(path)
+
+
+@pytest.fixture(scope="session")
+def data() -> Path:
+    """The outside data: ../shared/data, or the folder that ECHOFIELD_DATA names."""
+    path = Path(os.environ.get("ECHOFIELD_DATA", ROOT.parent / "shared" / "data")).resolve()
+    if not path.is_dir():
+        pytest.skip(f"{path} is absent")
+    return path

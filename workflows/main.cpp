@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <system_error>
+
+#include "io/dataset/version.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/program/launch.hpp"
+#include "workflows/program/parse.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadInput = 2;
+/// How long a rank that has failed waits for the others to fail too, before it ends them.
+constexpr std::chrono::seconds kPatience{5};
+
+/// Also makes sure that the results reached standard output: it may be a file on a full disk.
+void flush_results() {
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+void dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
+  const auto show = [&](const std::string& text) {
+    if (ranks.is_root()) fmt::print("{}", text);
+  };
+  if (words.empty()) throw InputError("a command is missing\n\n" + program_help());
+  if (words[0] == "--version") return show(fmt::format("echofield {}\n", io::program_version()));
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    return show(words.size() == 1 ? program_help() : command_help(find_command(words[1])));
+  }
+
+  const Command& command = find_command(words[0]);
+  const auto arguments = parse_arguments(command, std::span(words).subspan(1));
+  if (!arguments) return show(command_help(command));
+  if (command.runs_on == RunsOn::all_ranks) {
+    share_cores(ranks);
+    command.run({*arguments, ranks, words});
+  } else {
+    share_cores(Ranks());
+    ranks.on_root([&] { command.run({*arguments, Ranks(), words}); });
+  }
+}
+
+int status_of(const Failure& failure) { return failure.is_input_error ? kBadInput : kFailed; }
+
+void report(const Failure& failure) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "echofield: %s\n", failure.message.c_str());
+}
+
+int run(const std::vector<std::string>& words) {
+  const Ranks ranks = join_ranks();
+  // A rank can fail while the others wait for it elsewhere, so the ending has its own communicator.
+  const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();
+  std::optional<Failure> failure;
+  try {
+    dispatch(words, ranks);
+    flush_results();
+  } catch (const std::exception&) {
+    failure = Failure::of(std::current_exception());
+  }
+
+  if (!failure) {
+    ending.barrier();
+  } else if (!ending.meet_within(kPatience)) {
+    report(*failure);
+    Ranks::abort(status_of(*failure));
+  }
+  failure = ending.first_failure(failure);
+  if (failure) {
+    if (ending.is_root()) report(*failure);
+    ending.barrier();
+    // Finalizing makes HDF5 close the files that a failed write left open, which can hang.
+    if (!failure->is_input_error) std::_Exit(kFailed);
+  }
+  Ranks::finalize();
+  return failure ? status_of(*failure) : 0;
+}
+
+}  // namespace
+}  // namespace echofield::workflows
+
+int main(int argc, char** argv) {
+  using namespace echofield::workflows;
+  // A limit on file size then fails the write, with a message, instead of killing the rank.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run({argv + 1, argv + argc});
+  } catch (const std::exception&) {
+    const Failure failure = Failure::of(std::current_exception());
+    report(failure);
+    Ranks::abort(status_of(failure));
+  }
+}

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/core/vec3.hpp"
+#include "workflows/ranks/ranks.hpp"
+
+namespace echofield::workflows {
+
+enum class Times { at_most_once, once, any, at_least_once };
+
+struct Option {
+  std::string name;   ///< "csv", or "output,o" to give it a letter
+  std::string value;  ///< what help calls its value, "DIR"; empty for a switch
+  std::string help;
+  Times times = Times::at_most_once;
+  std::string preset{};  ///< the default, if it has one
+};
+
+struct Operand {
+  std::string name;  ///< as help shows it: "DIR"
+  std::string help;
+  Times times = Times::once;
+};
+
+/// `--device auto|cpu|cuda`. The framework checks it.
+Option device_option();
+
+/// What the user typed. Names are an Option's long name, or an Operand's. A value that is not of
+/// the kind asked for is an InputError.
+class Arguments {
+ public:
+  using Values = std::map<std::string, std::vector<std::string>>;
+  explicit Arguments(Values values) : values_(std::move(values)) {}
+
+  /// Whether it was given, or has a default.
+  bool has(const std::string& name) const { return values_.contains(name); }
+  const std::string& text(const std::string& name) const { return values_.at(name).front(); }
+  /// Every value, in order; none if it was not given.
+  std::vector<std::string> texts(const std::string& name) const;
+  std::int64_t integer(const std::string& name, std::int64_t least, std::int64_t most) const;
+  double number(const std::string& name, double least, double most) const;
+  /// Values of the form X,Y,Z.
+  std::vector<Vec3d> points(const std::string& name) const;
+
+ private:
+  Values values_;
+};
+
+/// One run of a command.
+struct Call {
+  Arguments arguments;
+  Ranks ranks;
+  std::vector<std::string> words;  ///< the command line, without the program's name
+
+  /// Without a launcher, runs this command line again on one rank for each allowed core, but on no
+  /// more than `most_ranks`, and exits as that run does. Returns if this process is to do the work
+  /// itself. Call it once the input is checked, before anything is printed or written.
+  void use_all_cores(std::int64_t most_ranks) const;
+};
+
+/// Which of a launcher's ranks run a command. With `root`, `Call::ranks` is a single rank.
+enum class RunsOn { root, all_ranks };
+
+struct Command {
+  std::string name;
+  std::string summary;    ///< one line, for the list of commands
+  std::string details{};  ///< ends its own help
+  std::vector<Operand> operands{};
+  std::vector<Option> options{};
+  RunsOn runs_on = RunsOn::root;
+  /// Fails by throwing. The message is printed once, and every rank ends with the same status.
+  void (*run)(const Call&) = nullptr;
+};
+
+/// A file in workflows/commands/ adds its command with `const Registration registration({...});`.
+struct Registration {
+  explicit Registration(Command command);
+};
+
+/// By name.
+const std::map<std::string, Command>& commands();
+
+}  // namespace echofield::workflows

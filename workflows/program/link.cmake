@@ -1,0 +1,11 @@
+find_package(Boost 1.71 REQUIRED CONFIG COMPONENTS program_options)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+target_link_libraries(echofield PRIVATE Boost::program_options OpenMP::OpenMP_CXX)
+
+if("OPENMP" IN_LIST Kokkos_DEVICES OR "THREADS" IN_LIST Kokkos_DEVICES)
+  set(kernels_use_threads true)
+else()
+  set(kernels_use_threads false)
+endif()
+set_source_files_properties(program/launch.cpp PROPERTIES COMPILE_DEFINITIONS
+  "ECHOFIELD_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\";ECHOFIELD_KERNELS_USE_THREADS=${kernels_use_threads}")

@@ -1,0 +1,71 @@
+#include "workflows/ranks/cores.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+
+namespace echofield::workflows {
+namespace {
+
+namespace fs = std::filesystem;
+
+int affinity_cores() {
+  std::array<cpu_set_t, 8> mask{};  // 8,192 processors
+  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) return 1;
+  return CPU_COUNT_S(sizeof mask, mask.data());
+}
+
+/// "No limit" is written "max" in version 2 and -1 in version 1.
+std::optional<double> quota_in(const fs::path& group) {
+  double quota_us = 0;
+  double period_us = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota_us >> period_us)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota_us;
+    std::ifstream(group / "cpu.cfs_period_us") >> period_us;
+  }
+  if (quota_us <= 0 || period_us <= 0) return std::nullopt;
+  return quota_us / period_us;
+}
+
+}  // namespace
+
+std::optional<double> cgroup_quota_cores(const fs::path& root) {
+  std::optional<double> tightest;
+  std::ifstream groups(root / "proc/self/cgroup");
+  // Lines read "ID:CONTROLLERS:PATH"; version 2 names no controllers.
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    const fs::path mount = root / "sys/fs/cgroup" / controllers;
+    for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
+      if (const auto quota = quota_in(mount / group)) {
+        tightest = std::min(*quota, tightest.value_or(*quota));
+      }
+      if (group.empty()) break;
+    }
+  }
+  return tightest;
+}
+
+std::optional<int> environment_count(const char* name) {
+  const char* text = std::getenv(name);
+  const int count = text == nullptr ? 0 : std::atoi(text);
+  return count > 0 ? std::optional(count) : std::nullopt;
+}
+
+int allowed_cores() {
+  int cores = affinity_cores();
+  if (const auto quota = cgroup_quota_cores()) {
+    cores = static_cast<int>(std::min<double>(cores, std::ceil(*quota)));
+  }
+  return std::min(cores, environment_count("SLURM_CPUS_ON_NODE").value_or(cores));
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace echofield::workflows {
+
+/// How many processors this process may keep busy: the least of its affinity mask, its control
+/// groups' CPU quotas and Slurm's allocation on this node.
+int allowed_cores();
+
+/// The tightest CPU quota, in cores, of this process's control groups (version 1 or 2) and their
+/// ancestors. `root` holds proc/ and sys/.
+std::optional<double> cgroup_quota_cores(const std::filesystem::path& root = "/");
+
+/// A positive whole number in the environment.
+std::optional<int> environment_count(const char* name);
+
+}  // namespace echofield::workflows
