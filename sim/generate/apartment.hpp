@@ -22,17 +22,37 @@ struct Range {
 /// Rooms in a row; a rectangle divided into rooms; or the two in turn.
 enum class Pattern { line, grid, both };
 
-/// The apartments of Falcon-Perez et al. (2025), "Scene-wide acoustic parameter estimation", 3.2.
+/// The apartments of "Scene-wide Acoustic Parameter Estimation", section 3.2. Lengths of the
+/// building are rounded to millimetres.
 struct ApartmentSettings {
   std::int64_t scenes = 1000;
-  std::int64_t material_sets = 5;  ///< consecutive scenes that share a geometry
+  /// After this many scenes the geometries come again, with other materials and sources.
+  std::optional<std::int64_t> geometries;
   Pattern pattern = Pattern::both;
-  Range room_size_m{2.6, 5.4};
+  Range room_size_m{2.2, 4.0};
   Range height_m{2.4, 3.6};
   double wall_thickness_m = 0.1;
   double min_door_width_m = 0.9;
   double door_height_m = 2.1;
-  Range scattering{0.1, 0.5};
+  Range scattering{0.1, 0.5};  ///< at 1 kHz
+  /// Names of built-in materials, to draw from.
+  std::vector<std::string> floors{"unpainted_concrete", "ceramic_tiles", "linoleum_on_concrete",
+                                  "wood_16mm",          "hard_surface",  "carpet_thin",
+                                  "carpet_tufted_9m",   "reflector",     "absorber"};
+  std::vector<std::string> ceilings{"unpainted_concrete",
+                                    "hard_surface",
+                                    "ceiling_plasterboard",
+                                    "plasterboard",
+                                    "wood_16mm",
+                                    "wooden_lining",
+                                    "ceiling_perforated_gypsum_board",
+                                    "reflector",
+                                    "absorber"};
+  std::vector<std::string> walls{
+      "unpainted_concrete",  "brickwork", "hard_surface", "ceramic_tiles", "plasterboard",
+      "double_glazing_10mm", "wood_16mm", "wooden_door",  "plywood_thin",  "wooden_lining",
+      "curtains_cotton_0.5", "reflector", "absorber"};
+  Range source_height_m{1.2, 1.8};
   std::int64_t sources_per_room = 3;
   std::optional<std::int64_t> max_sources;  ///< in a scene; they are spread over its rooms
   Grid receivers;
@@ -43,9 +63,12 @@ struct SceneSize {
   std::int64_t receivers = 0;
 };
 
+/// Why these settings cannot give valid scenes; empty if they can. The rest assume that they can.
+std::string apartment_settings_fault(const ApartmentSettings& settings);
+
 /// Which geometry a scene has.
 inline std::int64_t apartment_geometry(const ApartmentSettings& settings, std::int64_t scene) {
-  return scene / settings.material_sets;
+  return settings.geometries ? scene % *settings.geometries : scene;
 }
 
 /// Follows from the seed and the scene's number, whatever the number of scenes.

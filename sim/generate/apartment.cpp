@@ -1,0 +1,160 @@
+#include "sim/generate/apartment.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "sim/generate/layout.hpp"
+#include "sim/scene/builtin_materials.hpp"
+
+namespace echofield::sim {
+namespace {
+
+/// Names of random streams, far from the scene numbers that name the solver's.
+enum Stream : std::uint64_t { kLayouts = 0xa9a7'0000'0000'0000, kMaterials, kSources };
+
+/// Lengths that are compared may have been rounded to millimetres.
+constexpr double kRoundingM = 0.001;
+
+Layout layout_of(const ApartmentSettings& settings, std::uint64_t seed, std::int64_t scene) {
+  const std::int64_t geometry = apartment_geometry(settings, scene);
+  const Random random = Random(seed).stream(kLayouts).stream(geometry);
+  const bool line =
+      settings.pattern == Pattern::both ? geometry % 2 == 0 : settings.pattern == Pattern::line;
+  return line ? line_layout(settings, random) : grid_layout(settings, random);
+}
+
+Range within_margin(const Grid& grid, Interval side) {
+  return {metres(side.low_mm) + grid.margin_m, metres(side.high_mm) - grid.margin_m};
+}
+
+GridSpan span_within(const Grid& grid, Interval side) {
+  const Range range = within_margin(grid, side);
+  return grid_span(grid, range.low, range.high);
+}
+
+/// A rectangle of receivers, along x and y.
+using Patch = std::array<GridSpan, 2>;
+
+/// One for each room, and one that leads through each doorway that leaves the margin free.
+std::vector<Patch> receiver_patches(const Grid& grid, const Layout& layout) {
+  std::vector<Patch> patches;
+  patches.reserve(layout.rooms.size() + layout.doors.size());
+  for (const Room& room : layout.rooms) {
+    patches.push_back({span_within(grid, room.sides[0]), span_within(grid, room.sides[1])});
+  }
+  for (const Door& door : layout.doors) {
+    if (metres(door.height_mm) < grid.height_m + grid.margin_m) continue;
+    Patch patch;
+    patch[door.axis] = {patches[door.rooms[0]][door.axis].end,
+                        patches[door.rooms[1]][door.axis].first};
+    patch[1 - door.axis] = span_within(grid, door.width);
+    patches.push_back(patch);
+  }
+  return patches;
+}
+
+std::int64_t source_count(const ApartmentSettings& settings, const Layout& layout) {
+  const std::int64_t count = settings.sources_per_room * std::ssize(layout.rooms);
+  return std::min(count, settings.max_sources.value_or(count));
+}
+
+/// Anywhere within the margin that is, in plan, a third of the spacing from every receiver.
+Vec3d draw_source(const ApartmentSettings& settings, const Room& room, Random& random) {
+  const Grid& grid = settings.receivers;
+  const auto draw = [&](Range range) { return random.uniform(range.low, range.high); };
+  const auto off_line_m = [&](double m) {
+    return std::remainder(m - grid.line_m(0), grid.spacing_m);
+  };
+  for (;;) {
+    const Vec3d point{draw(within_margin(grid, room.sides[0])),
+                      draw(within_margin(grid, room.sides[1])), draw(settings.source_height_m)};
+    if (std::hypot(off_line_m(point.x), off_line_m(point.y)) >= grid.spacing_m / 3) return point;
+  }
+}
+
+std::vector<Vec3d> draw_sources(const ApartmentSettings& settings, const Layout& layout,
+                                Random random) {
+  std::vector<std::size_t> order(layout.rooms.size());
+  std::iota(order.begin(), order.end(), 0);
+  shuffle(order, random);
+  std::vector<Vec3d> sources(source_count(settings, layout));
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    sources[i] = draw_source(settings, layout.rooms[order[i % order.size()]], random);
+  }
+  return sources;
+}
+
+std::vector<Material> draw_materials(const ApartmentSettings& settings, const Layout& layout,
+                                     Random random) {
+  std::vector<Material> materials;
+  for (std::size_t room = 0; room < layout.rooms.size(); ++room) {
+    for (const auto* names : {&settings.floors, &settings.ceilings, &settings.walls}) {
+      Material material = *builtin_material((*names)[random.below(std::ssize(*names))]);
+      material.scattering =
+          rising_scattering(random.uniform(settings.scattering.low, settings.scattering.high));
+      materials.push_back(std::move(material));
+    }
+  }
+  return materials;
+}
+
+}  // namespace
+
+std::string apartment_settings_fault(const ApartmentSettings& settings) {
+  const Grid& grid = settings.receivers;
+  const double side_m = settings.room_size_m.low;
+  if (const double need_m = 2 * grid.margin_m + grid.spacing_m; side_m < need_m - 1e-9) {
+    return fmt::format(
+        "room_size_m starts at {} m, but a room needs {:g} m for receivers with the grid's "
+        "margin_m and spacing_m",
+        side_m, need_m);
+  }
+  if (settings.min_door_width_m > side_m) {
+    return fmt::format("min_door_width_m is {} m, more than the {} m where room_size_m starts",
+                       settings.min_door_width_m, side_m);
+  }
+  if (grid.height_m < grid.margin_m ||
+      grid.height_m + grid.margin_m > settings.height_m.low + 1e-9) {
+    return fmt::format(
+        "the grid's height_m of {} m is within its margin_m of {} m of the floor, or of a ceiling "
+        "at {} m, where the scene's height_m starts",
+        grid.height_m, grid.margin_m, settings.height_m.low);
+  }
+  if (settings.source_height_m.high > settings.height_m.low - kRoundingM) {
+    return fmt::format("source_height_m reaches {} m, but a ceiling may be at {} m (height_m)",
+                       settings.source_height_m.high, settings.height_m.low);
+  }
+  return "";
+}
+
+Scene generate_apartment(const ApartmentSettings& settings, std::uint64_t seed,
+                         std::int64_t scene) {
+  const Layout layout = layout_of(settings, seed, scene);
+  Scene made{layout_mesh(layout),
+             draw_materials(settings, layout, Random(seed).stream(kMaterials).stream(scene)),
+             draw_sources(settings, layout, Random(seed).stream(kSources).stream(scene)),
+             {}};
+  const Grid& grid = settings.receivers;
+  for (const auto& [x, y] : receiver_patches(grid, layout)) {
+    for (std::int64_t i = x.first; i < x.end; ++i) {
+      for (std::int64_t j = y.first; j < y.end; ++j) {
+        made.receivers.push_back({grid.line_m(i), grid.line_m(j), grid.height_m});
+      }
+    }
+  }
+  return made;
+}
+
+SceneSize apartment_size(const ApartmentSettings& settings, std::uint64_t seed,
+                         std::int64_t scene) {
+  const Layout layout = layout_of(settings, seed, scene);
+  SceneSize size{source_count(settings, layout), 0};
+  for (const auto& [x, y] : receiver_patches(settings.receivers, layout)) {
+    size.receivers += x.count() * y.count();
+  }
+  return size;
+}
+
+}  // namespace echofield::sim
