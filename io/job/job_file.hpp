@@ -15,6 +15,9 @@
 
 namespace echofield::io {
 
+inline constexpr std::size_t kMaxJobBytes = std::size_t{16} << 20;
+inline constexpr std::int64_t kMaxScenes = 1'000'000;
+
 enum class Store { waveforms, echograms, parameters };
 
 /// The word that a job uses.
@@ -40,8 +43,12 @@ struct JobFile {
 
   /// Every setting as used, defaults too, as TOML that reads back as the same job.
   std::string text;
-  /// Where each key that was given stands: "scene.mesh" is at "job.toml:4".
+  std::string text_without_paths;
+
+  std::string name;
   std::map<std::string, std::string> places;
+  /// Where a key stands, as "job.toml:4"; the job's name if the key was not given.
+  std::string place(const std::string& key) const;
 };
 
 /// Reads a job's text, such as a dataset's `job` attribute. `name` stands for it in messages; its

@@ -22,6 +22,9 @@ struct Positions {
   std::vector<Point> receivers;
 };
 
+/// For a point that the user did not name: S1, S2, ... or R1, R2, ...
+std::string point_name(bool source, std::size_t index);
+
 /// Reads a table with the columns role, x, y, z and, if wanted, name. Throws InputError.
 Positions read_positions(const std::filesystem::path& path);
 

@@ -35,6 +35,8 @@ class Job {
   std::vector<std::string> source_names(std::int64_t index) const;
   std::vector<std::string> receiver_names(std::int64_t index) const;
 
+  /// Where a key stands, as "job.toml:4", to begin a message about it.
+  std::string place(const std::string& key) const { return file_->place(key); }
   /// Every setting as used, as TOML that `io::parse_job` reads.
   const std::string& text() const { return file_->text; }
   /// Hexadecimal digits that follow from the settings and from the geometry, materials and points,

@@ -1,0 +1,129 @@
+#include "io/job/keys.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/text/text.hpp"
+
+namespace echofield::io {
+namespace {
+
+struct Key {
+  std::string_view name;
+  std::string_view needs = {};
+  bool section = false;
+};
+
+constexpr std::string_view kMesh = "with scene.mesh";
+constexpr std::string_view kGiven = "with scene.mesh or scene.shoebox";
+constexpr std::string_view kGenerator = "with scene.generator";
+
+constexpr Key kKeys[] = {
+    {"seed"},
+    {"scene", {}, true},
+    {"scene.mesh"},
+    {"scene.shoebox"},
+    {"scene.generator"},
+    {"scene.materials", kGiven},
+    {"scene.units", kMesh},
+    {"scene.up", kMesh},
+    {"scene.count", kGenerator},
+    {"scene.geometries", kGenerator},
+    {"scene.pattern", kGenerator},
+    {"scene.room_size_m", kGenerator},
+    {"scene.height_m", kGenerator},
+    {"scene.wall_thickness_m", kGenerator},
+    {"scene.min_door_width_m", kGenerator},
+    {"scene.door_height_m", kGenerator},
+    {"scene.scattering", kGenerator},
+    {"scene.floors", kGenerator},
+    {"scene.ceilings", kGenerator},
+    {"scene.walls", kGenerator},
+    {"materials", kGiven},  // Its keys are the user's names of surfaces.
+    {"positions", {}, true},
+    {"positions.file", kGiven},
+    {"positions.sources", kGiven},
+    {"positions.receivers", kGiven},
+    {"positions.sources_per_room", kGenerator},
+    {"positions.max_sources", kGenerator},
+    {"positions.source_height_m", kGenerator},
+    {"positions.grid", {}, true},
+    {"positions.grid.spacing_m"},
+    {"positions.grid.height_m"},
+    {"positions.grid.margin_m"},
+    {"air", {}, true},
+    {"air.absorption"},
+    {"air.temperature_c"},
+    {"air.humidity_percent"},
+    {"solver", {}, true},
+    {"solver.rays"},
+    {"solver.image_order"},
+    {"response", {}, true},
+    {"response.format"},
+    {"response.order", "with response.format = \"ambisonic\""},
+    {"response.hrtf", "to binaural responses, which this version cannot make"},
+    {"response.sample_rate"},
+    {"response.seconds"},
+    {"response.store"},
+};
+
+/// The suggestion among a section's own keys, else the same name in another section, else a list.
+std::string hint(const std::string& prefix, const std::string& typed) {
+  std::vector<std::string> own;
+  std::vector<std::string> elsewhere;
+  for (const Key& key : kKeys) {
+    const std::size_t last = key.name.rfind('.') + 1;
+    if (key.name.substr(0, last) == prefix) {
+      own.emplace_back(key.name.substr(last));
+    } else if (edit_distance(key.name.substr(last), typed) <= (typed.size() > 4 ? 1 : 0)) {
+      elsewhere.push_back(quote(key.name));
+    }
+  }
+  const bool near_own = std::ranges::any_of(
+      own, [&](const std::string& name) { return edit_distance(name, typed) <= 1; });
+  if (!near_own && !elsewhere.empty()) {
+    return fmt::format(" (did you mean {}?)", fmt::join(elsewhere, " or "));
+  }
+  const std::string nearest = suggest(typed, own);
+  return nearest.empty() ? fmt::format("; the keys here are {}", fmt::join(own, ", ")) : nearest;
+}
+
+void check_section(const Value& section, const std::string& prefix) {
+  for (const Value& item : section.items) {
+    const std::string name = prefix + item.key;
+    const Key* key = std::ranges::find(kKeys, name, &Key::name);
+    const bool table = item.kind == Value::Kind::table;
+    if (key == std::end(kKeys) || item.key.find('.') != std::string::npos) {
+      item.fail(fmt::format("unknown {} {}{}", table ? "section" : "key", quote(name),
+                            hint(prefix, item.key)));
+    }
+    if (!key->section) continue;
+    if (!table) {
+      item.fail(fmt::format("{} is {}; it must be a section, [{}]", name, item.describe(), name));
+    }
+    check_section(item, name + ".");
+  }
+}
+
+}  // namespace
+
+void check_keys_known(const Value& document) { check_section(document, ""); }
+
+void check_keys_used(const Value& document, const std::set<std::string>& used) {
+  for (const Key& key : kKeys) {
+    const Value* value = find_key(document, key.name);
+    if (value != nullptr && !key.section && !used.contains(std::string(key.name))) {
+      value->fail(fmt::format("{} applies only {}", key.name, key.needs));
+    }
+  }
+}
+
+const Value* find_key(const Value& document, std::string_view key) {
+  const std::size_t dot = key.find('.');
+  const Value* value = document.find(key.substr(0, dot));
+  if (value == nullptr || dot == std::string_view::npos) return value;
+  return find_key(*value, key.substr(dot + 1));
+}
+
+}  // namespace echofield::io

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/scene/scene.hpp"
+
+namespace echofield::io {
+
+/// The name of the material that covers unnamed and unlisted surfaces.
+inline constexpr std::string_view kDefaultMaterial = "default";
+/// In every band, where the user gives absorption alone.
+inline constexpr double kDefaultScattering = 0.1;
+
+/// Reads a table with the columns material, kind and the octaves. Throws InputError.
+std::vector<sim::Material> read_materials(const std::filesystem::path& path);
+
+/// The end of a message about a coefficient outside 0..1: "is 30; it must lie in ...".
+std::string coefficient_fault(double value);
+
+}  // namespace echofield::io

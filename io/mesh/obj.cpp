@@ -1,0 +1,156 @@
+#include "io/mesh/obj.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "io/mesh/mesh.hpp"
+#include "io/text/text.hpp"
+#include "sim/core/error.hpp"
+#include "sim/scene/openings.hpp"
+#include "sim/scene/polygon.hpp"
+
+namespace echofield::io {
+namespace {
+
+constexpr std::size_t kMaxObjBytes = std::size_t{2} << 30;
+/// Far beyond any room in any units, and far below where products overflow.
+constexpr double kMaxCoordinate = 1e15;
+
+/// Removes the first word from the text; empty at its end, or at a comment.
+std::string_view take_word(std::string_view& text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  if (text.starts_with('#')) text = {};
+  const std::string_view word = text.substr(0, text.find_first_of(" \t#"));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+class ObjReader {
+ public:
+  explicit ObjReader(std::string name) : name_(std::move(name)) {}
+
+  sim::Mesh read(std::string_view text) {
+    // Exporters end their last line, so one that is not ended may have lost a corner.
+    const bool last_line_ended = text.ends_with('\n');
+    std::string statement;
+    while (!text.empty()) {
+      const std::size_t length = std::min(text.find('\n'), text.size());
+      statement += trim(text.substr(0, length));
+      text.remove_prefix(std::min(length + 1, text.size()));
+      ++line_;
+      if (statement.ends_with('\\') && !statement.starts_with('#')) {
+        if (text.empty()) fail("the line is continued, but the file is cut off");
+        statement.back() = ' ';
+        continue;
+      }
+      read_statement(statement);
+      statement.clear();
+    }
+    if (mesh_.triangles.empty()) {
+      fail("the file ends without a face that has an area (is it cut off, or not an OBJ file?)");
+    }
+    if ((ends_unfinished_ || !last_line_ended) && sim::has_opening(mesh_)) {
+      fail(fmt::format(
+          "the file is cut off: the room is open, and {}",
+          last_line_ended ? "the last statement is not a face" : "the last line has no line end"));
+    }
+    return std::move(mesh_);
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(fmt::format("{}:{}: {}", name_, line_, cause));
+  }
+
+  void read_statement(std::string_view rest) {
+    const std::string_view keyword = take_word(rest);
+    if (!keyword.empty()) ends_unfinished_ = keyword != "f" && keyword != "l" && keyword != "p";
+    if (keyword == "v") {
+      read_vertex(rest);
+    } else if (keyword == "f") {
+      read_face(rest);
+    } else if (keyword == "usemtl") {
+      surface_ = trim(rest.substr(0, rest.find(" #", rest.find_first_not_of(' '))));
+    } else if (keyword == "surf") {
+      fail("free-form surfaces are not read; export the room as polygons");
+    }
+  }
+
+  void read_vertex(std::string_view rest) {
+    const auto coordinate = [&] {
+      const std::string_view word = take_word(rest);
+      if (word.empty()) fail("the vertex has fewer than three coordinates (is the file cut off?)");
+      const auto value = parse_number(word);
+      if (!value || std::abs(*value) > kMaxCoordinate) {
+        fail(fmt::format("the coordinate {} is not a finite number{}", quote(word),
+                         word.find(',') != word.npos ? " (OBJ files have decimal points)" : ""));
+      }
+      return *value;
+    };
+    if (mesh_.vertices.size() == 3 * kMaxTriangles) {
+      fail(fmt::format("there are more than {} vertices, the limit", 3 * kMaxTriangles));
+    }
+    mesh_.vertices.push_back({coordinate(), coordinate(), coordinate()});
+  }
+
+  /// Of v, v/vt, v//vn or v/vt/vn; negative numbers count back from the latest vertex.
+  std::uint32_t vertex_index(std::string_view word) const {
+    const std::string_view digits = word.substr(0, word.find('/'));
+    std::int64_t number = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    if (error != std::errc{} || end != digits.data() + digits.size()) {
+      fail(fmt::format("the face's corner {} is not a vertex number", quote(word)));
+    }
+    const std::int64_t count = std::ssize(mesh_.vertices);
+    if (number == 0 || number > count || number < -count) {
+      fail(fmt::format("the face uses vertex {}, but {} come before it, counted from 1", number,
+                       count));
+    }
+    return static_cast<std::uint32_t>(number > 0 ? number - 1 : count + number);
+  }
+
+  void read_face(std::string_view rest) {
+    indices_.clear();
+    corners_.clear();
+    for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
+      if (indices_.size() == kMaxFaceCorners) {
+        fail(fmt::format("the face has more than {} corners, the limit", kMaxFaceCorners));
+      }
+      indices_.push_back(vertex_index(word));
+      corners_.push_back(mesh_.vertices[indices_.back()]);
+    }
+    if (indices_.size() < 3) fail("the face has fewer than three corners (is the file cut off?)");
+    const auto triangles = sim::triangulate(corners_);
+    if (!triangles) fail("the face's edges cross each other");
+    if (triangles->empty()) return;
+
+    const auto [surface, added] = surfaces_.try_emplace(surface_, mesh_.surfaces.size());
+    if (added) mesh_.surfaces.push_back(surface_);
+    for (const auto& [a, b, c] : *triangles) {
+      mesh_.triangles.push_back({{indices_[a], indices_[b], indices_[c]}, surface->second});
+    }
+    if (mesh_.triangles.size() > kMaxTriangles) {
+      fail(fmt::format("there are more than {} triangles, the limit", kMaxTriangles));
+    }
+  }
+
+  std::string name_;
+  std::size_t line_ = 0;
+  sim::Mesh mesh_;
+  std::string surface_;
+  std::map<std::string, std::uint32_t> surfaces_;
+  bool ends_unfinished_ = false;  ///< so far, with something that prepares for a face
+  std::vector<std::uint32_t> indices_;
+  std::vector<Vec3d> corners_;
+};
+
+}  // namespace
+
+sim::Mesh read_obj(const std::filesystem::path& path) {
+  return ObjReader(path.string()).read(read_text(path, kMaxObjBytes));
+}
+
+}  // namespace echofield::io

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "io/job/job_file.hpp"
+#include "sim/scene/scene.hpp"
+
+namespace echofield::workflows {
+
+inline constexpr std::int64_t kMaxSceneResponses = 1'000'000'000;
+
+/// A shoebox or a mesh, with the names of its points.
+struct GivenScene {
+  sim::Scene scene;
+  io::Positions positions;
+};
+
+/// Reads the job's files, gives each surface its material and checks every point. Throws
+/// InputError.
+GivenScene load_given_scene(const io::JobFile& job);
+
+}  // namespace echofield::workflows

@@ -1,0 +1,144 @@
+#include "workflows/job/job.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "io/text/text.hpp"
+#include "sim/core/error.hpp"
+#include "sim/core/random.hpp"
+#include "workflows/job/given_scene.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+struct Recipe {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr Recipe kRecipes[] = {
+#include "recipes.inc"
+};
+
+/// Chains the hash of the random streams. It tells jobs apart, and guards against nobody.
+class Fingerprint {
+ public:
+  void add(std::uint64_t word) { state_ = state_.stream(word); }
+  void add(double number) { add(std::bit_cast<std::uint64_t>(number + 0.0)); }
+  void add(char letter) { add(std::uint64_t{static_cast<unsigned char>(letter)}); }
+  void add(Vec3d point) { add_all(std::array{point.x, point.y, point.z}); }
+  void add(const io::Point& point) { add_all(point.name); }
+  void add(const sim::Scene& scene) {
+    add(std::uint64_t{scene.mesh.triangles.size()});
+    for (const sim::Triangle& triangle : scene.mesh.triangles) {
+      add_all(scene.mesh.corners(triangle));
+      add(std::uint64_t{triangle.surface});
+    }
+    for (const sim::Material& material : scene.materials) {
+      add_all(material.absorption);
+      add_all(material.scattering);
+    }
+    add_all(scene.sources);
+    add_all(scene.receivers);
+  }
+  template <class Items>
+  void add_all(const Items& items) {
+    add(std::uint64_t{items.size()});
+    for (const auto& item : items) add(item);
+  }
+
+  std::string digits() const { return fmt::format("{:016x}", state_.key()); }
+
+ private:
+  Random state_{0};
+};
+
+std::vector<std::string> names_of(const std::vector<io::Point>& points) {
+  std::vector<std::string> names;
+  names.reserve(points.size());
+  for (const io::Point& point : points) names.push_back(point.name);
+  return names;
+}
+
+std::vector<std::string> numbered_names(bool sources, std::int64_t count) {
+  std::vector<std::string> names(count);
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = io::point_name(sources, i);
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> recipe_names() {
+  std::vector<std::string> names;
+  for (const Recipe& recipe : kRecipes) names.emplace_back(recipe.name);
+  return names;
+}
+
+Job Job::load(const std::string& path_or_recipe, std::span<const std::string> overrides) {
+  const std::filesystem::path path = path_or_recipe;
+  std::error_code error;
+  // A folder of the recipe's name is likely to be its output.
+  if (!is_regular_file(path, error)) {
+    for (const Recipe& recipe : kRecipes) {
+      if (recipe.name != path_or_recipe) continue;
+      return Job(io::parse_job(recipe.text, "recipe " + path_or_recipe, {}, overrides));
+    }
+  }
+  if (!exists(path, error) && !error) {
+    const auto names = recipe_names();
+    throw InputError(fmt::format("{}: there is no such job file or recipe{}; the recipes are {}",
+                                 path_or_recipe, io::suggest(path_or_recipe, names),
+                                 fmt::join(names, ", ")));
+  }
+  return Job(io::parse_job(io::read_text(path, io::kMaxJobBytes), path_or_recipe,
+                           path.parent_path(), overrides));
+}
+
+Job::Job(io::JobFile file) : file_(std::make_shared<const io::JobFile>(std::move(file))) {
+  Fingerprint fingerprint;
+  fingerprint.add_all(file_->text_without_paths);
+  if (!file_->apartments) {
+    const auto given = std::make_shared<const GivenScene>(load_given_scene(*file_));
+    scene_ = {given, &given->scene};
+    positions_ = {given, &given->positions};
+    fingerprint.add_all(positions_->sources);
+    fingerprint.add_all(positions_->receivers);
+  }
+  // Two generated scenes, one of each pattern, show a change in the generator too.
+  for (std::int64_t i = 0; i < std::min<std::int64_t>(2, scene_count()); ++i) {
+    fingerprint.add(*scene(i));
+  }
+  fingerprint_ = fingerprint.digits();
+}
+
+std::int64_t Job::scene_count() const { return file_->apartments ? file_->apartments->scenes : 1; }
+
+std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
+  const auto& apartments = file_->apartments;
+  if (!apartments) return scene_;
+  return std::make_shared<const sim::Scene>(
+      sim::generate_apartment(*apartments, settings().seed, index));
+}
+
+SceneSize Job::size(std::int64_t index) const {
+  const auto& apartments = file_->apartments;
+  if (apartments) return sim::apartment_size(*apartments, settings().seed, index);
+  return {std::ssize(scene_->sources), std::ssize(scene_->receivers)};
+}
+
+std::int64_t Job::geometry_id(std::int64_t index) const {
+  const auto& apartments = file_->apartments;
+  return apartments ? sim::apartment_geometry(*apartments, index) : 0;
+}
+
+std::vector<std::string> Job::source_names(std::int64_t index) const {
+  return positions_ ? names_of(positions_->sources) : numbered_names(true, size(index).sources);
+}
+
+std::vector<std::string> Job::receiver_names(std::int64_t index) const {
+  return positions_ ? names_of(positions_->receivers)
+                    : numbered_names(false, size(index).receivers);
+}
+
+}  // namespace echofield::workflows
