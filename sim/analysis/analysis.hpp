@@ -11,6 +11,9 @@
 
 namespace echofield::sim {
 
+/// The filters ring for a fixed time, which takes too many samples above this rate.
+inline constexpr double kMaxAnalysisRate = 20e6;
+
 /// A figure, or NaN and the reason why there is none.
 struct Figure {
   double value = NAN;

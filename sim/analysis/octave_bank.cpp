@@ -1,0 +1,81 @@
+#include "sim/analysis/octave_bank.hpp"
+
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "sim/core/portable.hpp"
+
+namespace echofield::sim {
+namespace {
+
+using std::numbers::sqrt2;
+
+/// Doubles, since the lowest band's poles lie within 0.001 of the unit circle at high rates.
+using Vector = double __attribute__((vector_size(8 * sizeof(double))));
+
+}  // namespace
+
+OctaveBank::OctaveBank(double sample_rate) : sample_rate_(sample_rate) {
+  using Complex = std::complex<double>;
+  for (int band = 0; band < kReportedBands && covers(band); ++band) {
+    // The low-pass prototype's poles, moved to the band, and then by the bilinear transform.
+    const double low = std::tan(kPi * band_centre_hz(band) / sqrt2 / sample_rate);
+    const double high = std::tan(kPi * band_centre_hz(band) * sqrt2 / sample_rate);
+    gain_[band] = 1;
+    for (int section = 0; section < kSections; ++section) {
+      const int pair = section / 2;
+      const Complex half = std::polar((high - low) / 2, kPi / 2 + kPi * (pair + 0.5) / kSections);
+      const Complex s =
+          half + std::sqrt(half * half - low * high) * (section % 2 == 0 ? 1.0 : -1.0);
+      const Complex z = (1.0 + s) / (1.0 - s);
+      a1_[section][band] = -2 * z.real();
+      a2_[section][band] = std::norm(z);
+      gain_[band] *= (high - low) / std::norm(1.0 - s);
+    }
+  }
+}
+
+double OctaveBank::bandwidth_hz(int band) { return band_centre_hz(band) / sqrt2; }
+
+bool OctaveBank::covers(int band) const { return band_centre_hz(band) * sqrt2 < sample_rate_ / 2; }
+
+double OctaveBank::delay_s(int band) {
+  return 1 / (std::sin(kPi / (2 * kSections)) * kPi * bandwidth_hz(band));
+}
+
+BandEnergies OctaveBank::energies(std::span<const double> samples, std::int64_t lead,
+                                  std::int64_t step, std::int64_t steps) const {
+  BandEnergies result;
+  Vector gain{}, a1[kSections]{}, a2[kSections]{}, s1[kSections]{}, s2[kSections]{};
+  for (int band = 0; band < kReportedBands; ++band) {
+    result[band].resize(steps);
+    gain[band] = gain_[band];
+    for (int section = 0; section < kSections; ++section) {
+      a1[section][band] = a1_[section][band];
+      a2[section][band] = a2_[section][band];
+    }
+  }
+  // Far below anything audible, it keeps the states from becoming denormal, which is slow. Its sign
+  // changes with each step, since the filters would remove a constant.
+  double dither = 1e-40;
+  for (std::int64_t k = 0; k < steps; ++k) {
+    Vector sum{};
+    dither = -dither;
+    for (std::int64_t i = k * step - lead; i < (k + 1) * step - lead; ++i) {
+      Vector x = gain * ((i >= 0 && i < std::ssize(samples) ? samples[i] : 0) + dither);
+#pragma GCC unroll 4
+      for (int section = 0; section < kSections; ++section) {
+        const Vector y = x + s1[section];
+        s1[section] = s2[section] - a1[section] * y;
+        s2[section] = -x - a2[section] * y;
+        x = y;
+      }
+      sum += x * x;
+    }
+    for (int band = 0; band < kReportedBands; ++band) result[band][k] = sum[band];
+  }
+  return result;
+}
+
+}  // namespace echofield::sim
