@@ -1,0 +1,63 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "learn/tensor/tensor.hpp"
+
+namespace echofield::learn {
+
+/// A cross-correlation with a square kernel and zero padding. Its weights are laid out as output
+/// channel × kernel row × kernel column × input channel within the group (cuDNN's KRSC).
+struct ConvolutionProblem {
+  Shape input;
+  int output_channels = 0;
+  int kernel = 3;
+  int stride = 1;
+  int padding = 0;
+  int groups = 1;
+
+  Shape output() const {
+    const auto side = [&](int size) { return (size + 2 * padding - kernel) / stride + 1; };
+    return {input.samples, side(input.rows), side(input.columns), output_channels};
+  }
+  std::int64_t weight_count() const {
+    return std::int64_t{output_channels} * kernel * kernel * (input.channels / groups);
+  }
+  auto operator<=>(const ConvolutionProblem&) const = default;
+};
+
+/// C = A B for row-major matrices: C is rows × columns, and `depth` is summed over.
+struct MatrixProduct {
+  int rows = 0;
+  int columns = 0;
+  int depth = 0;
+  bool a_transposed = false;  ///< A is stored as depth × rows
+  bool b_transposed = false;  ///< B is stored as columns × depth
+};
+
+/// The arithmetic that a vendor's library does best. Pointers are device memory, results overwrite
+/// what was there, and calls are ordered with the Kokkos kernels round them. The same call gives
+/// the same bits. A transposed convolution is `data_gradient` run forwards.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+  virtual std::string_view name() const = 0;
+
+  virtual void convolve(const ConvolutionProblem& problem, const float* input, const float* weights,
+                        float* output) = 0;
+  virtual void data_gradient(const ConvolutionProblem& problem, const float* output_gradient,
+                             const float* weights, float* input_gradient) = 0;
+  virtual void weight_gradient(const ConvolutionProblem& problem, const float* input,
+                               const float* output_gradient, float* weight_gradient) = 0;
+  virtual void multiply(const MatrixProduct& product, const float* a, const float* b, float* c) = 0;
+};
+
+/// Every back end that can work on this build's device memory, the fastest first.
+std::vector<std::unique_ptr<Backend>> available_backends();
+std::unique_ptr<Backend> default_backend();
+
+}  // namespace echofield::learn

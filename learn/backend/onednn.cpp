@@ -1,0 +1,185 @@
+#include "learn/backend/onednn.hpp"
+
+#include <omp.h>
+
+#include <map>
+#include <oneapi/dnnl/dnnl.hpp>
+#include <utility>
+
+namespace echofield::learn {
+namespace {
+
+using Layout = dnnl::memory::desc;
+using Tag = dnnl::memory::format_tag;
+constexpr auto kFloat = dnnl::memory::data_type::f32;
+constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+
+/// Bounds the memory of generated code when every scene has another shape.
+constexpr std::size_t kMaxPlans = 2048;
+
+enum class Pass { forward, data_gradient, weight_gradient };
+
+Layout image_layout(Shape s) {
+  return {{s.samples, s.channels, s.rows, s.columns}, kFloat, Tag::nhwc};
+}
+
+dnnl::memory::dims weight_sizes(const ConvolutionProblem& p) {
+  if (p.groups == 1) return {p.output_channels, p.input.channels, p.kernel, p.kernel};
+  return {p.groups, p.output_channels / p.groups, p.input.channels / p.groups, p.kernel, p.kernel};
+}
+
+Layout stored_weight_layout(const ConvolutionProblem& p) {
+  return {weight_sizes(p), kFloat, p.groups == 1 ? Tag::ohwi : Tag::gohwi};
+}
+
+/// Version 2 describes the operation in an object of its own; version 3 takes the same arguments
+/// directly. `hint` is the forward description, which backward passes need.
+template <class Primitive, class... Arguments, class... Hint>
+typename Primitive::primitive_desc describe(const dnnl::engine& engine,
+                                            const std::tuple<Arguments...>& operation,
+                                            const Hint&... hint) {
+  // Otherwise every cached primitive could keep a scratch buffer of its own.
+  dnnl::primitive_attr attributes;
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  return std::apply(
+      [&](const auto&... arguments) {
+#if DNNL_VERSION_MAJOR >= 3
+        return typename Primitive::primitive_desc(engine, arguments..., hint..., attributes);
+#else
+        return typename Primitive::primitive_desc(typename Primitive::desc(arguments...),
+                                                  attributes, engine, hint...);
+#endif
+      },
+      operation);
+}
+
+/// One pass of one problem. Images stay NHWC; weights go through the layout that oneDNN likes best.
+struct Plan {
+  dnnl::primitive convolution;
+  dnnl::primitive reorder;
+  dnnl::memory input, output, stored_weights, packed_weights, scratch;
+};
+
+class OneDnn final : public Backend {
+ public:
+  // Ranks already fill the cores when Kokkos is serial.
+  OneDnn() { omp_set_num_threads(device::concurrency()); }
+
+  std::string_view name() const override { return "oneDNN"; }
+
+  void convolve(const ConvolutionProblem& problem, const float* input, const float* weights,
+                float* output) override {
+    Plan& p = bound_plan(problem, Pass::forward, input, weights, output);
+    p.reorder.execute(stream_,
+                      {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
+    p.convolution.execute(stream_, {{DNNL_ARG_SRC, p.input},
+                                    {DNNL_ARG_WEIGHTS, p.packed_weights},
+                                    {DNNL_ARG_DST, p.output},
+                                    {DNNL_ARG_SCRATCHPAD, p.scratch}});
+    stream_.wait();
+  }
+
+  void data_gradient(const ConvolutionProblem& problem, const float* output_gradient,
+                     const float* weights, float* input_gradient) override {
+    Plan& p = bound_plan(problem, Pass::data_gradient, input_gradient, weights, output_gradient);
+    p.reorder.execute(stream_,
+                      {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
+    p.convolution.execute(stream_, {{DNNL_ARG_DIFF_SRC, p.input},
+                                    {DNNL_ARG_WEIGHTS, p.packed_weights},
+                                    {DNNL_ARG_DIFF_DST, p.output},
+                                    {DNNL_ARG_SCRATCHPAD, p.scratch}});
+    stream_.wait();
+  }
+
+  void weight_gradient(const ConvolutionProblem& problem, const float* input,
+                       const float* output_gradient, float* weight_gradient) override {
+    Plan& p = bound_plan(problem, Pass::weight_gradient, input, weight_gradient, output_gradient);
+    p.convolution.execute(stream_, {{DNNL_ARG_SRC, p.input},
+                                    {DNNL_ARG_DIFF_WEIGHTS, p.packed_weights},
+                                    {DNNL_ARG_DIFF_DST, p.output},
+                                    {DNNL_ARG_SCRATCHPAD, p.scratch}});
+    p.reorder.execute(stream_,
+                      {{DNNL_ARG_FROM, p.packed_weights}, {DNNL_ARG_TO, p.stored_weights}});
+    stream_.wait();
+  }
+
+  void multiply(const MatrixProduct& p, const float* a, const float* b, float* c) override {
+    dnnl::error::wrap_c_api(
+        dnnl_sgemm(p.a_transposed ? 'T' : 'N', p.b_transposed ? 'T' : 'N', p.rows, p.columns,
+                   p.depth, 1.0F, a, p.a_transposed ? p.rows : p.depth, b,
+                   p.b_transposed ? p.depth : p.columns, 0.0F, c, p.columns),
+        "oneDNN could not multiply two matrices");
+  }
+
+ private:
+  template <class Primitive>
+  Plan make_plan(const ConvolutionProblem& problem, Pass pass,
+                 const typename Primitive::primitive_desc& description) const {
+    const auto unbound = [&](const Layout& layout) {
+      return dnnl::memory(layout, engine_, DNNL_MEMORY_NONE);
+    };
+    const bool unpacks = pass == Pass::weight_gradient;
+    Plan plan;
+    plan.convolution = Primitive(description);
+    plan.input = unbound(image_layout(problem.input));
+    plan.output = unbound(image_layout(problem.output()));
+    plan.stored_weights = unbound(stored_weight_layout(problem));
+    plan.packed_weights = unbound(
+        description.query_md(unpacks ? dnnl::query::diff_weights_md : dnnl::query::weights_md));
+    plan.scratch = unbound(description.scratchpad_desc());
+    plan.reorder = unpacks ? dnnl::reorder(plan.packed_weights, plan.stored_weights)
+                           : dnnl::reorder(plan.stored_weights, plan.packed_weights);
+    return plan;
+  }
+
+  Plan make_plan(const ConvolutionProblem& problem, Pass pass) const {
+    const dnnl::memory::dims stride{problem.stride, problem.stride};
+    const dnnl::memory::dims padding{problem.padding, problem.padding};
+    const auto operation = std::tuple(kDirect, image_layout(problem.input),
+                                      Layout(weight_sizes(problem), kFloat, Tag::any),
+                                      image_layout(problem.output()), stride, padding, padding);
+    using Forward = dnnl::convolution_forward;
+    using Data = dnnl::convolution_backward_data;
+    using Weights = dnnl::convolution_backward_weights;
+    const auto forward = describe<Forward>(
+        engine_, std::tuple_cat(std::tuple(dnnl::prop_kind::forward_training), operation));
+    if (pass == Pass::forward) return make_plan<Forward>(problem, pass, forward);
+    if (pass == Pass::data_gradient) {
+      return make_plan<Data>(problem, pass, describe<Data>(engine_, operation, forward));
+    }
+    return make_plan<Weights>(problem, pass, describe<Weights>(engine_, operation, forward));
+  }
+
+  Plan& bound_plan(const ConvolutionProblem& problem, Pass pass, const float* input,
+                   const float* weights, const float* output) {
+    auto found = plans_.find({problem, pass});
+    if (found == plans_.end()) {
+      if (plans_.size() >= kMaxPlans) plans_.clear();
+      found = plans_.emplace(std::pair(problem, pass), make_plan(problem, pass)).first;
+    }
+    Plan& plan = found->second;
+    plan.input.set_data_handle(const_cast<float*>(input));
+    plan.output.set_data_handle(const_cast<float*>(output));
+    plan.stored_weights.set_data_handle(const_cast<float*>(weights));
+    lend(packed_weights_, plan.packed_weights);
+    lend(scratch_, plan.scratch);
+    return plan;
+  }
+
+  static void lend(DeviceArray<char>& buffer, dnnl::memory& memory) {
+    buffer.resize(memory.get_desc().get_size());
+    memory.set_data_handle(buffer.data());
+  }
+
+  dnnl::engine engine_{dnnl::engine::kind::cpu, 0};
+  dnnl::stream stream_{engine_};
+  std::map<std::pair<ConvolutionProblem, Pass>, Plan> plans_;
+  DeviceArray<char> packed_weights_{"learn::packed_weights"};
+  DeviceArray<char> scratch_{"learn::scratch"};
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> onednn_backend() { return std::make_unique<OneDnn>(); }
+
+}  // namespace echofield::learn

@@ -1,0 +1,206 @@
+#include "learn/heatmap/features.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <stdexcept>
+
+namespace echofield::learn {
+namespace {
+
+constexpr float kTypicalTimeS = 0.6F;
+constexpr float kLogTimeUnit = 0.5F;
+constexpr float kDbUnit = 6;
+constexpr float kTypicalHeightM = 2.8F;
+/// Stands for a way that the plan does not have.
+constexpr float kLongestDetourM = 20;
+
+float typical_db(int channel) { return channel / kReportedBands == kC50 ? 5 : -5; }
+
+/// Writes features one after another, and checks that they fill their array.
+class Writer {
+ public:
+  explicit Writer(std::span<float> features) : rest_(features) {}
+  Writer& operator<<(float value) { return *this << std::span(&value, 1); }
+  Writer& operator<<(std::span<const float> values) {
+    if (values.size() > rest_.size()) throw std::logic_error("too many features");
+    std::ranges::copy(values, rest_.begin());
+    rest_ = rest_.subspan(values.size());
+    return *this;
+  }
+  void finish() const {
+    if (!rest_.empty()) throw std::logic_error("too few features");
+  }
+
+ private:
+  std::span<float> rest_;
+};
+
+float log_distance(float distance_m) { return std::log((distance_m + 0.2F) / 3); }
+
+/// Zero for a straight way, and 1 for one that is some metres longer.
+float detour(float geodesic_m, float straight_m) {
+  return std::log(1 + max(0.0F, geodesic_m - straight_m)) / 1.5F;
+}
+
+using ExposureFeatures = std::array<float, 9>;
+
+ExposureFeatures exposure_features(const Exposure& e) {
+  const float geodesic_m = min(e.geodesic_m, e.straight_m + kLongestDetourM);
+  const float sight = e.in_sight ? 1 : 0;
+  const float straight = log_distance(e.straight_m);
+  const auto light = [&](int i) { return std::log(e.bounced[i] + 1e-3F) / 1.5F + 1.5F; };
+  return {straight,
+          log_distance(geodesic_m),
+          detour(geodesic_m, e.straight_m),
+          2 * sight - 1,
+          sight * straight,
+          light(0),
+          light(1),
+          light(2),
+          2 * std::log(e.extent_m / 2)};
+}
+
+float height_feature(float height_m, Heights heights) {
+  return heights == Heights::known ? 3 * std::log(clamp(height_m, 1.5F, 12.0F) / kTypicalHeightM)
+                                   : 0;
+}
+
+/// One reference, ready to be blended with the others.
+struct Prepared {
+  Figures figures;
+  ExposureFeatures exposure;
+  std::vector<float> distances_m;
+};
+
+Prepared prepare(const FloorMap& map, const Reference& reference) {
+  Prepared prepared{{}, exposure_features(reference.exposure), {}};
+  for (int c = 0; c < kMapChannels; ++c) {
+    prepared.figures[c] = normalised(c, reference.sound.figures[c]);
+  }
+  prepared.distances_m.assign(map.grid.size(), HUGE_VALF);
+  prepared.distances_m[reference.pixel] = 0;
+  spread_distances(map, prepared.distances_m);
+  return prepared;
+}
+
+template <std::size_t N>
+void add_scaled(std::array<float, N>& sum, const std::array<float, N>& values, float weight) {
+  for (std::size_t i = 0; i < N; ++i) sum[i] += weight * values[i];
+}
+
+/// The references as one pixel sees them: Shepard's weights, on distances round the walls.
+void write_references(const FloorMap& map, int pixel, std::span<const Reference> references,
+                      std::span<const Prepared> prepared, Writer& out) {
+  std::array<float, kMaxReferences> weights{};
+  std::array<float, kMaxReferences> straights_m{};
+  std::array<float, kMaxReferences> geodesics_m{};
+  float total = 0;
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    straights_m[i] = static_cast<float>(norm(map.centre(pixel) - map.centre(references[i].pixel)));
+    geodesics_m[i] = min(prepared[i].distances_m[pixel], straights_m[i] + kLongestDetourM);
+    weights[i] = 1 / ((geodesics_m[i] + 0.5F) * (geodesics_m[i] + 0.5F));
+    total += weights[i];
+  }
+  Figures figures{};
+  ExposureFeatures exposure{};
+  float straight_m = 0;
+  float geodesic_m = 0;
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    const float share = weights[i] / total;
+    add_scaled(figures, prepared[i].figures, share);
+    add_scaled(exposure, prepared[i].exposure, share);
+    straight_m += share * straights_m[i];
+    geodesic_m += share * geodesics_m[i];
+  }
+  out << figures << exposure << log_distance(geodesic_m) << detour(geodesic_m, straight_m)
+      << std::log(total) / 2 + 1 << 1 / (1 + geodesic_m * geodesic_m);
+}
+
+void write_scene(const FloorMap& map, const SourceView& view, std::span<const Reference> references,
+                 std::span<const Prepared> prepared, Heights heights, Writer out) {
+  const float share = 1 / static_cast<float>(references.size());
+  Figures figures{};
+  ExposureFeatures exposure{};
+  std::array<float, kReportedBands> t20{};
+  std::array<std::array<float, kDecayTimesS.size()>, kReportedBands> decay{};
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    add_scaled(figures, prepared[i].figures, share);
+    add_scaled(exposure, prepared[i].exposure, share);
+    for (int band = 0; band < kReportedBands; ++band) {
+      t20[band] += share * normalised(map_channel(kT30, band), references[i].sound.t20_s[band]);
+      add_scaled(decay[band], references[i].sound.decay_db[band], share / (2 * kDbUnit));
+    }
+  }
+  float inside = 0;
+  float in_sight = 0;
+  float height_sum_m = 0;
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    if (!map.inside[pixel]) continue;
+    ++inside;
+    in_sight += view.pixels[pixel].in_sight ? 1 : 0;
+    height_sum_m += map.room_height_m[pixel];
+  }
+  out << figures << exposure << t20;
+  for (const auto& levels : decay) out << levels;
+  out << -std::log(share) << std::log(inside / 700) << 2 * in_sight / inside - 1
+      << 2 * std::log(view.pixels[view.source_pixel].extent_m / 2)
+      << height_feature(height_sum_m / inside, heights)
+      << (heights == Heights::known ? 0.0F : 1.0F);
+  out.finish();
+}
+
+}  // namespace
+
+Reference place_reference(const FloorMap& map, const sim::Geometry& geometry,
+                          const SourceView& view, Vec3d position, const ReferenceSound& sound) {
+  const int pixel = anchor_pixel(map, geometry, position);
+  Exposure exposure = view.pixels[pixel];
+  exposure.straight_m = static_cast<float>(norm(position - view.source));
+  exposure.in_sight = geometry.visible(view.source, position);
+  exposure.geodesic_m =
+      exposure.in_sight ? exposure.straight_m : max(exposure.geodesic_m, exposure.straight_m);
+  return {sound, position, pixel, exposure};
+}
+
+float normalised(int channel, float figure) {
+  if (is_time(channel)) return std::log(clamp(figure, 0.01F, 60.0F) / kTypicalTimeS) / kLogTimeUnit;
+  return (clamp(figure, -60.0F, 60.0F) - typical_db(channel)) / kDbUnit;
+}
+
+float denormalised(int channel, float value) {
+  if (is_time(channel)) return clamp(kTypicalTimeS * std::exp(value * kLogTimeUnit), 0.01F, 60.0F);
+  return clamp(value * kDbUnit + typical_db(channel), -60.0F, 60.0F);
+}
+
+Features make_features(const FloorMap& map, const SourceView& view,
+                       std::span<const Reference> references, Heights heights) {
+  if (references.empty() || references.size() > kMaxReferences) {
+    throw std::logic_error("the number of references is out of range");
+  }
+  std::vector<Prepared> prepared;
+  prepared.reserve(references.size());
+  for (const Reference& reference : references) prepared.push_back(prepare(map, reference));
+
+  Features features;
+  features.pixels.resize(map.grid.size());
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    features.pixels[pixel].back() = map.wall[pixel];
+    if (!map.inside[pixel]) continue;
+    const Exposure& exposure = view.pixels[pixel];
+    const float source_m = min(exposure.geodesic_m, exposure.straight_m + kLongestDetourM);
+    Writer out(features.pixels[pixel]);
+    write_references(map, pixel, references, prepared, out);
+    out << exposure_features(exposure) << min(source_m, 40.0F) / 5 - 1
+        << 2 / (1 + source_m * source_m) << log_distance(min(map.clearance_m[pixel], 1.2F)) + 1
+        << height_feature(map.room_height_m[pixel], heights)
+        << static_cast<float>(8 - std::popcount(map.links[pixel])) / 3
+        << static_cast<float>(std::log(references.size())) << 1.0F
+        << static_cast<float>(map.wall[pixel]);
+    out.finish();
+  }
+  write_scene(map, view, references, prepared, heights, Writer(features.scene));
+  return features;
+}
+
+}  // namespace echofield::learn

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "learn/heatmap/reference.hpp"
+#include "learn/heatmap/source_view.hpp"
+
+/// What the network sees. Stored models depend on every number here, and on the maps and references
+/// behind them: a change needs a new `kFeatureSet`, with this one kept beside it.
+namespace echofield::learn {
+
+inline constexpr int kFeatureSet = 1;
+
+/// A reference response, and where in the plan it was recorded.
+struct Reference {
+  ReferenceSound sound;
+  Vec3d position;
+  int pixel = 0;
+  Exposure exposure;
+};
+
+Reference place_reference(const FloorMap& map, const sim::Geometry& geometry,
+                          const SourceView& view, Vec3d position, const ReferenceSound& sound);
+
+/// The network's scale for a channel: log time or dB, near 0 and of the order of 1.
+float normalised(int channel, float figure);
+float denormalised(int channel, float value);
+
+inline constexpr int kPixelFeatures = 54;
+inline constexpr int kSceneFeatures = 69;
+
+/// The same size for any number of references. No feature has a direction, so flipping the plan
+/// only moves pixels.
+struct Features {
+  /// The first kMapChannels of a pixel are the references' normalised figures, weighted by their
+  /// nearness round the walls. The network's output is added to them.
+  std::vector<std::array<float, kPixelFeatures>> pixels;
+  std::array<float, kSceneFeatures> scene{};
+};
+
+/// A drawn plan has no ceiling heights, so models also learn to do without.
+enum class Heights { known, unknown };
+
+/// Takes 1 to kMaxReferences references, in any order.
+Features make_features(const FloorMap& map, const SourceView& view,
+                       std::span<const Reference> references, Heights heights);
+
+/// How a grid lies on the network's image: flipped, then transposed, then shifted. Pixels that fall
+/// outside the image are cut off.
+struct Layout {
+  int rows = 0;  ///< of the image
+  int columns = 0;
+  bool flip_rows = false;
+  bool flip_columns = false;
+  bool transpose = false;
+  int top = 0;
+  int left = 0;
+
+  /// Calls `visit(pixel of the grid, pixel of the image)`.
+  template <class Visit>
+  void for_each(const PixelGrid& grid, const Visit& visit) const {
+    for (int r = 0; r < grid.rows; ++r) {
+      for (int c = 0; c < grid.columns; ++c) {
+        const int a = flip_rows ? grid.rows - 1 - r : r;
+        const int b = flip_columns ? grid.columns - 1 - c : c;
+        const int row = top + (transpose ? b : a);
+        const int column = left + (transpose ? a : b);
+        if (row < 0 || row >= rows || column < 0 || column >= columns) continue;
+        visit(r * grid.columns + c, row * columns + column);
+      }
+    }
+  }
+};
+
+}  // namespace echofield::learn

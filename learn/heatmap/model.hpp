@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "learn/heatmap/features.hpp"
+#include "learn/heatmap/unet.hpp"
+
+namespace echofield::learn {
+
+/// A trained model, as a file holds it.
+struct HeatmapModel {
+  UNetShape shape;
+  std::vector<NamedArray> weights;
+  int max_references = kMaxReferences;            ///< the most that it was trained with
+  std::vector<std::uint64_t> trained_geometries;  ///< their `geometry_fingerprint`s, ascending
+  std::string training;                           ///< how it was made, as TOML
+
+  bool trained_on(std::uint64_t geometry) const;
+};
+
+class HeatmapPredictor {
+ public:
+  /// Throws InputError if the weights do not fit the shape.
+  explicit HeatmapPredictor(const HeatmapModel& model);
+
+  /// Defined at every pixel inside. It is the mean over the plan's four mirror images.
+  Heatmap predict(const FloorMap& map, const SourceView& view,
+                  std::span<const Reference> references, Heights heights = Heights::known);
+
+ private:
+  std::unique_ptr<Backend> backend_;
+  UNet unet_;
+};
+
+}  // namespace echofield::learn

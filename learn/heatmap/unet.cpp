@@ -1,0 +1,60 @@
+#include "learn/heatmap/unet.hpp"
+
+#include <fmt/format.h>
+
+#include "learn/heatmap/features.hpp"
+#include "learn/layers/layers.hpp"
+
+namespace echofield::learn {
+namespace {
+
+/// Branches start small, so the network starts near the references' own figures and needs no
+/// normalising layers (after Zhang, Dauphin and Ma 2019).
+constexpr float kBranchGain = 0.2F;
+constexpr float kActivationGain = 1.4F;
+
+Node block(Network& net, const std::string& name, Node input, Node context, int second_kernel) {
+  const int width = input.channels;
+  Node x = convolution(net, name + ".first", input,
+                       {.channels = width, .bias = false, .gain = kActivationGain});
+  x = modulation(net, x, dense(net, name + ".film", context, 2 * width, kBranchGain));
+  x = convolution(net, name + ".second", activation(net, x),
+                  {.channels = width, .kernel = second_kernel, .bias = false, .gain = kBranchGain});
+  return sum(net, input, x);
+}
+
+}  // namespace
+
+UNet::UNet(const UNetShape& shape)
+    : pixels(network.add_input(kPixelFeatures)), scene(network.add_input(kSceneFeatures)) {
+  Network& net = network;
+  Node context = activation(net, dense(net, "context.first", scene, shape.context_width));
+  context =
+      activation(net, dense(net, "context.second", context, shape.context_width, kActivationGain));
+
+  // Most of the work is at the finest level, so its blocks have one 3 × 3 convolution, not two.
+  const auto second_kernel = [](std::size_t level) { return level == 0 ? 1 : 3; };
+  std::vector<Node> skips;
+  Node x = convolution(net, "stem", pixels, {.channels = shape.widths[0], .kernel = 1});
+  for (std::size_t level = 0; level < shape.widths.size(); ++level) {
+    if (level > 0) {
+      x = convolution(net, fmt::format("down{}", level), x,
+                      {.channels = shape.widths[level], .stride = 2});
+    }
+    x = block(net, fmt::format("encoder{}", level), x, context, second_kernel(level));
+    skips.push_back(x);
+  }
+  for (std::size_t level = shape.widths.size() - 1; level-- > 0;) {
+    x = convolution(net, fmt::format("up{}", level), x,
+                    {.channels = shape.widths[level], .kernel = 1, .gain = 0.5F});
+    x = upsampled_sum(net, skips[level], x);
+    x = block(net, fmt::format("decoder{}", level), x, context, second_kernel(level));
+  }
+  x = convolution(net, "head", x, {.channels = kMapChannels, .kernel = 1, .gain = 0.1F});
+  // A direct path, by which one band's noise in a reference can be corrected from the others.
+  sum(net, x,
+      convolution(net, "shortcut", pixels,
+                  {.channels = kMapChannels, .kernel = 1, .bias = false, .gain = 0}));
+}
+
+}  // namespace echofield::learn

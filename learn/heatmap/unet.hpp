@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "learn/layers/network.hpp"
+
+namespace echofield::learn {
+
+struct UNetShape {
+  std::vector<int> widths{32, 48, 64, 64};  ///< channels at each level; each has half the pixels
+  int context_width = 64;                   ///< of the code that modulates every block
+};
+
+/// A fully convolutional U-Net of residual blocks, for images of any size. Nothing in it looks
+/// across the batch. It maps `Features` to a change of their first kMapChannels.
+struct UNet {
+  Network network;
+  Node pixels;  ///< input: samples × rows × columns × kPixelFeatures
+  Node scene;   ///< input: samples × 1 × 1 × kSceneFeatures
+
+  /// Its parameters have no values yet.
+  explicit UNet(const UNetShape& shape);
+};
+
+}  // namespace echofield::learn

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "learn/backend/backend.hpp"
+#include "learn/tensor/tensor.hpp"
+
+namespace echofield::learn {
+
+/// What a layer works with during one pass.
+struct Pass {
+  Backend& backend;
+  const float* parameters;  ///< the flat buffers, which a layer indexes by its offsets
+  float* gradients;
+  Tensor& scratch;
+  std::span<const Tensor* const> inputs;
+};
+
+class Layer {
+ public:
+  virtual ~Layer() = default;
+
+  /// Shapes and fills `output`.
+  virtual void forward(const Pass& pass, Tensor& output) const = 0;
+
+  /// Overwrites the gradients of the layer's parameters and of its inputs. Those of the inputs come
+  /// shaped; one that is null is not wanted.
+  virtual void backward(const Pass& pass, const Tensor& output_gradient,
+                        std::span<Tensor* const> input_gradients) const = 0;
+};
+
+}  // namespace echofield::learn

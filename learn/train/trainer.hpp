@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "learn/layers/network.hpp"
+#include "learn/train/adamw.hpp"
+#include "learn/train/allreduce.hpp"
+
+namespace echofield::learn {
+
+/// The places of the global batch that one rank fills. It may have none.
+struct Slots {
+  int first = 0;
+  int count = 0;
+
+  static Slots of_rank(int batch, int rank, int ranks);
+};
+
+/// What a network is to learn. Whatever a slot holds follows from the step and the slot alone.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  /// Fills the network's inputs.
+  virtual void load(std::int64_t step, Slots slots) = 0;
+  /// Returns the loaded slots' share of the global batch's loss, and writes its gradient.
+  virtual double loss(const Tensor& output, Tensor& output_gradient) = 0;
+};
+
+struct TrainingOptions {
+  std::int64_t steps = 0;
+  double learning_rate = 3e-3;  ///< the peak
+  double warm_up_share = 0.05;  ///< of the steps; then the rate falls in a line to zero
+  double max_gradient_norm = 1;
+  std::size_t bucket_floats = 1 << 20;  ///< gradients are summed once this many are final
+  AdamWOptions optimiser;
+
+  double learning_rate_at(std::int64_t step) const;
+};
+
+/// Synchronous data-parallel training. Every rank starts with the same parameters, and ends with
+/// the same. `report` gets each step's number and global loss. All ranks throw InputError together
+/// if the loss or its gradient stops being finite.
+void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
+           const TrainingOptions& options,
+           const std::function<void(std::int64_t step, double loss)>& report);
+
+}  // namespace echofield::learn
