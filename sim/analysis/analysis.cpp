@@ -15,6 +15,8 @@ namespace {
 constexpr double kStepS = 0.0005;
 /// Either side of the strongest arrival; also kept before the onset, where an arrival's skirt lies.
 constexpr double kDirectS = 0.0025;
+/// Either side of a cut, for its baseline: longer than a period of the lowest band.
+constexpr double kBaselineS = 0.015;
 /// How far the decay must be seen below the range of a fit: above a noise floor, or before its end.
 constexpr double kNoiseMarginDb = 8;
 constexpr double kCutMarginDb = 3;
@@ -29,6 +31,12 @@ Figure missing(std::string why) { return {NAN, std::move(why)}; }
 double decibels(double ratio) { return 10 * std::log10(ratio); }
 double sum_of(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
 }
 
 void give_no_figures(BandAnalysis& band, const std::string& why) {
@@ -48,17 +56,16 @@ struct Signal {
 };
 
 Signal prepare(std::span<const float> samples, std::int64_t skirt) {
+  if (!std::ranges::all_of(samples, [](float x) { return std::isfinite(x); })) return {};
   // A recorder's constant offset would move the onset, and ring in the filters where it is cut.
-  std::vector<float> end(samples.end() - std::ssize(samples) / 10, samples.end());
-  std::nth_element(end.begin(), end.begin() + std::ssize(end) / 2, end.end());
   constexpr std::size_t kFewestForOffset = 16;
-  const double offset = end.size() < kFewestForOffset ? 0 : end[end.size() / 2];
+  const auto end = samples.last(samples.size() / 10);
+  const double offset = end.size() < kFewestForOffset ? 0 : median({end.begin(), end.end()});
   while (!samples.empty() && samples.back() == offset) samples = samples.first(samples.size() - 1);
 
   Signal signal;
   for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
     const double size = std::abs(samples[i] - offset);
-    if (!std::isfinite(size)) return {};
     if (size > signal.scale) {
       signal.scale = size;
       signal.peak = i;
@@ -83,6 +90,16 @@ bool is_sparse(std::span<const double> samples, std::int64_t block) {
     balance += std::ranges::all_of(part, [](double x) { return std::abs(x) < 1e-9; }) ? 1 : -1;
   }
   return balance > 0;
+}
+
+/// Drift and rumble would make a step at a cut, which rings in every band. A median follows them,
+/// and takes no notice of arrivals.
+double baseline_at(std::span<const double> samples, std::int64_t cut, std::int64_t reach) {
+  std::vector<double> near;
+  for (std::int64_t i = cut - reach; i <= cut + reach; ++i) {
+    near.push_back(i >= 0 && i < std::ssize(samples) ? samples[i] : 0);
+  }
+  return median(std::move(near));
 }
 
 /// The energy on either side of a moment. The response is cut there first and filtered afterwards,
@@ -133,7 +150,8 @@ class Band {
     const double time_s = -60 / line.slope();
     const double least_s = kLeastBandwidthTime / OctaveBank::bandwidth_hz(index_);
     if (!(time_s >= least_s)) return missing("the decay is too short for the octave filter");
-    if (top_db < 0 && !(line.straightness() >= kLeastStraightness)) {
+    // A strong direct sound makes a step that belongs to the early decay, if a decay follows.
+    if ((top_db < 0 || end_.tail == 0) && !(line.straightness() >= kLeastStraightness)) {
       return missing("the decay falls in steps, and has no slope");
     }
     return {time_s, {}};
@@ -152,8 +170,8 @@ class Band {
     const double late = sum_of(std::span(split.late[index_]).first(own)) -
                         end_.noise * std::max(0.0, noisy_steps) +
                         after_[std::min(first + own, end_.steps)];
-    if (own == 0 || early <= 0 ||
-        late <= std::max(3 * end_.tail, kEmptyBand * kEmptyBand * early)) {
+    const double doubt = 3 * end_.tail + end_.noise * (end_.steps - cut_steps);
+    if (own == 0 || early <= 0 || late <= std::max(doubt, kEmptyBand * kEmptyBand * early)) {
       return missing(end_.noise > 0  ? "the late sound is lost in the noise"
                      : end_.tail > 0 ? "the response is cut off before most of the late sound"
                                      : "there is no late sound");
@@ -216,13 +234,14 @@ Analysis analyze(std::span<const float> samples, double sample_rate) {
   const OctaveBank bank(sample_rate);
   const std::int64_t ring = count(OctaveBank::kRingS) / step + 1;
   const bool complete = length <= count(4 * kDirectS) || is_sparse(x, 10 * step);
-  const BandEnergies energies = bank.energies(x, 0, step, length / step + (complete ? ring : 0));
+  const BandEnergies energies = bank.energies(x, 0, 0, step, length / step + (complete ? ring : 0));
   const auto split_at = [&](std::int64_t first, std::int64_t cut) {
     const std::int64_t within = std::min(cut, length);
-    return Split{
-        first, cut,
-        bank.energies(x.subspan(first, within - first), 0, step, (within - first) / step + ring),
-        bank.energies(x.subspan(within), cut % step, step, ring)};
+    const double baseline = baseline_at(x, cut, count(kBaselineS));
+    const auto early = x.subspan(first, within - first);
+    return Split{first, cut,
+                 bank.energies(early, baseline, 0, step, std::ssize(early) / step + ring),
+                 bank.energies(x.subspan(within), baseline, cut % step, step, ring)};
   };
   const Split at_50 = split_at(0, signal.onset + count(0.05));
   const Split at_80 = split_at(0, signal.onset + count(0.08));

@@ -59,15 +59,20 @@ class Envelope {
   }
 
   /// The end of the part from `from` on that is trusted to show the noise: a fade-out may follow.
-  std::int64_t unfaded(std::int64_t from) const { return size_ - (size_ - from) / 3; }
+  std::int64_t unfaded(std::int64_t from) const {
+    return std::min(size_ - (size_ - from) / 3, from + 1 + from * 3 / 5);
+  }
 
   /// Whether the level holds from `from` on, as far as the band's fluctuations let one tell.
   bool is_level(std::int64_t from) const {
     const std::int64_t half = (unfaded(from) - from) / 2;
-    if (half == 0) return false;
-    const double deviation_db = 4.34 * std::sqrt(2 / (freedom_per_step_ * half));
-    return decibels(mean(from, from + half)) - decibels(mean(from + half, from + 2 * half)) <
-           1 + 2 * deviation_db;
+    return half > 0 && !exceeds(mean(from, from + half), mean(from + half, from + 2 * half), half);
+  }
+
+  /// Whether one mean over so many steps is clearly above another.
+  bool exceeds(double energy, double other, std::int64_t steps) const {
+    const double deviation_db = 4.34 * std::sqrt(2 / (freedom_per_step_ * steps));
+    return decibels(energy) - decibels(other) >= 1 + 2 * deviation_db;
   }
 
   /// The first level stretch from `from` on; at the latest, the last tenth.
@@ -131,8 +136,9 @@ DecayEnd find_decay_end(std::span<const double> energy, double step_s, double ba
   std::int64_t interval = envelope.interval(std::max(0.01 / step_s, 3 / (step_s * bandwidth_hz)));
   auto late = envelope.fit(interval, decibels(noise) + kAboveNoiseDb, HUGE_VAL);
   if (!late) return {};
-  // Echoes that do not fall: there is nothing to continue.
-  if (!late->falls()) return {late->end, noise};
+  // Echoes that do not fall: there is nothing to continue, and as much again as the noise
+  // among them may be hidden.
+  if (!late->falls()) return {late->end, noise, noise * late->end};
 
   const auto crossing = [&](double below_db) {
     const double step = late->line.reaches(decibels(noise) - below_db);
@@ -151,7 +157,7 @@ DecayEnd find_decay_end(std::span<const double> energy, double step_s, double ba
   const std::int64_t to = envelope.unfaded(from);
   const double decay =
       (late->remaining(from) - late->remaining(to)) / static_cast<double>(to - from);
-  if (envelope.is_level(from) && noise > 3 * decay) {
+  if (envelope.exceeds(noise, decay, to - from)) {
     noise -= decay;
     return continued(*late, crossing(0), noise);
   }

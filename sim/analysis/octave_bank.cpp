@@ -44,8 +44,8 @@ double OctaveBank::delay_s(int band) {
   return 1 / (std::sin(kPi / (2 * kSections)) * kPi * bandwidth_hz(band));
 }
 
-BandEnergies OctaveBank::energies(std::span<const double> samples, std::int64_t lead,
-                                  std::int64_t step, std::int64_t steps) const {
+BandEnergies OctaveBank::energies(std::span<const double> samples, double baseline,
+                                  std::int64_t lead, std::int64_t step, std::int64_t steps) const {
   BandEnergies result;
   Vector gain{}, a1[kSections]{}, a2[kSections]{}, s1[kSections]{}, s2[kSections]{};
   for (int band = 0; band < kReportedBands; ++band) {
@@ -63,7 +63,7 @@ BandEnergies OctaveBank::energies(std::span<const double> samples, std::int64_t 
     Vector sum{};
     dither = -dither;
     for (std::int64_t i = k * step - lead; i < (k + 1) * step - lead; ++i) {
-      Vector x = gain * ((i >= 0 && i < std::ssize(samples) ? samples[i] : 0) + dither);
+      Vector x = gain * ((i >= 0 && i < std::ssize(samples) ? samples[i] - baseline : 0) + dither);
 #pragma GCC unroll 4
       for (int section = 0; section < kSections; ++section) {
         const Vector y = x + s1[section];

@@ -26,10 +26,10 @@ class OctaveBank {
   /// The group delay at the band's centre.
   static double delay_s(int band);
 
-  /// Filters `samples`, which have `lead` zeros before them and any number after, and sums the
-  /// squares in `steps` steps of `step` samples.
-  BandEnergies energies(std::span<const double> samples, std::int64_t lead, std::int64_t step,
-                        std::int64_t steps) const;
+  /// Filters `samples` less `baseline`, with `lead` zeros before them and any number after, and
+  /// sums the squares in `steps` steps of `step` samples.
+  BandEnergies energies(std::span<const double> samples, double baseline, std::int64_t lead,
+                        std::int64_t step, std::int64_t steps) const;
 
  private:
   static constexpr int kSections = 4;
