@@ -24,14 +24,14 @@ struct Air {
 };
 
 struct Solver {
-  std::optional<std::int64_t> rays;  ///< for each source; none: until the parameters converge
+  std::optional<std::int64_t> rays{};  ///< for each source; none: until the parameters converge
   int image_order = 3;
 };
 
 struct Response {
   int ambisonic_order = 0;  ///< 0 is mono
   int sample_rate = 24000;
-  std::optional<double> seconds;  ///< none: as long as the decay needs
+  std::optional<double> seconds{};  ///< none: as long as the decay needs
 
   int channels() const { return (ambisonic_order + 1) * (ambisonic_order + 1); }
 };

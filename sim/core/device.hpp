@@ -11,6 +11,8 @@ namespace echofield {
 /// Memory where kernels run: the GPU's in a CUDA build. Kokkos starts at the first allocation.
 namespace device {
 
+/// Whether the host can read device memory as it is.
+bool is_host_memory();
 /// Threads that one launch can use.
 int concurrency();
 /// Zeroed and aligned to 64 bytes.
@@ -62,6 +64,13 @@ class DeviceArray {
     std::vector<T> values(size_);
     download(values);
     return values;
+  }
+  /// The values for the host to read: in place if it can, else copied to `staging`.
+  std::span<const T> on_host(std::vector<T>& staging) const {
+    if (device::is_host_memory()) return {data(), size_};
+    staging.resize(size_);
+    download(staging);
+    return staging;
   }
 
  private:

@@ -23,6 +23,8 @@ Bytes bytes_at(const void* address, std::size_t bytes) {
 
 }  // namespace
 
+bool is_host_memory() { return std::is_same_v<Space, Kokkos::HostSpace>; }
+
 int concurrency() {
   start();
   return Kokkos::DefaultExecutionSpace().concurrency();

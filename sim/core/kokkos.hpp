@@ -26,6 +26,14 @@ T launch_sum(const char* label, std::int64_t count, const Kernel& kernel) {
   return sum;
 }
 
+/// Runs `kernel(i, largest)` and returns the largest.
+template <class T, class Kernel>
+T launch_max(const char* label, std::int64_t count, const Kernel& kernel) {
+  T largest{};
+  Kokkos::parallel_reduce(label, Range(0, count), kernel, Kokkos::Max<T>(largest));
+  return largest;
+}
+
 /// Runs `kernel(i, partial, is_final)` as a prefix sum.
 template <class Kernel>
 void launch_scan(const char* label, std::int64_t count, const Kernel& kernel) {

@@ -32,6 +32,9 @@ inline constexpr int kWide = 8, kLanes = 8;
 inline constexpr int kWide = 4, kLanes = 4;
 #endif
 
+/// Whether kernels are shaped for very many light threads.
+inline constexpr bool kGpuLayout = kLanes == 1;
+
 // ECHOFIELD_LANEWISE(out, a[i] + b[i], a.v + b.v) gives an operation lane by lane, and whole.
 #define ECHOFIELD_EACH_LANE(out, lane) \
   for (int i = 0; i < N; ++i) (out).v[i] = (lane)

@@ -1,0 +1,37 @@
+#include "sim/echogram/echograms.hpp"
+
+#include <algorithm>
+
+#include "sim/echogram/layout.hpp"
+
+namespace echofield::sim {
+
+bool is_valid_echogram(std::span<const std::uint8_t> echogram) {
+  if (echogram.size() < sizeof(EchogramHeader)) return false;
+  if (reinterpret_cast<std::uintptr_t>(echogram.data()) % alignof(EchogramHeader) != 0)
+    return false;
+  const EchogramView view{echogram.data()};
+  const EchogramHeader& header = view.header();
+  const auto is_time = [](float ms) { return ms >= 0 && ms < 1e6F; };
+  return header.version == kEchogramVersion && header.bytes() == echogram.size() &&
+         header.bins <= kMaxBins &&
+         (header.spans == 0 || header.spans == divide_up<int>(header.bins, kBinsPerSpan)) &&
+         is_time(header.origin_ms) &&
+         std::all_of(view.paths(), view.paths() + header.paths,
+                     [&](const StoredPath& path) { return is_time(path.delay_ms); });
+}
+
+std::int64_t response_length(std::span<const std::uint8_t> echogram, const Response& response) {
+  if (response.seconds)
+    return max<std::int64_t>(1, std::llround(*response.seconds * response.sample_rate));
+  constexpr double kRingingMs = 20;  // of the filters that colour a path
+  const EchogramView view{echogram.data()};
+  const EchogramHeader& header = view.header();
+  double end_ms = header.origin_ms + max<double>(bin_start_ms(header.bins), kRingingMs);
+  for (const StoredPath& path : std::span(view.paths(), header.paths)) {
+    end_ms = max(end_ms, path.delay_ms + kRingingMs);
+  }
+  return std::llround(min(end_ms / 1000, kMaxSeconds) * response.sample_rate);
+}
+
+}  // namespace echofield::sim

@@ -1,0 +1,88 @@
+#pragma once
+
+/// The bytes of a quantised echogram, as datasets store them (docs/echograms.md): a header, the
+/// paths, the tail's levels by bin, and its directions by span.
+
+#include <cstdint>
+
+#include "sim/echogram/grid.hpp"
+
+namespace echofield::sim {
+
+inline constexpr std::uint16_t kEchogramVersion = 1;
+
+/// Energies as logarithms in steps of 0.006 dB. Code 0 is silence.
+struct Levels {
+  static constexpr float kStepsPerOctave = 512;
+  static constexpr float kLowestLog2 = -108;
+  std::uint16_t codes[kBands];
+
+  static ECHOFIELD_KERNEL Levels of(Bands energy) {
+    const Bands steps = (log2(energy) - kLowestLog2) * kStepsPerOctave + 0.5F;
+    Levels levels;
+    min(max(steps, Bands(0)), Bands(65535))
+        .as<std::int32_t>()
+        .as<std::uint16_t>()
+        .store(levels.codes);
+    return levels;
+  }
+  ECHOFIELD_KERNEL Bands energy() const {
+    const Bands steps = Pack<std::uint16_t, kBands>::load(codes).as<std::int32_t>().as<float>();
+    return select(steps > 0.0F, exp2(steps * (1 / kStepsPerOctave) + kLowestLog2), Bands(0));
+  }
+};
+
+struct StoredPath {
+  static constexpr float kUnit = 32767;
+  float delay_ms;
+  std::int16_t direction[3];  ///< towards where the sound comes from, in kUnit
+  std::uint16_t reflections;
+  Levels levels;
+};
+
+/// For each pair of bands, each cell's amplitude, where the strongest is 255; all 0 if none is
+/// known.
+struct StoredSpan {
+  std::uint8_t amplitudes[kBandPairs][kCells];
+};
+
+struct EchogramHeader {
+  std::uint16_t version;
+  std::uint16_t paths;
+  std::uint16_t bins;
+  std::uint16_t spans;    ///< 0 if directions were left out
+  std::uint32_t seed[2];  ///< of the tail's noise
+  float origin_ms;        ///< the straight-line delay, at which the first bin starts
+
+  ECHOFIELD_KERNEL std::size_t levels_offset() const {
+    return sizeof(EchogramHeader) + paths * sizeof(StoredPath);
+  }
+  ECHOFIELD_KERNEL std::size_t spans_offset() const {
+    return levels_offset() + bins * sizeof(Levels);
+  }
+  ECHOFIELD_KERNEL std::size_t bytes() const { return spans_offset() + spans * sizeof(StoredSpan); }
+};
+static_assert(sizeof(EchogramHeader) == 20 && sizeof(StoredPath) == 28 &&
+              sizeof(StoredSpan) == 160);
+
+/// Reads an echogram whose bytes are aligned to four.
+struct EchogramView {
+  const std::uint8_t* bytes;
+
+  ECHOFIELD_KERNEL const EchogramHeader& header() const { return *at<EchogramHeader>(0); }
+  ECHOFIELD_KERNEL const StoredPath* paths() const {
+    return at<StoredPath>(sizeof(EchogramHeader));
+  }
+  ECHOFIELD_KERNEL const Levels* tail() const { return at<Levels>(header().levels_offset()); }
+  ECHOFIELD_KERNEL const StoredSpan* spans() const {
+    return at<StoredSpan>(header().spans_offset());
+  }
+
+ private:
+  template <class T>
+  ECHOFIELD_KERNEL const T* at(std::size_t offset) const {
+    return reinterpret_cast<const T*>(bytes + offset);
+  }
+};
+
+}  // namespace echofield::sim

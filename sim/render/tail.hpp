@@ -1,0 +1,42 @@
+#pragma once
+
+#include "sim/core/device.hpp"
+#include "sim/render/cosine_transform.hpp"
+#include "sim/render/rows.hpp"
+
+namespace echofield::sim {
+
+/// Renders the late sound, as noise made in a lapped cosine basis.
+///
+/// Each coefficient has its band's amplitude, a random sign, and a direction drawn from the
+/// echogram. The basis is orthonormal, so every band has its right energy in every frame, as
+/// Gaussian noise would not. A broadband envelope then restores the detail in time that frames are
+/// too long for.
+class TailRenderer {
+ public:
+  static constexpr int kDraws = 64;
+  /// A span's cells, each as many times as its energy deserves.
+  struct CellDraws {
+    std::uint8_t cells[kBandPairs][kDraws];
+  };
+
+  /// About 10 ms.
+  static int frame_size(int sample_rate);
+  /// The frames that a row of this many samples needs.
+  static int frames(int length, int frame_size);
+
+  explicit TailRenderer(int sample_rate);
+  /// Writes every sample of the rows.
+  void render(const RenderRows& rows);
+
+ private:
+  DeviceArray<CosineEntry> cosine_table_{"sim::cosine_table"};
+  DeviceArray<float> window_{"sim::window"};
+  DeviceArray<std::uint8_t> band_of_{"sim::band_of"};
+  DeviceArray<Bands> powers_{"sim::tail_powers"};
+  DeviceArray<CellDraws> draws_{"sim::cell_draws"};
+  DeviceArray<Lanes> work_{"sim::transform_work"};
+  DeviceArray<float> frames_{"sim::frames"};
+};
+
+}  // namespace echofield::sim

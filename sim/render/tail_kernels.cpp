@@ -1,0 +1,306 @@
+#include "sim/core/kokkos.hpp"
+#include "sim/render/harmonics.hpp"
+#include "sim/render/tail.hpp"
+
+namespace echofield::sim {
+namespace {
+
+using CellDraws = TailRenderer::CellDraws;
+using Words = Pack<std::uint32_t, kLanes>;
+constexpr int kDraws = TailRenderer::kDraws;
+constexpr int kSpans = kMaxBins / kBinsPerSpan;
+
+/// Counter-based random words; T is a word or a pack of them. The mixer is MurmurHash3's finaliser.
+template <class T>
+ECHOFIELD_KERNEL T random_word(const EchogramHeader& header, T counter) {
+  const auto mix = [](T x) {
+    x = (x ^ (x >> 16)) * 0x85ebca6bU;
+    x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+    return x ^ (x >> 16);
+  };
+  return mix(mix(counter ^ header.seed[0]) + header.seed[1]);
+}
+/// Counters for signs count from 0, and the others from these.
+constexpr std::uint32_t kDirectionCounters = 1U << 30, kDrawCounters = 2U << 30;
+
+/// Each bin's energy in one sample.
+struct PowerFinder {
+  RenderRows rows;
+  Bands* powers;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const EchogramView echogram = rows.rows[index / kMaxBins].echogram;
+    const int bin = static_cast<int>(index % kMaxBins);
+    if (bin >= echogram.header().bins) return;
+    powers[index] = echogram.tail()[bin].energy() * (1 / (bin_width_ms(bin) * rows.samples_per_ms));
+  }
+};
+
+struct CellDrawer {
+  RenderRows rows;
+  CellDraws* draws;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const EchogramView echogram = rows.rows[index / kSpans].echogram;
+    const int span = static_cast<int>(index % kSpans);
+    if (span > 0 && span * kBinsPerSpan >= echogram.header().bins) return;
+    for (int pair = 0; pair < kBandPairs; ++pair) {
+      const std::uint8_t* amplitudes =
+          span < echogram.header().spans ? echogram.spans()[span].amplitudes[pair] : nullptr;
+      int total = 0;
+      for (int cell = 0; amplitudes != nullptr && cell < kCells; ++cell)
+        total += amplitudes[cell] * amplitudes[cell];
+      const bool diffuse = total == 0;
+      const float draws_per_energy = kDraws / static_cast<float>(diffuse ? kCells : total);
+      const std::uint32_t word =
+          random_word(echogram.header(), kDrawCounters + span * kBandPairs + pair);
+      const float offset = static_cast<float>(word >> 16) * 0x1p-16F;
+
+      // A comb over the summed energies. Each cell marks where its draws start; later cells win.
+      std::uint8_t starts[kDraws + 2] = {};
+      int before = 0;
+      for (int cell = 0; cell < kCells; ++cell) {
+        starts[static_cast<int>(static_cast<float>(before) * draws_per_energy + offset)] =
+            static_cast<std::uint8_t>(cell);
+        before += diffuse ? 1 : amplitudes[cell] * amplitudes[cell];
+      }
+      std::uint8_t cell = 0;
+      for (int draw = 0; draw < kDraws; ++draw)
+        draws[index].cells[pair][draw] = cell = max(cell, starts[draw]);
+    }
+  }
+};
+
+/// Makes frames of noise, kLanes at a time, with unit power summed over the bands. Frame f is
+/// centred on sample f × frame_size.
+struct FrameMaker {
+  /// Arrays of a frame's size that each worker needs: the transform's, the coefficients, x, y and
+  /// z.
+  static constexpr int kArrays = 5;
+
+  RenderRows rows;
+  CosineTransform transform;
+  const std::uint8_t* band_of;
+  const Bands* powers;
+  const CellDraws* draws;
+  Lanes* all_work;
+  std::int64_t workers;
+  float* frames;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t worker) const {
+    const int size = rows.frame_size;
+    const Strided work{all_work + (kGpuLayout ? worker : worker * kArrays * size), workers};
+    const Strided values = work.from(size), x = work.from(2 * size), y = work.from(3 * size),
+                  z = work.from(4 * size);
+    for (std::int64_t frame = worker * kLanes; frame < rows.frames; frame += workers * kLanes) {
+      const int index = rows.row_of_frame(frame);
+      const RenderRow& row = rows.rows[index];
+      const int first = static_cast<int>(frame - row.first_frame);
+      const EchogramHeader header = row.echogram.header();
+      const Words counters =
+          (Words::iota() + static_cast<std::uint32_t>(first)) * static_cast<std::uint32_t>(size);
+
+      Lanes amplitudes[kBands] = {};
+      const CellDraws* lane_draws[kLanes];
+      for (int lane = 0; lane < kLanes; ++lane) {
+        int loudest_bin = 0;
+        const Bands spectrum =
+            spectrum_of(header, powers + std::int64_t{index} * kMaxBins, first + lane, loudest_bin);
+        for (int band = 0; band < kBands; ++band) amplitudes[band].set(lane, spectrum[band]);
+        lane_draws[lane] = draws == nullptr
+                               ? nullptr
+                               : draws + std::int64_t{index} * kSpans + loudest_bin / kBinsPerSpan;
+      }
+      for (int k = 0; k < size; k += 32) {
+        const Words signs = random_word(header, counters + static_cast<std::uint32_t>(k));
+        for (int bit = 0; bit < 32; ++bit) {
+          const Words amplitude = amplitudes[band_of[k + bit]].bits_as<std::uint32_t>();
+          values[k + bit] = (amplitude ^ ((signs << bit) & 0x80000000U)).bits_as<float>();
+        }
+      }
+
+      float* out = frames + (row.first_frame * rows.channels + first) * size;
+      transform([&](int k) { return values[k]; }, work, out);
+      if (rows.channels == 1) continue;
+      for (int k = 0; k < size; ++k) {
+        const Words word = random_word(header, counters + (kDirectionCounters + k));
+        const Pack3<kLanes> direction = draw_direction(lane_draws, band_of[k] / 2, word);
+        x[k] = direction.x;
+        y[k] = direction.y;
+        z[k] = direction.z;
+      }
+      for (int channel = 1; channel < rows.channels; ++channel) {
+        transform([&](int k) { return values[k] * harmonic(channel, x[k], y[k], z[k]); }, work,
+                  out + std::int64_t{channel} * row.frames * size);
+      }
+    }
+  }
+
+  /// The amplitudes of a frame's bands, from the bins under its window.
+  ECHOFIELD_KERNEL Bands spectrum_of(const EchogramHeader& header, const Bands* bin_powers,
+                                     int frame, int& loudest_bin) const {
+    if (header.bins == 0) return 0;
+    const float hop_ms = static_cast<float>(rows.frame_size) / rows.samples_per_ms;
+    const float centre_ms =
+        min(static_cast<float>(frame) * hop_ms - header.origin_ms, bin_centre_ms(header.bins - 1));
+    const int last = min(bin_at(centre_ms + hop_ms) + 1, header.bins - 1);
+    Bands total = 0;
+    float loudest = 0;
+    for (int bin = max(bin_at(centre_ms - hop_ms) - 1, 0); bin <= last; ++bin) {
+      const float width_ms = bin_width_ms(bin);
+      const float nearness = 1 - fabsf(bin_centre_ms(bin) - centre_ms) / max(width_ms, hop_ms);
+      const Bands power = bin_powers[bin] * (max(nearness, 1e-6F) * min(width_ms, hop_ms));
+      total += power;
+      if (draws == nullptr || sum(power) <= loudest) continue;
+      loudest = sum(power);
+      loudest_bin = bin;
+    }
+    return sqrt(total / max(sum(total), 1e-37F));
+  }
+
+  static ECHOFIELD_KERNEL Pack3<kLanes> draw_direction(const CellDraws* const (&lane_draws)[kLanes],
+                                                       int pair, Words word) {
+    std::uint32_t picks[kLanes];
+    std::int32_t cells[kLanes];
+    (word >> 26).store(picks);
+    static_assert(kDraws == 1 << (32 - 26));
+    for (int lane = 0; lane < kLanes; ++lane)
+      cells[lane] = lane_draws[lane]->cells[pair][picks[lane]];
+    const auto uniform = [](Words bits) {
+      return (bits & 0x1fffU).bits_as<std::int32_t>().as<float>() * 0x1p-13F;
+    };
+    return direction_in(Lanes::Mask::load(cells), uniform(word), uniform(word >> 13));
+  }
+};
+
+/// Overlaps neighbouring frames and applies the envelope.
+struct FrameJoiner {
+  static constexpr int kTile = kGpuLayout ? 1 : 128;
+
+  RenderRows rows;
+  const float* window;  ///< a frame's own weights, then those of its neighbours' mirror images
+  const Bands* powers;
+  const float* frames;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t tile) const {
+    const int size = rows.frame_size;
+    const int index = rows.row_of_frame((tile * kTile) >> first_bit(size));
+    const RenderRow& row = rows.rows[index];
+    const int start = static_cast<int>(tile * kTile - row.first_frame * size);
+    if (start >= row.length) return;
+    Lanes gains[kTile / kLanes];
+    find_gains(row.echogram.header(), powers + std::int64_t{index} * kMaxBins, start, gains);
+
+    const int end = min(start + kTile, row.length);
+    for (int channel = 0; channel < rows.channels; ++channel) {
+      const float* noise =
+          frames + (row.first_frame * rows.channels + std::int64_t{channel} * row.frames) * size;
+      float* out = row.samples + std::int64_t{channel} * row.length;
+      for (int n = start; n < end; n += kLanes) {
+        const int place = n + size / 2;
+        const int boundary = (n & -size) + size;
+        const int phase = place & (size - 1);
+        const Lanes own = Lanes::load(noise + place) * Lanes::load(window + phase);
+        const Lanes mirrored = reversed(Lanes::load(noise + 2 * boundary - place - kLanes));
+        store_some(
+            fma(mirrored, Lanes::load(window + size + phase), own) * gains[(n - start) / kLanes],
+            out + n, end - n);
+      }
+    }
+  }
+
+  /// Power runs straight from the middle of one bin to the next, which keeps their energies.
+  ECHOFIELD_KERNEL void find_gains(const EchogramHeader& header, const Bands* bin_powers, int start,
+                                   Lanes (&gains)[kTile / kLanes]) const {
+    const float ms_per_sample = 1 / rows.samples_per_ms;
+    const auto times_ms = [&](int i) {
+      return (Lanes::iota() + static_cast<float>(start + i * kLanes)) * ms_per_sample -
+             header.origin_ms;
+    };
+    const int last_bin = header.bins - 1;
+    const float end_ms = times_ms(kTile / kLanes - 1)[kLanes - 1];
+    for (Lanes& gain : gains) gain = 0;
+    for (int bin = min(bin_at(times_ms(0)[0]) - 1, last_bin); bin <= last_bin && last_bin >= 0;
+         ++bin) {
+      const float from_ms = bin < 0 ? 0 : bin_centre_ms(bin);
+      if (from_ms > end_ms) break;
+      const float power = sum(bin_powers[max(bin, 0)]);
+      const float slope =
+          (sum(bin_powers[min(bin + 1, last_bin)]) - power) / (bin_centre_ms(bin + 1) - from_ms);
+      for (int i = 0; i < kTile / kLanes; ++i) {
+        const Lanes since_ms = times_ms(i) - from_ms;
+        gains[i] = select(since_ms >= 0.0F, fma(since_ms, slope, power), gains[i]);
+      }
+    }
+    for (int i = 0; i < kTile / kLanes; ++i) {
+      gains[i] =
+          select(times_ms(i) < bin_start_ms(header.bins), sqrt(max(gains[i], Lanes(0))), Lanes(0));
+    }
+  }
+};
+
+/// A frame is even about its start and odd about its end, and overlaps each neighbour by half. The
+/// slope is that of the Vorbis window, whose square and its mirror image's sum to one.
+std::vector<float> lapping_window(int size) {
+  const auto rise = [size](double offset) {
+    return static_cast<float>(
+        std::sin(kPi / 2 * std::pow(std::sin(kPi / 2 * (offset / size + 0.5)), 2)));
+  };
+  std::vector<float> window(2 * static_cast<std::size_t>(size));
+  for (int j = 0; j < size / 2; ++j) {
+    window[j] = window[size - 1 - j] = rise(j + 0.5);
+    window[size + j] = -rise(-j - 0.5);
+    window[2 * size - 1 - j] = rise(-j - 0.5);
+  }
+  return window;
+}
+
+}  // namespace
+
+int TailRenderer::frame_size(int sample_rate) {
+  int size = 128;
+  while (100 * size < sample_rate) size *= 2;
+  return size;
+}
+
+int TailRenderer::frames(int length, int frame_size) {
+  return divide_up(divide_up(length, frame_size) + 1, kLanes) * kLanes;
+}
+
+TailRenderer::TailRenderer(int sample_rate) {
+  const int size = frame_size(sample_rate);
+  cosine_table_.assign(cosine_table(size));
+  window_.assign(lapping_window(size));
+  std::vector<std::uint8_t> band_of(size);
+  for (int k = 0; k < size; ++k) {
+    const double octaves = std::log2((k + 0.5) * sample_rate / (2 * size) / band_centre_hz(0));
+    band_of[k] = static_cast<std::uint8_t>(clamp<long>(std::lround(octaves), 0, kBands - 1));
+  }
+  band_of_.assign(band_of);
+}
+
+void TailRenderer::render(const RenderRows& rows) {
+  const std::int64_t workers = min<std::int64_t>(device::concurrency(), rows.frames / kLanes);
+  powers_.resize(std::int64_t{rows.count} * kMaxBins);
+  work_.resize(workers * FrameMaker::kArrays * rows.frame_size);
+  frames_.resize(rows.frames * rows.channels * rows.frame_size);
+  launch("sim::find_powers", std::int64_t{rows.count} * kMaxBins,
+         PowerFinder{rows, powers_.data()});
+  if (rows.channels > 1) {
+    draws_.resize(std::int64_t{rows.count} * kSpans);
+    launch("sim::draw_cells", std::int64_t{rows.count} * kSpans, CellDrawer{rows, draws_.data()});
+  }
+  launch("sim::make_frames", workers,
+         FrameMaker{rows,
+                    {cosine_table_.data(), rows.frame_size},
+                    band_of_.data(),
+                    powers_.data(),
+                    draws_.data(),
+                    work_.data(),
+                    workers,
+                    frames_.data()});
+  launch("sim::join_frames", rows.frames * rows.frame_size / FrameJoiner::kTile,
+         FrameJoiner{rows, window_.data(), powers_.data(), frames_.data()});
+}
+
+}  // namespace echofield::sim

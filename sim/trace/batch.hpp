@@ -1,0 +1,55 @@
+#pragma once
+
+/// The units that are traced together, as every kernel sees them.
+
+#include "sim/trace/listeners_view.hpp"
+#include "sim/trace/room_view.hpp"
+
+namespace echofield::sim {
+
+/// How many rays a unit gets. It follows from the unit and the settings alone.
+struct RayBudget {
+  int emitted;    ///< in each round
+  int least;      ///< the population that the late tail keeps
+  float early_m;  ///< the population is whole until rays have flown this far
+  int least_rounds, most_rounds;
+};
+
+struct UnitView {
+  RoomView room;
+  ListenersView listeners;
+  Vec3d source;
+  Vec3d emitter;  ///< the source, moved off any surface that it all but touches
+  RayBudget budget;
+  std::uint64_t key;  ///< of the seed, scene and source
+  std::int64_t first_receiver;
+  std::int64_t first_row;  ///< in the batch
+};
+
+struct Batch {
+  const UnitView* units;
+  int unit_count;
+  /// Arrays by receiver give every unit this many slots, a multiple of kGroup.
+  int slots;
+  int most_emitted;
+  float ms_per_m;
+  bool has_air;
+  Bands air_log2_per_m;  ///< negative
+
+  ECHOFIELD_KERNEL std::int64_t all_slots() const { return std::int64_t{unit_count} * slots; }
+  /// The share of energy that air lets through.
+  ECHOFIELD_KERNEL Bands through_air(float length_m) const {
+    return has_air ? exp2(air_log2_per_m * length_m) : Bands(1);
+  }
+};
+
+/// Splits the index of a launch that gives each unit `width` items.
+struct UnitItem {
+  int unit, item;
+  ECHOFIELD_KERNEL UnitItem(std::int64_t index, int width)
+      : unit(static_cast<int>(static_cast<std::uint32_t>(index) /
+                              static_cast<std::uint32_t>(width))),
+        item(static_cast<int>(index) - unit * width) {}
+};
+
+}  // namespace echofield::sim

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sim/core/device.hpp"
+#include "sim/measure/parameters.hpp"
+#include "sim/trace/results.hpp"
+
+namespace echofield::sim {
+
+/// Measures parameters, and decides from their spread between rounds when a unit has had enough.
+class Convergence {
+ public:
+  /// What is known of one receiver's T30, EDT and C50, in units of their noise targets.
+  struct Witness {
+    Bands estimate[3];
+    Bands squares[3];  ///< summed deviations of single rounds
+  };
+
+  /// To be called after each round. Marks units as finished.
+  void judge(const Results& results);
+  /// By row.
+  std::vector<Parameters> measure(const Results& results, std::int64_t rows);
+
+ private:
+  DeviceArray<Witness> witnesses_{"sim::witnesses"};
+  DeviceArray<Parameters> parameters_{"sim::parameters"};
+};
+
+}  // namespace echofield::sim

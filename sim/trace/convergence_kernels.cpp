@@ -1,0 +1,107 @@
+#include "sim/core/kokkos.hpp"
+#include "sim/measure/measure.hpp"
+#include "sim/trace/convergence.hpp"
+
+namespace echofield::sim {
+namespace {
+
+using Witness = Convergence::Witness;
+
+/// Receivers that stand for the rest. Slots are in spatial order, so even steps spread them out.
+constexpr int kWitnesses = 48;
+/// Standard errors to reach, as a root mean square over receivers and bands.
+constexpr float kT30Target = 0.02F, kEdtTarget = 0.03F, kC50TargetDb = 0.35F;
+
+struct WitnessHearer {
+  Results results;
+  Witness* witnesses;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const auto [unit, number] = UnitItem(index, kWitnesses);
+    const UnitView& view = results.batch.units[unit];
+    const int count = min(view.listeners.count, kWitnesses);
+    const bool adaptive = view.budget.least_rounds < view.budget.most_rounds;
+    if (number >= count || results.progress[unit].finished || !adaptive) return;
+    Parameters measured;
+    Measurer(results.at(unit, number * view.listeners.count / count)).measure(measured);
+
+    const auto bands = [](const float(&values)[kReportedBands]) {
+      Bands all = undefined();
+      for (int band = 0; band < kReportedBands; ++band) all.set(band, values[band]);
+      return all;
+    };
+    const auto logarithm = [](Bands x) {
+      return select(x > 0.0F, log2(x) * (1 / kLog2OfE), undefined());
+    };
+    const Bands estimate[3] = {logarithm(bands(measured.t30_s)) * (1 / kT30Target),
+                               logarithm(bands(measured.edt_s)) * (1 / kEdtTarget),
+                               bands(measured.c50_db) * (1 / kC50TargetDb)};
+    // Welford's update: round n moves the mean by 1/n of its own deviation.
+    const auto n = static_cast<float>(results.progress[unit].rounds);
+    Witness& witness = witnesses[index];
+    for (int i = 0; i < 3; ++i) {
+      const Bands step = estimate[i] - witness.estimate[i];
+      const Bands square = select(step * step >= 0.0F, step * step * (n * (n - 1)), Bands(0));
+      witness.squares[i] = n == 1 ? Bands(0) : witness.squares[i] + square;
+      witness.estimate[i] = estimate[i];
+    }
+  }
+};
+
+struct Judge {
+  /// A parameter can be ill-conditioned, like EDT where direct sound is nine tenths of the whole.
+  /// One such must not hold up the rest.
+  static constexpr float kLargestVariance = 9;
+
+  Results results;
+  const Witness* witnesses;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
+    Progress& progress = results.progress[unit];
+    const UnitView& view = results.batch.units[unit];
+    if (progress.finished || progress.rounds < view.budget.least_rounds) return;
+    const auto n = static_cast<float>(progress.rounds);
+    progress.converged = true;
+    for (int i = 0; i < 3 && view.budget.least_rounds < view.budget.most_rounds; ++i) {
+      Bands excess = 0;
+      for (int number = 0; number < min(view.listeners.count, kWitnesses); ++number) {
+        const Witness& witness = witnesses[unit * kWitnesses + number];
+        const Bands variance =
+            min(witness.squares[i] * (1 / (n * (n - 1))), Bands(kLargestVariance));
+        excess += select(witness.estimate[i] > -1e30F, variance - 1.0F, Bands(0));
+      }
+      progress.converged = progress.converged && sum(excess) <= 0;
+    }
+    progress.finished = progress.converged || progress.rounds >= view.budget.most_rounds;
+  }
+};
+
+struct RowMeasurer {
+  Results results;
+  Parameters* parameters;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const auto [unit, slot] = UnitItem(index, results.batch.slots);
+    const UnitView& view = results.batch.units[unit];
+    if (slot >= view.listeners.count) return;
+    Measurer(results.at(unit, slot))
+        .measure(parameters[view.first_row + view.listeners.listeners[slot].row]);
+  }
+};
+
+}  // namespace
+
+void Convergence::judge(const Results& results) {
+  const std::int64_t units = results.batch.unit_count;
+  witnesses_.resize(units * kWitnesses);
+  launch("sim::hear_witnesses", units * kWitnesses, WitnessHearer{results, witnesses_.data()});
+  launch("sim::judge", units, Judge{results, witnesses_.data()});
+}
+
+std::vector<Parameters> Convergence::measure(const Results& results, std::int64_t rows) {
+  parameters_.resize(rows);
+  launch("sim::measure", results.batch.all_slots(), RowMeasurer{results, parameters_.data()});
+  return parameters_.to_host();
+}
+
+}  // namespace echofield::sim

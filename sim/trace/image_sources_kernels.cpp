@@ -1,0 +1,241 @@
+#include "sim/core/kokkos.hpp"
+#include "sim/geometry/directions.hpp"
+#include "sim/trace/image_sources.hpp"
+
+namespace echofield::sim {
+namespace {
+
+using Level = ImageSources::Level;
+using Scout = ImageSources::Scout;
+
+/// Also the most nodes of one order, so the tree grows with the order and not exponentially.
+constexpr int kScouts = 4096;
+/// An order with no more sequences than this takes them all, without asking the scouts.
+constexpr int kFewSequences = 1024;
+
+struct TreePlanter {
+  Batch batch;
+  ImageSourcesView images;
+  Level* levels;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
+    images.nodes_of(static_cast<int>(unit))[0] = {{}, batch.units[unit].emitter, 0, 0, -1, 0};
+    levels[unit] = {0, 1};
+  }
+};
+
+/// Takes each scout to its next mirror, and marks that as a child of the scout's node.
+struct ScoutMover {
+  Batch batch;
+  ImageSourcesView images;
+  Scout* scouts;
+  int order;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const auto [unit, number] = UnitItem(index, kScouts);
+    const RoomView& room = batch.units[unit].room;
+    if (room.is_shoebox) return;
+    Scout& scout = scouts[index];
+    if (order == 1) {
+      scout = {batch.units[unit].emitter.as<float>(), spiral_direction(number, kScouts), 0, -1};
+    } else {
+      scout.node = images.tree(unit, room).child(scout.node, scout.mirror);
+    }
+    if (scout.node == ImageTree::kNone) return;
+    const Hit hit = room.bvh.nearest(scout.position, scout.direction);
+    scout.mirror = hit.triangle < 0 ? -1 : room.facets[hit.triangle].mirror;
+    if (scout.mirror < 0) return;
+    scout.position = room.landing(scout.position, scout.direction, hit);
+    scout.direction = mirror_direction(scout.direction, room.facets[hit.triangle].normal);
+    Kokkos::atomic_fetch_or(&images.nodes_of(unit)[scout.node].child_mirrors[scout.mirror / 64],
+                            std::uint64_t{1} << (scout.mirror % 64));
+  }
+};
+
+struct TreeGrower {
+  Batch batch;
+  ImageSourcesView images;
+  Level* levels;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
+    const RoomView& room = batch.units[unit].room;
+    if (room.is_shoebox) return;
+    ImageNode* nodes = images.nodes_of(static_cast<int>(unit));
+    const Level level = levels[unit];
+    const bool take_all = (level.end - level.first) * room.mirror_count <= kFewSequences;
+    std::int32_t end = level.end;
+    for (std::int32_t parent = level.first; parent < level.end; ++parent) {
+      ImageNode& node = nodes[parent];
+      node.first_child = end;
+      for (int mirror = 0; take_all && mirror < room.mirror_count; ++mirror) {
+        if (mirror != node.mirror)
+          node.child_mirrors[mirror / 64] |= std::uint64_t{1} << (mirror % 64);
+      }
+      for (int word = 0; word < kMaxMirrors / 64; ++word) {
+        for (std::uint64_t bits = node.child_mirrors[word]; bits != 0; bits &= bits - 1) {
+          const int mirror = 64 * word + first_bit(bits);
+          nodes[end++] = {
+              {}, room.mirrors[mirror].image_of(node.position), 0, parent, mirror, node.order + 1};
+        }
+      }
+    }
+    levels[unit] = {level.end, end};
+  }
+};
+
+/// Lists the paths of kLanes receivers, and returns the longest list, even if it did not fit.
+struct PathFinder {
+  Batch batch;
+  ImageSourcesView images;
+  const Level* levels;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index, int& longest) const {
+    const auto [unit, first] = UnitItem(index * kLanes, batch.slots);
+    const UnitView& view = batch.units[unit];
+    const int count = min(kLanes, view.listeners.count - first);
+    const Listener* listeners = view.listeners.listeners + first;
+    for (int lane = 0; lane < count; ++lane) {
+      const std::int64_t slot = index * kLanes + lane;
+      images.path_counts[slot] = 0;
+      if (view.room.is_shoebox) {
+        add_lattice(view, listeners[lane], slot);
+      } else if (!view.room.bvh.blocked(listeners[lane].probe, view.emitter.as<float>())) {
+        add(slot, view.source - listeners[lane].position, 1, 0);
+      }
+    }
+    if (!view.room.is_shoebox && count > 0) {
+      add_tree(view.room, images.nodes_of(unit), levels[unit].end, listeners, count,
+               index * kLanes);
+    }
+    for (int lane = 0; lane < count; ++lane)
+      longest = max(longest, images.path_counts[index * kLanes + lane]);
+  }
+
+  ECHOFIELD_KERNEL void add(std::int64_t slot, Vec3d to_image, Bands gain, int reflections) const {
+    if (highest(gain) <= 0) return;
+    const int place = images.path_counts[slot]++;
+    if (place >= images.paths_per_slot) return;
+    const auto length_m = static_cast<float>(norm(to_image));
+    images.paths[slot * images.paths_per_slot + place] = {
+        gain * batch.through_air(length_m) * (1 / (length_m * length_m)),
+        to_image.as<float>() * (1 / length_m), length_m * batch.ms_per_m, reflections};
+  }
+
+  /// Allen and Berkley (1979).
+  ECHOFIELD_KERNEL void add_lattice(const UnitView& view, const Listener& listener,
+                                    std::int64_t slot) const {
+    const Shoebox& box = view.room.shoebox;
+    const auto place_m = [&](int axis, int cell) {
+      return 2 * box.half_size_m[axis] * cell + (cell % 2 == 0 ? 1 : -1) * view.source[axis];
+    };
+    const auto gain = [&](int axis, int cell) {
+      Bands product = 1;
+      for (int wall = 0; wall < abs(cell); ++wall) {
+        product *= view.room.surfaces[box.surface[axis][(wall + int{cell > 0}) % 2]].specular();
+      }
+      return product;
+    };
+    const int order = images.max_order;
+    for (int i = -order; i <= order; ++i) {
+      for (int j = abs(i) - order; j <= order - abs(i); ++j) {
+        const Bands level = gain(0, i) * gain(1, j);
+        const int left = order - abs(i) - abs(j);
+        for (int k = -left; k <= left; ++k) {
+          const Vec3d image{place_m(0, i), place_m(1, j), place_m(2, k)};
+          add(slot, image - listener.position, level * gain(2, k), abs(i) + abs(j) + abs(k));
+        }
+      }
+    }
+  }
+
+  ECHOFIELD_KERNEL void add_tree(const RoomView& room, const ImageNode* nodes, int node_count,
+                                 const Listener* listeners, int count,
+                                 std::int64_t first_slot) const {
+    Pack3<kLanes> probes{0, 0, 0};
+    for (int lane = 0; lane < count; ++lane) probes.set(lane, listeners[lane].probe);
+    for (int node = 1; node < node_count; ++node) {
+      std::uint32_t lanes = within_mirrors(room, nodes, node, probes, (1U << count) - 1);
+      for (; lanes != 0; lanes &= lanes - 1) {
+        const int lane = first_bit(lanes);
+        add(first_slot + lane, nodes[node].position - listeners[lane].position,
+            follow(room, nodes, node, listeners[lane].probe), nodes[node].order);
+      }
+    }
+  }
+
+  /// A quick, generous test: the lanes whose reflection points lie in their mirrors' boxes.
+  static ECHOFIELD_KERNEL std::uint32_t within_mirrors(const RoomView& room, const ImageNode* nodes,
+                                                       int node, Pack3<kLanes> p,
+                                                       std::uint32_t lanes) {
+    constexpr float kMarginM = 4e-3F;
+    for (; node != 0 && lanes != 0; node = nodes[node].parent) {
+      const Mirror& mirror = room.mirrors[nodes[node].mirror];
+      const Vec3f image = nodes[node].position.as<float>();
+      const auto side_m =
+          static_cast<float>(dot(mirror.normal, nodes[node].position) - mirror.offset_m);
+      const Lanes height_m =
+          p.dot(mirror.normal.as<float>(), -static_cast<float>(mirror.offset_m)) *
+          (side_m < 0 ? 1.0F : -1.0F);
+      const Lanes above_m = max(height_m, Lanes(0));
+      const Lanes share = above_m / (above_m + (fabsf(side_m) + 1e-12F));
+      p = {fma(image.x - p.x, share, p.x), fma(image.y - p.y, share, p.y),
+           fma(image.z - p.z, share, p.z)};
+      const Lanes inside_m =
+          min(min(min(p.x - mirror.low.x, mirror.high.x - p.x),
+                  min(p.y - mirror.low.y, mirror.high.y - p.y)),
+              min(min(p.z - mirror.low.z, mirror.high.z - p.z), height_m + kMarginM));
+      lanes &= lanes_at_most(0.0F, inside_m);
+    }
+    return lanes;
+  }
+
+  /// The exact test, from the receiver back to the source: the share of energy that the path's
+  /// surfaces reflect, or zero if a ray aimed at an image first meets anything but its mirror.
+  static ECHOFIELD_KERNEL Bands follow(const RoomView& room, const ImageNode* nodes, int node,
+                                       Vec3f point) {
+    Bands gain = 1;
+    for (; node != 0; node = nodes[node].parent) {
+      const Vec3f to_image = nodes[node].position.as<float>() - point;
+      const float length_m = norm(to_image);
+      const Vec3f direction = to_image * (1 / length_m);
+      const Hit hit = room.bvh.nearest(point, direction, length_m);
+      if (hit.triangle < 0 || room.facets[hit.triangle].mirror != nodes[node].mirror) return 0;
+      gain *= room.surfaces[room.facets[hit.triangle].surface].specular();
+      point = room.landing(point, direction, hit);
+    }
+    return room.bvh.blocked(point, nodes[0].position.as<float>()) ? Bands(0) : gain;
+  }
+};
+
+}  // namespace
+
+void ImageSources::grow_trees(const Batch& batch, ImageSourcesView& view) {
+  const std::int64_t units = batch.unit_count;
+  view.nodes_per_unit = 1 + kScouts * max_order_;
+  nodes_.resize(units * view.nodes_per_unit);
+  view.nodes = nodes_.data();
+  levels_.resize(units);
+  scouts_.resize(units * kScouts);
+  launch("sim::plant_trees", units, TreePlanter{batch, view, levels_.data()});
+  for (int order = 1; order <= max_order_; ++order) {
+    launch("sim::move_scouts", units * kScouts, ScoutMover{batch, view, scouts_.data(), order});
+    launch("sim::grow_trees", units, TreeGrower{batch, view, levels_.data()});
+  }
+}
+
+ImageSourcesView ImageSources::find(const Batch& batch, bool any_mesh) {
+  path_counts_.resize(batch.all_slots());
+  ImageSourcesView view{nullptr, 0, max_order_, nullptr, 0, path_counts_.data()};
+  if (any_mesh) grow_trees(batch, view);
+  do {
+    paths_.resize(batch.all_slots() * paths_per_slot_);
+    view.paths = paths_.data();
+    view.paths_per_slot = paths_per_slot_;
+    const int longest = launch_max<int>("sim::find_paths", batch.all_slots() / kLanes,
+                                        PathFinder{batch, view, levels_.data()});
+    if (longest > paths_per_slot_) paths_per_slot_ = longest + longest / 4;
+  } while (view.paths_per_slot != paths_per_slot_);
+  return view;
+}
+
+}  // namespace echofield::sim

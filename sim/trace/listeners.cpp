@@ -1,0 +1,136 @@
+#include "sim/trace/listeners.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "sim/geometry/directions.hpp"
+#include "sim/trace/zones.hpp"
+
+namespace echofield::sim {
+namespace {
+
+/// Half a metre in a living room. Larger spheres catch more rays, and blur more.
+constexpr double kRadiusInFreePaths = 0.22;
+
+/// The volume of a convex body is the mean of r³ over directions, times 4π/3.
+double volume_m3(const Cuts& cuts, int cut_count) {
+  constexpr int kRays = 2048;
+  static const auto directions = [] {
+    std::vector<Pack3<kWide>> packs(kRays / kWide);
+    for (int i = 0; i < kRays; ++i) packs[i / kWide].set(i % kWide, spiral_direction(i, kRays));
+    return packs;
+  }();
+  Wide sum_m3 = 0;
+  for (const Pack3<kWide>& direction : directions) {
+    Wide per_m = 1 / cuts.radius_m;
+    for (int i = 0; i < cut_count; ++i) {
+      const Vec3f normal{cuts.normal.x[i], cuts.normal.y[i], cuts.normal.z[i]};
+      per_m = max(per_m, direction.dot(normal) * (1 / cuts.distance_m[i]));
+    }
+    sum_m3 += 1.0F / (per_m * per_m * per_m);
+  }
+  return 4 * kPi / 3 * sum(sum_m3) / kRays;
+}
+
+/// Halves the longest side again and again, at whole groups.
+void sort_into_groups(std::span<std::int32_t> rows, std::span<const Vec3d> points) {
+  if (rows.size() <= kGroup) return;
+  Bounds box;
+  for (const std::int32_t row : rows) box.include(points[row]);
+  const Vec3d size = box.size();
+  const int axis = size.x > max(size.y, size.z) ? 0 : size.y > size.z ? 1 : 2;
+  std::ranges::stable_sort(rows, {}, [&](std::int32_t row) { return points[row][axis]; });
+  const std::size_t half = divide_up<std::size_t>(rows.size(), kGroup) / 2 * kGroup;
+  sort_into_groups(rows.first(half), points);
+  sort_into_groups(rows.subspan(half), points);
+}
+
+}  // namespace
+
+FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
+  FreeSphere sphere{
+      {{0, 0, 0}, kFar, geometry.local(point).as<float>(), static_cast<float>(radius_m)}, 0, 0};
+  std::vector<Geometry::Nearby> cutters;
+  // The plane through a triangle's nearest point, square to the line of sight, has all of it
+  // behind.
+  const auto is_behind = [&](const Corners& corners, const Geometry::Nearby& cutter) {
+    return std::ranges::all_of(corners, [&](Vec3d corner) {
+      const double depth_m = dot(corner - geometry.local(point), cutter.offset) / cutter.distance_m;
+      return depth_m > cutter.distance_m - geometry.standoff_m() / 2;
+    });
+  };
+  for (const Geometry::Nearby& near : geometry.nearby(point, radius_m)) {
+    const Corners& corners = geometry.triangles()[near.triangle];
+    if (std::ranges::any_of(cutters,
+                            [&](const auto& cutter) { return is_behind(corners, cutter); }))
+      continue;
+    if (cutters.size() == kMaxCuts) {
+      sphere.cuts.radius_m = static_cast<float>(near.distance_m);
+      break;
+    }
+    cutters.push_back(near);
+    sphere.cuts.normal.set(sphere.cut_count, near.offset * (1 / near.distance_m));
+    // Short of the surface, so that rounding lets in no ray from its far side.
+    sphere.cuts.distance_m.set(
+        sphere.cut_count++,
+        static_cast<float>(max(near.distance_m - geometry.standoff_m() / 2, near.distance_m / 2)));
+  }
+  sphere.volume_m3 = cutters.empty() ? 4 * kPi / 3 * std::pow(radius_m, 3)
+                                     : volume_m3(sphere.cuts, sphere.cut_count);
+  return sphere;
+}
+
+Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
+  constexpr Vec3d kNoSpecialDirection{0.3713, 0.5931, 0.7144};
+  const Geometry& geometry = room.geometry();
+  const double radius_m = kRadiusInFreePaths * room.view().mean_free_path_m;
+  const int count = static_cast<int>(receivers.size());
+  const int groups = divide_up(count, kGroup);
+
+  std::vector<std::int32_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  sort_into_groups(rows, receivers);
+
+  constexpr float kDistantM = 1e9F;
+  std::vector<Pack3<kWide>> centres(groups * kGroup / kWide, {kDistantM, kDistantM, kDistantM});
+  std::vector<Bounds> bounds(groups);
+  std::vector<Listener> listeners;
+  std::vector<std::int32_t> cuts_of;
+  std::vector<Cuts> cuts;
+  std::vector<Vec3d> points;
+  for (int slot = 0; slot < count; ++slot) {
+    const Vec3d point = points.emplace_back(geometry.off_surfaces(receivers[rows[slot]]));
+    const FreeSphere sphere = free_sphere(geometry, point, radius_m);
+    const double nudge_m = min(8 * geometry.standoff_m(), sphere.cuts.distance_m[0] / 2.0);
+    listeners.push_back({geometry.local(receivers[rows[slot]]),
+                         geometry.local(point + kNoSpecialDirection * nudge_m).as<float>(),
+                         static_cast<float>(1 / sphere.volume_m3), rows[slot]});
+    cuts_of.push_back(sphere.cut_count == 0 ? -1 : static_cast<std::int32_t>(cuts.size()));
+    if (sphere.cut_count > 0) cuts.push_back(sphere.cuts);
+    centres[slot / kWide].set(slot % kWide, geometry.local(point));
+    bounds[slot / kGroup].include(geometry.local(point));
+  }
+  std::vector<Boxes> boxes(divide_up(groups, kWide));
+  for (Boxes& pack : boxes) pack.clear();
+  for (int group = 0; group < groups; ++group)
+    boxes[group / kWide].set(group % kWide, bounds[group], radius_m);
+  const Zones zones = make_zones(room, points);
+
+  listeners_.assign(listeners);
+  centres_.assign(centres);
+  group_boxes_.assign(boxes);
+  cuts_of_.assign(cuts_of);
+  cuts_.assign(cuts);
+  zones_.assign({&zones, 1});
+  zone_count_ = zones.count;
+  view_ = {count,
+           static_cast<float>(radius_m),
+           listeners_.data(),
+           centres_.data(),
+           group_boxes_.data(),
+           cuts_of_.data(),
+           cuts_.data(),
+           zones_.data()};
+}
+
+}  // namespace echofield::sim

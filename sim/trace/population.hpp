@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sim/core/device.hpp"
+#include "sim/trace/tally.hpp"
+
+namespace echofield::sim {
+
+/// When a round may stop.
+struct Horizon {
+  float wanted_m;  ///< the response's length, as a flight; 0 if it is as long as the decay needs
+  float limit_m;
+};
+
+/// The rays of a batch. Between epochs it splits them where they are scarce and thins them where
+/// they are plenty, so that a quiet, far room is known as well as the source's own.
+class Population {
+ public:
+  explicit Population(Horizon horizon) : horizon_(horizon) {}
+
+  void start(const Batch& batch);
+  /// Starts a round in each unit that is not finished. Returns the largest population.
+  int emit(const Batch& batch);
+  /// Ends an epoch and starts the next. Returns the largest population: 0 once the round is over.
+  int renew(const Batch& batch, const TallyView& tally, int population);
+
+  Ray* rays() { return rays_.data(); }
+  DeviceArray<Progress>& progress() { return progress_; }
+
+ private:
+  Horizon horizon_;
+  DeviceArray<Ray> rays_{"sim::rays"};
+  DeviceArray<Ray> children_{"sim::rays"};
+  DeviceArray<std::int64_t> worth_before_{"sim::worth_before"};
+  DeviceArray<Progress> progress_{"sim::progress"};
+};
+
+}  // namespace echofield::sim

@@ -1,0 +1,80 @@
+#include "sim/trace/room.hpp"
+
+#include "sim/core/random.hpp"
+#include "sim/geometry/directions.hpp"
+#include "sim/trace/mirrors.hpp"
+
+namespace echofield::sim {
+namespace {
+
+std::vector<Surface> surfaces_of(const Scene& scene) {
+  std::vector<Surface> surfaces;
+  for (const Material& material : scene.materials) {
+    Surface& surface = surfaces.emplace_back();
+    for (int band = 0; band < kBands; ++band) {
+      surface.reflectance.set(band, static_cast<float>(1 - material.absorption[band]));
+      surface.scattering.set(band, static_cast<float>(material.scattering[band]));
+    }
+    surface.scatters_evenly = lowest(surface.scattering) == highest(surface.scattering);
+  }
+  return surfaces;
+}
+
+}  // namespace
+
+Room::Room(const Scene& scene) : geometry_(scene.mesh) {
+  const Mirrors mirrors = find_mirrors(scene.mesh, geometry_);
+  nodes_.assign(geometry_.bvh().nodes);
+  leaves_.assign(geometry_.bvh().leaves);
+  facets_.assign(mirrors.facets);
+  surfaces_.assign(surfaces_of(scene));
+  mirrors_.assign(mirrors.planes);
+  view_ = {.bvh = {nodes_.data(), leaves_.data()},
+           .facets = facets_.data(),
+           .surfaces = surfaces_.data(),
+           .mirrors = mirrors_.data(),
+           .mirror_count = static_cast<int>(mirrors.planes.size()),
+           .is_shoebox = mirrors.shoebox.has_value(),
+           .shoebox = mirrors.shoebox.value_or(Shoebox{}),
+           .standoff_m = static_cast<float>(geometry_.standoff_m()),
+           .diagonal_m = static_cast<float>(norm(geometry_.bounds().size())),
+           .mean_free_path_m = 0};
+  explore(scene, mirrors.facets);
+}
+
+/// Random walks give the mean free path without a volume, which an open or badly wound mesh lacks.
+void Room::explore(const Scene& scene, std::span<const Facet> facets) {
+  constexpr int kWalks = 32, kSteps = 64, kStepsPerPoint = 16;
+  RoomView host = view_;
+  host.facets = facets.data();
+  Random random(0);
+  double total_m = 0;
+  int flights = 0;
+  for (int walk = 0; walk < kWalks; ++walk) {
+    const auto& starts = walk % 2 == 0 ? scene.sources : scene.receivers;
+    const Vec3d start = starts[walk * starts.size() / kWalks];
+    Vec3f origin = geometry_.local(geometry_.off_surfaces(start)).as<float>();
+    Vec3f direction = spiral_direction(walk, kWalks);
+    for (int step = 1; step <= kSteps; ++step) {
+      const Hit hit = geometry_.bvh().view().nearest(origin, direction);
+      if (hit.triangle < 0) break;
+      if (step > 1) {
+        total_m += hit.distance_m;
+        ++flights;
+      }
+      if (step % kStepsPerPoint == 0) {
+        const Vec3f middle = origin + direction * (hit.distance_m / 2);
+        air_points_.push_back(middle.as<double>() + geometry_.bounds().centre());
+      }
+      origin = host.landing(origin, direction, hit);
+      const Vec3f normal = facets[hit.triangle].normal;
+      const auto u = static_cast<float>(random.uniform());
+      const auto v = static_cast<float>(random.uniform());
+      direction = lambert_direction(dot(normal, direction) < 0 ? normal : -normal, u, v);
+    }
+  }
+  view_.mean_free_path_m =
+      flights > 0 ? static_cast<float>(total_m / flights) : view_.diagonal_m / 3;
+}
+
+}  // namespace echofield::sim

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/core/device.hpp"
+#include "sim/geometry/geometry.hpp"
+#include "sim/trace/room_view.hpp"
+
+namespace echofield::sim {
+
+/// A scene's surfaces, set up once for all its sources.
+class Room {
+ public:
+  explicit Room(const Scene& scene);
+
+  const Geometry& geometry() const { return geometry_; }
+  const RoomView& view() const { return view_; }
+  /// Points spread through the air that sound can reach.
+  std::span<const Vec3d> air_points() const { return air_points_; }
+
+ private:
+  void explore(const Scene& scene, std::span<const Facet> facets);
+
+  Geometry geometry_;
+  std::vector<Vec3d> air_points_;
+  DeviceArray<BvhNode> nodes_{"sim::bvh_nodes"};
+  DeviceArray<BvhLeaf> leaves_{"sim::bvh_leaves"};
+  DeviceArray<Facet> facets_{"sim::facets"};
+  DeviceArray<Surface> surfaces_{"sim::surfaces"};
+  DeviceArray<Mirror> mirrors_{"sim::mirrors"};
+  RoomView view_{};
+};
+
+}  // namespace echofield::sim

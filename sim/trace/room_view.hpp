@@ -1,0 +1,63 @@
+#pragma once
+
+/// A scene's surfaces as kernels see them, in `Geometry`'s local coordinates.
+
+#include "sim/core/pack_math.hpp"
+#include "sim/geometry/bvh_view.hpp"
+
+namespace echofield::sim {
+
+inline constexpr int kMaxMirrors = 256;
+
+struct Surface {
+  Bands reflectance;  ///< 1 - absorption
+  Bands scattering;
+  bool scatters_evenly;  ///< the same in every band
+
+  ECHOFIELD_KERNEL Bands specular() const { return reflectance * (1.0F - scattering); }
+};
+
+struct Facet {
+  Vec3f normal;
+  std::int32_t surface;
+  std::int32_t mirror;  ///< -1 if its plane is too small to have image sources
+};
+
+/// A plane that makes image sources: all the triangles that lie in it.
+struct Mirror {
+  Vec3d normal;
+  double offset_m;
+  Vec3f low, high;  ///< a box round its triangles, with a margin
+
+  ECHOFIELD_KERNEL Vec3d image_of(Vec3d point) const {
+    return point - normal * (2 * (dot(normal, point) - offset_m));
+  }
+};
+
+/// A room that is an axis-aligned box with one surface to each side.
+struct Shoebox {
+  Vec3d half_size_m;
+  std::int32_t surface[3][2];  ///< by axis, then low and high side
+};
+
+struct RoomView {
+  BvhView bvh;
+  const Facet* facets;
+  const Surface* surfaces;
+  const Mirror* mirrors;
+  int mirror_count;
+  bool is_shoebox;
+  Shoebox shoebox;
+  float standoff_m;
+  float diagonal_m;
+  float mean_free_path_m;
+
+  /// Where a ray rests after a hit. It stops short along its own line, which is known to be free,
+  /// so it cannot land behind a neighbouring wall.
+  ECHOFIELD_KERNEL Vec3f landing(Vec3f origin, Vec3f direction, Hit hit) const {
+    const float cosine = max(fabsf(dot(direction, facets[hit.triangle].normal)), 1e-6F);
+    return origin + direction * max(hit.distance_m - standoff_m / cosine, 0.0F);
+  }
+};
+
+}  // namespace echofield::sim

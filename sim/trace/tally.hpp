@@ -1,0 +1,54 @@
+#pragma once
+
+#include "sim/core/device.hpp"
+#include "sim/echogram/grid.hpp"
+#include "sim/trace/progress.hpp"
+
+namespace echofield::sim {
+
+inline constexpr int kMaxSpans = kMaxBins / kBinsPerSpan;
+using PairCounts = Pack<std::int64_t, kBandPairs>;
+
+/// What rays leave with receivers. Counts hold one epoch, in that epoch's scale; sums hold energy.
+/// On a CPU each thread that shares a unit has its own copy of the counts; a GPU adds atomically.
+struct TallyView {
+  BandCounts* counts;       ///< by unit, copy, bin, slot
+  PairCounts* cell_counts;  ///< by unit, copy, span, slot, cell; null if directions are left out
+  Census* censuses;         ///< by unit, copy
+  Bands* sums;              ///< by unit, slot, bin
+  BandPairs* cell_sums;     ///< by unit, slot, span, cell
+  float* origins_m;         ///< by unit, slot: the straight distance from the source
+  int copies;
+  int slots;
+
+  ECHOFIELD_KERNEL std::int64_t sheet(int unit, int copy) const {
+    return std::int64_t{unit} * copies + copy;
+  }
+  ECHOFIELD_KERNEL BandCounts* counts_of(std::int64_t sheet) const {
+    return counts + sheet * kMaxBins * slots;
+  }
+  ECHOFIELD_KERNEL PairCounts* cell_counts_of(std::int64_t sheet) const {
+    return cell_counts == nullptr ? nullptr : cell_counts + sheet * kMaxSpans * slots * kCells;
+  }
+};
+
+class Tally {
+ public:
+  explicit Tally(bool keep_directions) : keep_directions_(keep_directions) {}
+
+  /// Empty, and sized for the batch.
+  TallyView start(const Batch& batch);
+  /// Moves an epoch's counts into the sums.
+  static void settle(const Batch& batch, const TallyView& view, const Progress* progress);
+
+ private:
+  bool keep_directions_;
+  DeviceArray<BandCounts> counts_{"sim::counts"};
+  DeviceArray<PairCounts> cell_counts_{"sim::cell_counts"};
+  DeviceArray<Census> censuses_{"sim::censuses"};
+  DeviceArray<Bands> sums_{"sim::sums"};
+  DeviceArray<BandPairs> cell_sums_{"sim::cell_sums"};
+  DeviceArray<float> origins_m_{"sim::origins"};
+};
+
+}  // namespace echofield::sim

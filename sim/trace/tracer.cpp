@@ -1,0 +1,177 @@
+#include "sim/trace/tracer.hpp"
+
+#include <algorithm>
+
+#include "sim/trace/air.hpp"
+#include "sim/trace/convergence.hpp"
+#include "sim/trace/encoder.hpp"
+#include "sim/trace/listeners.hpp"
+#include "sim/trace/population.hpp"
+#include "sim/trace/rays.hpp"
+
+namespace echofield::sim {
+namespace {
+
+/// A unit with the set-up that it may share with its neighbours.
+struct Prepared {
+  Unit unit;
+  std::shared_ptr<const Room> room;
+  std::shared_ptr<const Listeners> listeners;
+};
+
+std::span<const Vec3d> receivers_of(const Unit& unit) {
+  return std::span(unit.scene->receivers).subspan(unit.first_receiver, unit.receiver_count);
+}
+
+Prepared prepare(const Unit& unit, const Prepared& last) {
+  const bool same_room = unit.scene == last.unit.scene;
+  const bool same_receivers = same_room && unit.first_receiver == last.unit.first_receiver &&
+                              unit.receiver_count == last.unit.receiver_count;
+  const auto room = same_room ? last.room : std::make_shared<const Room>(*unit.scene);
+  return {unit, room,
+          same_receivers ? last.listeners
+                         : std::make_shared<const Listeners>(*room, receivers_of(unit))};
+}
+double knob(const char* n, double d) {
+  const char* v = getenv(n);
+  return v ? atof(v) : d;
+}
+
+RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
+  const int kEmittedPerZone = knob("EMIT", 512), kLeastPerZone = knob("LEAST", 64),
+            kFewestZones = 4;
+  const int zones = max(prepared.listeners->zone_count(), kFewestZones);
+  const Vec3d source = prepared.unit.scene->sources[prepared.unit.source];
+  double furthest_m = 0;
+  for (const Vec3d& receiver : receivers_of(prepared.unit))
+    furthest_m = max(furthest_m, norm(receiver - source));
+  // Few receivers say little about the noise, so they get more rounds before they are believed.
+  RayBudget budget{.emitted = zones * kEmittedPerZone,
+                   .least = zones * kLeastPerZone,
+                   .early_m = static_cast<float>(
+                       furthest_m + knob("EARLY", 4) * prepared.room->view().mean_free_path_m),
+                   .least_rounds = prepared.unit.receiver_count < 32 ? 8 : (int)knob("ROUNDS", 4),
+                   .most_rounds = 64};
+  if (solver.rays) {
+    const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
+    budget.emitted = static_cast<int>(divide_up(*solver.rays, rounds));
+    budget.least = min(budget.least, budget.emitted);
+    budget.least_rounds = budget.most_rounds = static_cast<int>(rounds);
+  }
+  return budget;
+}
+
+Horizon horizon_of(const Settings& settings) {
+  // The bin in which a response ends must be whole, and bins last up to a sixteenth of their time.
+  const auto flight_m = [&](double seconds) {
+    return static_cast<float>((seconds * 17 / 16 + 0.002) * speed_of_sound_m_s(settings.air));
+  };
+  return {settings.response.seconds ? flight_m(*settings.response.seconds) : 0,
+          flight_m(kMaxSeconds)};
+}
+
+}  // namespace
+
+struct Tracer::State {
+  Settings settings;
+  ImageSources images;
+  Tally tally;
+  Population population;
+  Convergence convergence;
+  Encoder encoder;
+  Prepared last;
+  DeviceArray<UnitView> units{"sim::units"};
+
+  State(const Settings& given, Directions directions)
+      : settings(given),
+        images(given.solver.image_order),
+        tally(directions == Directions::kept),
+        population(horizon_of(given)),
+        encoder(!given.response.seconds) {}
+
+  UnitView view_of(const Prepared& prepared, std::int64_t first_row) const {
+    const Unit& unit = prepared.unit;
+    const Geometry& geometry = prepared.room->geometry();
+    const Vec3d source = unit.scene->sources[unit.source];
+    return {.room = prepared.room->view(),
+            .listeners = prepared.listeners->view(),
+            .source = geometry.local(source),
+            .emitter = geometry.local(geometry.off_surfaces(source)),
+            .budget = budget_of(prepared, settings.solver),
+            .key = Random(settings.seed).stream(unit.scene_index).stream(unit.source).key(),
+            .first_receiver = unit.first_receiver,
+            .first_row = first_row};
+  }
+
+  Batch upload(std::span<const UnitView> views) {
+    units.assign(views);
+    Batch batch{units.data(),
+                static_cast<int>(views.size()),
+                0,
+                0,
+                static_cast<float>(1000 / speed_of_sound_m_s(settings.air)),
+                settings.air.absorption,
+                0};
+    for (const UnitView& view : views) {
+      batch.slots = max(batch.slots, divide_up(view.listeners.count, kGroup) * kGroup);
+      batch.most_emitted = max(batch.most_emitted, view.budget.emitted);
+    }
+    for (int band = 0; band < kBands; ++band) {
+      const double db_per_m = air_attenuation_db_per_m(settings.air, band_centre_hz(band));
+      batch.air_log2_per_m.set(band, static_cast<float>(-db_per_m / kDecibelsPerOctave));
+    }
+    return batch;
+  }
+
+  Results run(const Batch& batch, bool any_mesh) {
+    population.start(batch);
+    const Results results{batch, images.find(batch, any_mesh), tally.start(batch),
+                          population.progress().data()};
+    while (int rays = population.emit(batch)) {
+      while (rays > 0) {
+        advance_rays(batch, results.images, results.tally, results.progress, population.rays(),
+                     rays);
+        Tally::settle(batch, results.tally, results.progress);
+        rays = population.renew(batch, results.tally, rays);
+      }
+      convergence.judge(results);
+    }
+    return results;
+  }
+};
+
+Tracer::Tracer(const Settings& settings, Directions directions)
+    : state_(std::make_unique<State>(settings, directions)) {}
+Tracer::~Tracer() = default;
+
+std::size_t Tracer::preferred_units() const { return divide_up(device::concurrency(), 4); }
+
+Traced Tracer::trace(std::span<const Unit> units) {
+  if (units.empty()) return {};
+  std::vector<Prepared> prepared;
+  std::vector<UnitView> views;
+  std::int64_t rows = 0;
+  for (const Unit& unit : units) {
+    state_->last = prepared.emplace_back(prepare(unit, state_->last));
+    views.push_back(state_->view_of(state_->last, rows));
+    rows += unit.receiver_count;
+  }
+  const bool any_mesh =
+      std::ranges::any_of(views, [](const UnitView& view) { return !view.room.is_shoebox; });
+  const Results results = state_->run(state_->upload(views), any_mesh);
+
+  Traced traced{
+      state_->encoder.encode(results, rows), state_->convergence.measure(results, rows), {}};
+  for (const Progress& progress : state_->population.progress().to_host()) {
+    traced.reports.push_back(
+        {.rays = std::int64_t{progress.rounds} * views[traced.reports.size()].budget.emitted,
+         .segments = progress.segments,
+         .leaked_rays = progress.leaked_rays,
+         .leaked_energy_share = progress.leaked_share / static_cast<float>(progress.rounds),
+         .converged = progress.converged,
+         .decayed = progress.decayed});
+  }
+  return traced;
+}
+
+}  // namespace echofield::sim
