@@ -15,11 +15,6 @@
 namespace echofield::workflows {
 namespace {
 
-constexpr int kFailed = 1;
-constexpr int kBadInput = 2;
-/// How long a rank that has failed waits for the others to fail too, before it ends them.
-constexpr std::chrono::seconds kPatience{5};
-
 /// Also makes sure that the results reached standard output: it may be a file on a full disk.
 void flush_results() {
   if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
@@ -41,6 +36,7 @@ void dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
   const auto arguments = parse_arguments(command, std::span(words).subspan(1));
   if (!arguments) return show(command_help(command));
   if (command.runs_on == RunsOn::all_ranks) {
+    require_connected(ranks);
     share_cores(ranks);
     command.run({*arguments, ranks, words});
   } else {
@@ -49,15 +45,13 @@ void dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
   }
 }
 
-int status_of(const Failure& failure) { return failure.is_input_error ? kBadInput : kFailed; }
-
-void report(const Failure& failure) {
-  std::fflush(stdout);
-  std::fprintf(stderr, "echofield: %s\n", failure.message.c_str());
-}
-
 int run(const std::vector<std::string>& words) {
   const Ranks ranks = join_ranks();
+  // Unconnected copies would all print the same. The first speaks, and its status is the job's.
+  if (ranks.size() < launched_tasks() && !is_first_task()) {
+    Ranks::finalize();
+    return 0;
+  }
   // A rank can fail while the others wait for it elsewhere, so the ending has its own communicator.
   const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();
   std::optional<Failure> failure;
@@ -68,21 +62,15 @@ int run(const std::vector<std::string>& words) {
     failure = Failure::of(std::current_exception());
   }
 
-  if (!failure) {
-    ending.barrier();
-  } else if (!ending.meet_within(kPatience)) {
-    report(*failure);
-    Ranks::abort(status_of(*failure));
-  }
-  failure = ending.first_failure(failure);
+  failure = ending.first_failure_or_abort(failure);
   if (failure) {
-    if (ending.is_root()) report(*failure);
+    if (ending.is_root()) failure->print();
     ending.barrier();
     // Finalizing makes HDF5 close the files that a failed write left open, which can hang.
-    if (!failure->is_input_error) std::_Exit(kFailed);
+    if (!failure->is_input_error) std::_Exit(failure->exit_status());
   }
   Ranks::finalize();
-  return failure ? status_of(*failure) : 0;
+  return failure ? failure->exit_status() : 0;
 }
 
 }  // namespace
@@ -96,7 +84,7 @@ int main(int argc, char** argv) {
     return run({argv + 1, argv + argc});
   } catch (const std::exception&) {
     const Failure failure = Failure::of(std::current_exception());
-    report(failure);
-    Ranks::abort(status_of(failure));
+    failure.print();
+    Ranks::abort(failure.exit_status());
   }
 }

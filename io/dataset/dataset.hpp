@@ -39,6 +39,8 @@ struct TraceTotals {
   double worst_leaked_energy_share = 0;
   std::int64_t unconverged = 0;  ///< traces that reached the ray limit before the noise target
   std::int64_t undecayed = 0;    ///< traces with sound left after sim::kMaxSeconds
+
+  TraceTotals& operator+=(const TraceTotals& other);
 };
 
 struct SceneEntry {

@@ -334,6 +334,12 @@ File File::extend(const std::filesystem::path& path) {
   return {Handle(id), place};
 }
 
+std::int64_t File::bytes() const {
+  haddr_t end = 0;
+  place_.check(H5Fget_eoa(handle_.get(), &end), "measure it");
+  return static_cast<std::int64_t>(end);
+}
+
 void File::close() { place_.check(H5Fclose(handle_.release()), "write it"); }
 
 }  // namespace echofield::io::hdf5

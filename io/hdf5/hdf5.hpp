@@ -68,6 +68,8 @@ class Object {
   Object(Handle handle, Place place) : handle_(std::move(handle)), place_(std::move(place)) {}
 
   const Place& place() const { return place_; }
+  /// Leaves it open for good. After a failure, closing could wait for ranks that never come.
+  void abandon() { handle_.release(); }
 
   bool has_attribute(const std::string& name) const;
   /// T is a number or std::string.
@@ -197,11 +199,12 @@ class File : public Group {
   /// Opens a file to add to it.
   static File extend(const std::filesystem::path& path);
 
+  /// How far its contents reach, by its own account.
+  std::int64_t bytes() const;
+
   /// Call it after writing, when its groups and arrays are gone: a destructor cannot report a full
   /// disk.
   void close();
-  /// Leaves the file open for good. After a failure, closing could wait for ranks that never come.
-  void abandon() { handle_.release(); }
 
  private:
   using Group::Group;

@@ -77,7 +77,9 @@ std::vector<Vec3d> Arguments::points(const std::string& name) const {
   return found;
 }
 
-void Call::use_all_cores(std::int64_t most_ranks) const { spread(words, most_ranks); }
+void Call::use_all_cores(std::int64_t most_ranks) const {
+  if (const int count = ranks_to_start(most_ranks); count > 1) relaunch(words, count);
+}
 
 Registration::Registration(Command command) {
   const std::string name = command.name;

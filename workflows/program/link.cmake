@@ -8,4 +8,6 @@ else()
   set(kernels_use_threads false)
 endif()
 set_source_files_properties(program/launch.cpp PROPERTIES COMPILE_DEFINITIONS
-  "ECHOFIELD_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\";ECHOFIELD_KERNELS_USE_THREADS=${kernels_use_threads}")
+  "ECHOFIELD_KERNELS_USE_THREADS=${kernels_use_threads}")
+set_source_files_properties(program/relaunch.cpp PROPERTIES COMPILE_DEFINITIONS
+  "ECHOFIELD_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")

@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -14,10 +13,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-int affinity_cores() {
-  std::array<cpu_set_t, 8> mask{};  // 8,192 processors
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) return 1;
-  return CPU_COUNT_S(sizeof mask, mask.data());
+int affinity_cores(const Ranks& node) {
+  std::vector<cpu_set_t> mask(8);  // 8,192 processors
+  const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
+  if (sched_getaffinity(0, bytes, mask.data()) != 0) CPU_SET(0, mask.data());
+  const std::vector<cpu_set_t> all = node.allgather(mask);
+  for (std::size_t at = 0; at < all.size(); at += mask.size()) {
+    CPU_OR_S(bytes, mask.data(), mask.data(), &all[at]);
+  }
+  return CPU_COUNT_S(bytes, mask.data());
 }
 
 /// "No limit" is written "max" in version 2 and -1 in version 1.
@@ -60,8 +64,8 @@ std::optional<int> environment_count(const char* name) {
   return count > 0 ? std::optional(count) : std::nullopt;
 }
 
-int allowed_cores() {
-  int cores = affinity_cores();
+int allowed_cores(const Ranks& node) {
+  int cores = affinity_cores(node);
   if (const auto quota = cgroup_quota_cores()) {
     cores = static_cast<int>(std::min<double>(cores, std::ceil(*quota)));
   }

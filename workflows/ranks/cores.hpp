@@ -3,11 +3,13 @@
 #include <filesystem>
 #include <optional>
 
+#include "workflows/ranks/ranks.hpp"
+
 namespace echofield::workflows {
 
-/// How many processors this process may keep busy: the least of its affinity mask, its control
-/// groups' CPU quotas and Slurm's allocation on this node.
-int allowed_cores();
+/// How many processors the ranks of one node may keep busy: the least of their affinity masks taken
+/// together, the control groups' CPU quotas and Slurm's allocation on this node.
+int allowed_cores(const Ranks& node = {});
 
 /// The tightest CPU quota, in cores, of this process's control groups (version 1 or 2) and their
 /// ancestors. `root` holds proc/ and sys/.

@@ -1,10 +1,7 @@
 #include "workflows/ranks/mpi.hpp"
 
-#include <algorithm>
-#include <chrono>
 #include <stdexcept>
 #include <string>
-#include <thread>
 
 namespace echofield::workflows::mpi {
 
@@ -14,16 +11,6 @@ void check(int code) {
   int length = 0;
   MPI_Error_string(code, text, &length);
   throw std::runtime_error("MPI failed: " + std::string(text, length));
-}
-
-void wait_until(const std::function<bool()>& done) {
-  using namespace std::chrono_literals;
-  using Clock = std::chrono::steady_clock;
-  const auto start = Clock::now();
-  while (!done()) {
-    const Clock::duration waited = Clock::now() - start;
-    if (waited > 50us) std::this_thread::sleep_for(std::min<Clock::duration>(waited / 8, 10ms));
-  }
 }
 
 bool test(MPI_Request& request) {

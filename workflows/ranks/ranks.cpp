@@ -1,6 +1,8 @@
 #include "workflows/ranks/ranks.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -14,6 +16,16 @@ namespace {
 
 /// MPI counts in `int`.
 constexpr std::size_t kPieceValues = std::size_t{1} << 27;
+constexpr std::chrono::seconds kPatience{5};
+
+std::optional<Failure> attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const std::exception&) {
+    return Failure::of(std::current_exception());
+  }
+}
 
 bool mpi_is_running() {
   int started = 0;
@@ -48,6 +60,11 @@ Failure Failure::of(const std::exception_ptr& error) {
 void Failure::raise() const {
   if (is_input_error) throw InputError(message);
   throw std::runtime_error(message);
+}
+
+void Failure::print() const {
+  std::fflush(stdout);
+  std::fprintf(stderr, "echofield: %s\n", message.c_str());
 }
 
 struct Ranks::Communicator {
@@ -119,19 +136,6 @@ void Ranks::barrier() const {
   mpi::wait(request);
 }
 
-bool Ranks::meet_within(std::chrono::milliseconds patience) const {
-  if (size_ == 1) return true;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  MPI_Request request = MPI_REQUEST_NULL;
-  mpi::check(MPI_Ibarrier(communicator_->id, &request));
-  bool met = false;
-  mpi::wait_until([&] {
-    met = mpi::test(request);
-    return met || std::chrono::steady_clock::now() > deadline;
-  });
-  return met;
-}
-
 // Each exchange sleeps in a barrier until all have come, and then runs at full speed.
 
 void Ranks::broadcast_bytes(void* bytes, std::size_t size, int from) const {
@@ -198,15 +202,31 @@ std::optional<Failure> Ranks::first_failure(const std::optional<Failure>& mine) 
   return first;
 }
 
+std::optional<Failure> Ranks::first_failure_or_abort(const std::optional<Failure>& mine) const {
+  if (size_ == 1) return mine;
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  MPI_Request request = MPI_REQUEST_NULL;
+  mpi::check(MPI_Ibarrier(communicator_->id, &request));
+  wait_until([&] {
+    if (mpi::test(request)) return true;
+    if (mine && std::chrono::steady_clock::now() > deadline) {
+      mine->print();
+      abort(mine->exit_status());
+    }
+    return false;
+  });
+  return first_failure(mine);
+}
+
 void Ranks::run_together(const std::function<void()>& work) const {
   if (size_ == 1) return work();
-  std::optional<Failure> mine;
-  try {
-    work();
-  } catch (const std::exception&) {
-    mine = Failure::of(std::current_exception());
-  }
-  if (const auto first = first_failure(mine)) first->raise();
+  if (const auto first = first_failure(attempt(work))) first->raise();
+}
+
+void Ranks::in_step(const std::function<void()>& work) const {
+  if (size_ == 1) return work();
+  barrier();
+  if (const auto first = first_failure_or_abort(attempt(work))) first->raise();
 }
 
 void Ranks::on_root(const std::function<void()>& work) const {

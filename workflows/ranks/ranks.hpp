@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <functional>
@@ -21,6 +20,9 @@ struct Failure {
   static Failure of(const std::exception_ptr& error);
   /// Throws an InputError or a std::runtime_error.
   [[noreturn]] void raise() const;
+  /// To standard error.
+  void print() const;
+  int exit_status() const { return is_input_error ? 2 : 1; }
 };
 
 /// The processes that work together. All of them make the same calls in the same order. A rank
@@ -103,10 +105,15 @@ class Ranks {
   /// Likewise, but only rank 0 runs `work`.
   void on_root(const std::function<void()>& work) const;
 
+  /// Like `together`, for a library's collective call, which may hang on the other ranks when it
+  /// fails on one. If it does, the error is printed and the job is aborted.
+  void in_step(const std::function<void()>& work) const;
+
   /// The failure of the lowest rank that has one.
   std::optional<Failure> first_failure(const std::optional<Failure>& mine) const;
-  /// A barrier that gives up. After `false`, all that is left to do is `abort`.
-  bool meet_within(std::chrono::milliseconds patience) const;
+  /// Likewise, when the others may be stuck. A rank that has failed waits some seconds for them,
+  /// then prints its error and aborts the job.
+  std::optional<Failure> first_failure_or_abort(const std::optional<Failure>& mine) const;
 
  private:
   struct Communicator;

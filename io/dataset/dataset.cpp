@@ -1,0 +1,310 @@
+#include "io/dataset/dataset.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <optional>
+
+#include "io/dataset/layout.hpp"
+#include "io/dataset/scenes.hpp"
+#include "sim/core/error.hpp"
+#include "sim/render/renderer.hpp"
+
+namespace echofield::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kOpenShards = 16;
+constexpr const char* kRemedy = "run the same `echofield simulate` again to finish the dataset";
+
+fs::path find_index(const fs::path& path) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  if (error) throw InputError(fmt::format("{}: {}", path.string(), error.message()));
+  if (!fs::is_directory(status)) return path;
+  if (fs::exists(path / kIndexName, error)) return path / kIndexName;
+  if (fs::is_directory(path / kShardFolder, error)) {
+    throw InputError(fmt::format("{}: it is unfinished, with no {} yet; {}", path.string(),
+                                 kIndexName, kRemedy));
+  }
+  throw InputError(fmt::format("{}: it is not a dataset: it has no {}", path.string(), kIndexName));
+}
+
+bool is_offsets(const std::vector<std::int64_t>& values, std::size_t items) {
+  return values.size() == items + 1 && values.front() >= 0 && std::ranges::is_sorted(values);
+}
+
+/// The part that holds `index`, given where each part starts.
+std::int64_t part_of(const std::vector<std::int64_t>& starts, std::int64_t index) {
+  return std::ranges::upper_bound(starts, index) - starts.begin() - 1;
+}
+
+std::vector<SceneEntry> read_entries(const hdf5::File& index, std::int64_t rows) {
+  const auto first_rows = index.read<std::int64_t>("scenes/first_row");
+  const auto geometries = index.read<std::int64_t>("scenes/geometry");
+  const auto sources = index.read<std::int64_t>("scenes/sources/offsets");
+  const auto receivers = index.read<std::int64_t>("scenes/receivers/offsets");
+  const std::size_t count = first_rows.size();
+  bool is_whole =
+      geometries.size() == count && is_offsets(sources, count) && is_offsets(receivers, count);
+  std::vector<SceneEntry> entries;
+  std::int64_t row = 0;
+  for (std::size_t i = 0; is_whole && i < count; ++i) {
+    const SceneEntry entry{first_rows[i], sources[i + 1] - sources[i],
+                           receivers[i + 1] - receivers[i], geometries[i]};
+    is_whole = entry.first_row == row && entry.sources > 0 && entry.receivers > 0 &&
+               entry.sources <= (rows - row) / entry.receivers;
+    if (is_whole) row += entry.sources * entry.receivers;
+    entries.push_back(entry);
+  }
+  if (!is_whole || row != rows) index.place().child("scenes").fail("it is damaged");
+  return entries;
+}
+
+struct OpenShard {
+  std::int64_t number;
+  hdf5::File file;
+  std::map<std::string, hdf5::Array> arrays{};
+
+  const hdf5::Array& array(const std::string& name) {
+    const auto found = arrays.find(name);
+    return (found != arrays.end() ? found : arrays.emplace(name, file.array(name)).first)->second;
+  }
+
+  /// One more than `count`, in order.
+  std::vector<std::int64_t> offsets(const std::string& name, std::int64_t first,
+                                    std::int64_t count) {
+    auto values = array(name).read<std::int64_t>(first, count + 1);
+    if (!is_offsets(values, count)) array(name).place().fail("it is damaged");
+    return values;
+  }
+};
+
+}  // namespace
+
+struct Dataset::State {
+  fs::path folder;
+  Provenance provenance;
+  TraceTotals totals;
+  std::int64_t bytes = 0;
+  std::int64_t longest = 0;
+  std::vector<std::int64_t> first_rows;    ///< of each shard, and then the end
+  std::vector<std::int64_t> first_scenes;  ///< likewise
+  std::vector<SceneEntry> entries;
+  std::list<OpenShard> open;  ///< the last used first
+  std::optional<sim::Renderer> renderer;
+
+  fs::path shard_path(std::int64_t number) const {
+    return folder / shard_name(provenance.fingerprint, number);
+  }
+
+  void check_shard(std::int64_t number, std::int64_t expected_bytes) const {
+    const std::string path = shard_path(number).string();
+    std::error_code error;
+    const auto found = static_cast<std::int64_t>(fs::file_size(path, error));
+    if (error == std::errc::no_such_file_or_directory) {
+      throw InputError(fmt::format("{}: this shard is missing; {}", path, kRemedy));
+    }
+    if (error) throw InputError(fmt::format("{}: {}", path, error.message()));
+    if (found != expected_bytes) {
+      throw InputError(fmt::format("{}: this shard {}: it has {} bytes, not {}; {}", path,
+                                   found < expected_bytes ? "is cut off" : "has changed", found,
+                                   expected_bytes, kRemedy));
+    }
+  }
+
+  OpenShard& shard(std::int64_t number) {
+    if (const auto found = std::ranges::find(open, number, &OpenShard::number);
+        found != open.end()) {
+      open.splice(open.begin(), open, found);
+      return open.front();
+    }
+    hdf5::File file = hdf5::File::open(shard_path(number));
+    if (file.attribute<std::string>("fingerprint") != provenance.fingerprint ||
+        file.attribute<std::int64_t>("first_row") != first_rows[number]) {
+      file.place().fail(fmt::format("another shard has been put in its place; {}", kRemedy));
+    }
+    if (open.size() == kOpenShards) open.pop_back();
+    open.push_front({number, std::move(file)});
+    return open.front();
+  }
+
+  /// Calls `visit(shard, rows)` for each shard in `range`, with rows counted from the shard's
+  /// first.
+  template <class Visit>
+  void for_each_shard(RowRange range, Visit visit) {
+    if (range.first < 0 || range.count < 0 || range.count > first_rows.back() - range.first) {
+      throw InputError(fmt::format("{}: it has {} rows, not {} from row {}", folder.string(),
+                                   first_rows.back(), range.count, range.first));
+    }
+    for (std::int64_t row = range.first; row < range.end();) {
+      const std::int64_t number = part_of(first_rows, row);
+      const std::int64_t end = std::min(range.end(), first_rows[number + 1]);
+      visit(shard(number), RowRange{row - first_rows[number], end - row});
+      row = end;
+    }
+  }
+
+  /// The shard that holds a scene, and the scene's index there.
+  std::pair<const hdf5::File&, std::int64_t> scene_home(std::int64_t scene) {
+    const std::int64_t number = part_of(first_scenes, scene);
+    return {shard(number).file, scene - first_scenes[number]};
+  }
+
+  std::vector<std::string> names(const char* part, std::int64_t scene, std::int64_t count) {
+    const auto [file, index] = scene_home(scene);
+    auto found = read_names(file, part, index);
+    found.resize(count);
+    return found;
+  }
+
+  [[noreturn]] void fail_not_stored(const char* what, const char* store) const {
+    throw InputError(fmt::format("{}: it stores {}, and has no {}; simulate it with store = \"{}\"",
+                                 folder.string(), store_name(provenance.store), what, store));
+  }
+};
+
+Dataset::Dataset(const fs::path& path) : state_(std::make_unique<State>()) {
+  State& state = *state_;
+  const fs::path index_path = find_index(path);
+  const hdf5::File index = hdf5::File::open(index_path);
+  state.folder = index_path.has_parent_path() ? index_path.parent_path() : ".";
+  state.provenance = read_provenance(index);
+  if (!index.has("shards")) index.place().fail("it is one shard; give the dataset's folder");
+  state.totals = read_totals(index);
+  state.longest = index.attribute<std::int64_t>("longest");
+  state.first_rows = index.read<std::int64_t>("shards/first_row");
+  state.first_scenes = index.read<std::int64_t>("shards/first_scene");
+  const auto sizes = index.read<std::int64_t>("shards/bytes");
+  const hdf5::Place shards = index.place().child("shards");
+  for (const auto* starts : {&state.first_rows, &state.first_scenes}) {
+    if (sizes.empty() || !is_offsets(*starts, sizes.size()) || starts->front() != 0) {
+      shards.fail("it is damaged");
+    }
+  }
+  state.entries = read_entries(index, state.first_rows.back());
+  if (state.first_scenes.back() != scene_count()) shards.fail("it is damaged");
+
+  state.bytes = static_cast<std::int64_t>(fs::file_size(index_path));
+  for (std::int64_t number = 0; number < std::ssize(sizes); ++number) {
+    state.check_shard(number, sizes[number]);
+    state.bytes += sizes[number];
+  }
+}
+
+Dataset::Dataset(Dataset&&) noexcept = default;
+Dataset& Dataset::operator=(Dataset&&) noexcept = default;
+Dataset::~Dataset() = default;
+
+const fs::path& Dataset::folder() const { return state_->folder; }
+const Provenance& Dataset::provenance() const { return state_->provenance; }
+const TraceTotals& Dataset::totals() const { return state_->totals; }
+std::int64_t Dataset::shard_count() const { return std::ssize(state_->first_rows) - 1; }
+std::int64_t Dataset::bytes() const { return state_->bytes; }
+std::int64_t Dataset::longest() const { return state_->longest; }
+std::int64_t Dataset::row_count() const { return state_->first_rows.back(); }
+std::int64_t Dataset::scene_count() const { return std::ssize(state_->entries); }
+
+const SceneEntry& Dataset::entry(std::int64_t scene) const {
+  if (scene < 0 || scene >= scene_count()) {
+    throw InputError(fmt::format("{}: it has no scene {}; its scenes are 0..{}", folder().string(),
+                                 scene, scene_count() - 1));
+  }
+  return state_->entries[scene];
+}
+
+RowRange Dataset::rows(std::int64_t scene) const {
+  const SceneEntry& found = entry(scene);
+  return {found.first_row, found.sources * found.receivers};
+}
+
+RowRange Dataset::rows(std::int64_t scene, std::int64_t source) const {
+  const SceneEntry& found = entry(scene);
+  if (source < 0 || source >= found.sources) {
+    throw InputError(fmt::format("{}: scene {} has no source {}; its sources are 0..{}",
+                                 folder().string(), scene, source, found.sources - 1));
+  }
+  return {found.first_row + source * found.receivers, found.receivers};
+}
+
+sim::Scene Dataset::scene(std::int64_t index) const {
+  const SceneEntry& expected = entry(index);
+  const auto [file, local] = state_->scene_home(index);
+  sim::Scene found = read_scene(file, local);
+  if (std::ssize(found.sources) != expected.sources ||
+      std::ssize(found.receivers) != expected.receivers) {
+    file.place().child("scenes").fail("its points are damaged");
+  }
+  return found;
+}
+
+std::vector<std::string> Dataset::source_names(std::int64_t scene) const {
+  return state_->names("source_names", scene, entry(scene).sources);
+}
+
+std::vector<std::string> Dataset::receiver_names(std::int64_t scene) const {
+  return state_->names("receiver_names", scene, entry(scene).receivers);
+}
+
+std::vector<sim::Parameters> Dataset::parameters(RowRange range) const {
+  std::vector<sim::Parameters> all;
+  state_->for_each_shard(range, [&](OpenShard& shard, RowRange rows) {
+    const std::size_t first = all.size();
+    all.resize(first + rows.count);
+    std::vector<float> values(rows.count * kReportedBands);
+    for (const auto& [name, bands] : kParameterColumns) {
+      shard.array(name).read_into<float>(rows.first, values);
+      for (std::int64_t row = 0; row < rows.count; ++row) {
+        std::copy_n(&values[row * kReportedBands], kReportedBands, all[first + row].*bands);
+      }
+    }
+  });
+  return all;
+}
+
+sim::Echograms Dataset::echograms(RowRange range) const {
+  if (store() != Store::echograms) state_->fail_not_stored("echograms", "echograms");
+  sim::Echograms all;
+  state_->for_each_shard(range, [&](OpenShard& shard, RowRange rows) {
+    const auto offsets = shard.offsets("echograms/offsets", rows.first, rows.count);
+    const hdf5::Array& values = shard.array("echograms/values");
+    const auto bytes = values.read<std::uint8_t>(offsets.front(), offsets.back() - offsets.front());
+    for (std::int64_t row = 0; row < rows.count; ++row) {
+      all.push_back(std::span(bytes).subspan(offsets[row] - offsets.front(),
+                                             offsets[row + 1] - offsets[row]));
+      if (!sim::is_valid_echogram(all[all.size() - 1])) {
+        values.place().fail(fmt::format("the echogram of row {} is damaged",
+                                        range.first + static_cast<std::int64_t>(all.size()) - 1));
+      }
+    }
+  });
+  return all;
+}
+
+Waveform Dataset::waveform(std::int64_t row) const {
+  if (store() == Store::parameters) state_->fail_not_stored("waveforms", "echograms");
+  const sim::Response& response = settings().response;
+  Waveform found;
+  found.channels = response.channels();
+  if (store() == Store::echograms) {
+    if (!state_->renderer) state_->renderer.emplace(response);
+    const std::span<const float> samples = state_->renderer->render(echograms({row, 1}), 0, 1);
+    found.samples.assign(samples.begin(), samples.end());
+  } else {
+    state_->for_each_shard({row, 1}, [&](OpenShard& shard, RowRange rows) {
+      if (response.seconds) {
+        found.samples = shard.array("rir").read<float>(rows.first, 1);
+      } else {
+        const auto offsets = shard.offsets("sample_offsets", rows.first, 1);
+        found.samples = shard.array("samples").read<float>(offsets[0], offsets[1] - offsets[0]);
+      }
+    });
+  }
+  found.length = std::ssize(found.samples) / found.channels;
+  return found;
+}
+
+}  // namespace echofield::io

@@ -1,0 +1,150 @@
+#include "io/dataset/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <string_view>
+
+namespace echofield::io {
+namespace {
+
+constexpr const char* kFormat = "echofield dataset";
+constexpr std::size_t kJobDigits = 8;
+constexpr std::string_view kUnfinished = ".unfinished-";
+
+bool is_hex(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+/// The name without what `unfinished_path` adds.
+std::string_view finished_name(std::string_view name) {
+  const auto at = name.rfind(kUnfinished);
+  const bool added = at != std::string_view::npos && is_hex(name.substr(at + kUnfinished.size()));
+  return added ? name.substr(0, at) : name;
+}
+
+bool is_shard_name(std::string_view name) {
+  if (!name.ends_with(".h5")) return false;
+  name.remove_suffix(3);
+  return name.find('-') == kJobDigits && is_hex(name.substr(0, kJobDigits)) &&
+         is_hex(name.substr(kJobDigits + 1));
+}
+
+Store read_store(const hdf5::File& file) {
+  const auto name = file.attribute<std::string>("store");
+  for (const Store store : {Store::waveforms, Store::echograms, Store::parameters}) {
+    if (store_name(store) == name) return store;
+  }
+  file.place().fail(fmt::format("it stores \"{}\", which this version does not know", name));
+}
+
+sim::Settings read_settings(const hdf5::File& file) {
+  sim::Settings settings;
+  const hdf5::Group group = file.group("settings");
+  settings.seed = group.attribute<std::uint64_t>("seed");
+  settings.air.absorption = group.attribute<int>("air_absorption") != 0;
+  settings.air.temperature_c = group.attribute<double>("temperature_c");
+  settings.air.humidity_percent = group.attribute<double>("humidity_percent");
+  if (group.has_attribute("rays")) settings.solver.rays = group.attribute<std::int64_t>("rays");
+  settings.solver.image_order = group.attribute<int>("image_order");
+
+  sim::Response& response = settings.response;
+  response.ambisonic_order = group.attribute<int>("ambisonic_order");
+  response.sample_rate = file.attribute<int>("sample_rate");
+  if (group.has_attribute("seconds")) response.seconds = group.attribute<double>("seconds");
+  const double seconds = response.seconds.value_or(sim::kMaxSeconds);
+  if (response.ambisonic_order < 0 || response.ambisonic_order > sim::kMaxAmbisonicOrder ||
+      response.sample_rate < sim::kMinSampleRate || response.sample_rate > sim::kMaxSampleRate ||
+      !(seconds > 0 && seconds <= sim::kMaxSeconds)) {
+    group.place().fail("it is damaged: the order, sample rate or length is out of range");
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::string shard_name(const std::string& fingerprint, std::int64_t shard) {
+  return fmt::format("{}/{:0>8.8}-{:05}.h5", kShardFolder, fingerprint, shard);
+}
+
+bool is_other_jobs_shard(const std::string& file_name, const std::string& fingerprint) {
+  return is_shard_name(finished_name(file_name)) &&
+         !file_name.starts_with(fmt::format("{:0>8.8}", fingerprint));
+}
+
+std::filesystem::path unfinished_path(const std::filesystem::path& finished) {
+  return fmt::format("{}{}{:08x}", finished.string(), kUnfinished, std::random_device{}());
+}
+
+bool is_unfinished_file(const std::string& file_name) {
+  const std::string_view finished = finished_name(file_name);
+  return finished != file_name && (finished == kIndexName || is_shard_name(finished));
+}
+
+bool is_dataset_file(const hdf5::File& file) {
+  return file.has_attribute("format_version") && file.has_attribute("format") &&
+         file.attribute<std::string>("format") == kFormat;
+}
+
+void write_provenance(hdf5::File& file, const Provenance& provenance) {
+  const sim::Settings& settings = provenance.settings;
+  file.set_attribute("format", kFormat);
+  file.set_attribute("format_version", kDatasetFormatVersion);
+  file.set_attribute("version", provenance.version);
+  file.set_attribute("job", provenance.job);
+  file.set_attribute("fingerprint", provenance.fingerprint);
+  file.set_attribute("store", std::string(store_name(provenance.store)));
+  file.set_attribute("sample_rate", settings.response.sample_rate);
+
+  hdf5::Group group = file.create_group("settings");
+  group.set_attribute("seed", settings.seed);
+  group.set_attribute("air_absorption", static_cast<int>(settings.air.absorption));
+  group.set_attribute("temperature_c", settings.air.temperature_c);
+  group.set_attribute("humidity_percent", settings.air.humidity_percent);
+  if (settings.solver.rays) group.set_attribute("rays", *settings.solver.rays);
+  group.set_attribute("image_order", settings.solver.image_order);
+  group.set_attribute("ambisonic_order", settings.response.ambisonic_order);
+  if (settings.response.seconds) group.set_attribute("seconds", *settings.response.seconds);
+}
+
+Provenance read_provenance(const hdf5::File& file) {
+  if (!is_dataset_file(file)) file.place().fail("it is not an echofield dataset");
+  if (const int format = file.attribute<int>("format_version"); format > kDatasetFormatVersion) {
+    file.place().fail(
+        fmt::format("its format is version {}, and this program reads up to {}; update echofield",
+                    format, kDatasetFormatVersion));
+  }
+  return {read_settings(file), read_store(file), file.attribute<std::string>("job"),
+          file.attribute<std::string>("fingerprint"), file.attribute<std::string>("version")};
+}
+
+void write_totals(hdf5::File& file, const TraceTotals& totals) {
+  file.set_attribute("traces", totals.traces);
+  file.set_attribute("rays", totals.rays);
+  file.set_attribute("leaked_rays", totals.leaked_rays);
+  file.set_attribute("worst_leaked_energy_share", totals.worst_leaked_energy_share);
+  file.set_attribute("unconverged_traces", totals.unconverged);
+  file.set_attribute("undecayed_traces", totals.undecayed);
+}
+
+TraceTotals read_totals(const hdf5::File& file) {
+  return {file.attribute<std::int64_t>("traces"),
+          file.attribute<std::int64_t>("rays"),
+          file.attribute<std::int64_t>("leaked_rays"),
+          file.attribute<double>("worst_leaked_energy_share"),
+          file.attribute<std::int64_t>("unconverged_traces"),
+          file.attribute<std::int64_t>("undecayed_traces")};
+}
+
+TraceTotals& TraceTotals::operator+=(const TraceTotals& other) {
+  traces += other.traces;
+  rays += other.rays;
+  leaked_rays += other.leaked_rays;
+  worst_leaked_energy_share = std::max(worst_leaked_energy_share, other.worst_leaked_energy_share);
+  unconverged += other.unconverged;
+  undecayed += other.undecayed;
+  return *this;
+}
+
+}  // namespace echofield::io

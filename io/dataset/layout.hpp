@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "io/dataset/dataset.hpp"
+#include "io/hdf5/hdf5.hpp"
+
+/// Names and attributes that a dataset's writers and readers share. docs/formats.md describes them.
+namespace echofield::io {
+
+inline constexpr int kDatasetFormatVersion = 1;
+inline constexpr const char* kIndexName = "dataset.h5";
+inline constexpr const char* kShardFolder = "shards";
+
+/// Relative to the dataset's folder. The job is in the name because HDF5 also looks for a virtual
+/// array's files in the working directory, where it must not find another dataset's.
+std::string shard_name(const std::string& fingerprint, std::int64_t shard);
+/// Whether a file in the shards' folder is named like a shard, finished or not, of another job.
+bool is_other_jobs_shard(const std::string& file_name, const std::string& fingerprint);
+
+/// A name to write under until the file is whole. No other process picks the same.
+std::filesystem::path unfinished_path(const std::filesystem::path& finished);
+/// Whether `file_name` came from `unfinished_path`, for an index or a shard.
+bool is_unfinished_file(const std::string& file_name);
+
+/// Whether the file says that it is a dataset's index or shard, of any version.
+bool is_dataset_file(const hdf5::File& file);
+void write_provenance(hdf5::File& file, const Provenance& provenance);
+/// Refuses files of other kinds, and of later formats.
+Provenance read_provenance(const hdf5::File& file);
+
+void write_totals(hdf5::File& file, const TraceTotals& totals);
+TraceTotals read_totals(const hdf5::File& file);
+
+struct ParameterColumn {
+  const char* name;
+  float (sim::Parameters::*bands)[kReportedBands];
+};
+inline constexpr std::array<ParameterColumn, 4> kParameterColumns{{
+    {"parameters/t30", &sim::Parameters::t30_s},
+    {"parameters/edt", &sim::Parameters::edt_s},
+    {"parameters/c50", &sim::Parameters::c50_db},
+    {"parameters/drr", &sim::Parameters::drr_db},
+}};
+
+}  // namespace echofield::io

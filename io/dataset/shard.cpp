@@ -1,0 +1,162 @@
+#include "io/dataset/shard.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "io/dataset/layout.hpp"
+
+namespace echofield::io {
+namespace {
+
+using hdf5::Type;
+
+/// Where each row starts when they lie end to end, and then where the last one ends.
+template <class Size>
+std::vector<std::int64_t> offsets_of(std::span<const Row> rows, Size size) {
+  std::vector<std::int64_t> offsets{0};
+  for (const Row& row : rows) offsets.push_back(offsets.back() + std::invoke(size, row));
+  return offsets;
+}
+
+std::vector<std::int64_t> sample_offsets(std::span<const Row> rows, int channels) {
+  return offsets_of(rows, [&](const Row& row) { return row.length * channels; });
+}
+
+template <class T, class Item, class Get>
+void write_column(hdf5::Group& group, const char* name, std::span<const Item> items, Get get) {
+  std::vector<T> values;
+  values.reserve(items.size());
+  for (const Item& item : items) values.push_back(std::invoke(get, item));
+  group.write(name, values);
+}
+
+void write_points(hdf5::File& file, const char* name, std::span<const Row> rows,
+                  Vec3d Row::*point) {
+  std::vector<double> values;
+  for (const Row& row : rows) {
+    values.insert(values.end(), {(row.*point).x, (row.*point).y, (row.*point).z});
+  }
+  file.write(name, values, {std::ssize(rows), 3});
+}
+
+void write_parameters(hdf5::File& file, std::span<const Row> rows) {
+  for (const auto& [name, bands] : kParameterColumns) {
+    std::vector<float> values;
+    for (const Row& row : rows) {
+      values.insert(values.end(), row.parameters.*bands, row.parameters.*bands + kReportedBands);
+    }
+    file.write(name, values, {std::ssize(rows), kReportedBands});
+  }
+}
+
+void write_traces(hdf5::File& file, std::span<const Trace> traces) {
+  hdf5::Group group = file.create_group("traces");
+  write_column<std::int64_t>(group, "first_row", traces, &Trace::first_row);
+  write_column<std::int64_t>(group, "rays", traces, [](auto& trace) { return trace.report.rays; });
+  write_column<std::int64_t>(group, "leaked_rays", traces,
+                             [](auto& trace) { return trace.report.leaked_rays; });
+  write_column<double>(group, "leaked_energy_share", traces,
+                       [](auto& trace) { return trace.report.leaked_energy_share; });
+  write_column<std::uint8_t>(group, "converged", traces,
+                             [](auto& trace) { return trace.report.converged; });
+  write_column<std::uint8_t>(group, "decayed", traces,
+                             [](auto& trace) { return trace.report.decayed; });
+  TraceTotals totals;
+  for (const auto& [first_row, report] : traces) {
+    totals += {1,
+               report.rays,
+               report.leaked_rays,
+               report.leaked_energy_share,
+               report.converged ? 0 : 1,
+               report.decayed ? 0 : 1};
+  }
+  write_totals(file, totals);
+}
+
+/// Shows the flat /samples as rows × channels × the longest row, padded with zeros.
+void write_padded_view(hdf5::File& file, std::span<const Row> rows, int channels,
+                       std::int64_t longest) {
+  const std::vector<std::int64_t> offsets = sample_offsets(rows, channels);
+  file.write("sample_offsets", offsets);
+  std::vector<hdf5::Mapping> mappings;
+  for (std::int64_t row = 0; row < std::ssize(rows); ++row) {
+    if (rows[row].length == 0) continue;
+    mappings.push_back({{row, 0, 0},
+                        {1, channels, rows[row].length},
+                        ".",
+                        "/samples",
+                        {offsets.back()},
+                        {offsets[row]},
+                        {offsets[row + 1] - offsets[row]}});
+  }
+  file.create_virtual("rir", Type::f32, {std::ssize(rows), channels, longest}, mappings, 0);
+}
+
+}  // namespace
+
+PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
+                             std::span<const Row> rows, std::optional<hdf5::Team> team)
+    : file_(hdf5::File::create(path, team)), is_shared_(team.has_value()) {
+  const sim::Response& response = provenance.settings.response;
+  if (provenance.store == Store::echograms) {
+    starts_ = offsets_of(rows, &Row::echogram_bytes);
+    payload_ = file_.create_array("echograms/values", Type::u8, {starts_.back()});
+  } else if (provenance.store == Store::waveforms && response.seconds) {
+    starts_ = offsets_of(rows, [](const Row&) { return 1; });
+    payload_ = file_.create_array("rir", Type::f32,
+                                  {std::ssize(rows), response.channels(), rows.front().length});
+  } else if (provenance.store == Store::waveforms) {
+    starts_ = sample_offsets(rows, response.channels());
+    payload_ = file_.create_array("samples", Type::f32, {starts_.back()});
+  }
+}
+
+PayloadWriter::~PayloadWriter() {
+  if (!is_shared_) return;
+  if (payload_) payload_->abandon();
+  file_.abandon();
+}
+
+void PayloadWriter::write_waveforms(std::int64_t first_row, std::span<const float> samples) {
+  payload_.value().write(starts_.at(first_row), samples);
+}
+
+void PayloadWriter::write_echograms(std::int64_t first_row, const sim::Echograms& echograms) {
+  payload_.value().write<std::uint8_t>(starts_.at(first_row), echograms.bytes);
+}
+
+void PayloadWriter::close() {
+  payload_.reset();
+  file_.close();
+}
+
+void write_shard_tables(const std::filesystem::path& path, const Provenance& provenance,
+                        const ShardTables& tables) {
+  const std::span<const Row> rows = tables.rows;
+  const sim::Response& response = provenance.settings.response;
+  const std::int64_t longest = std::ranges::max(rows, {}, &Row::length).length;
+
+  hdf5::File file = hdf5::File::extend(path);
+  write_provenance(file, provenance);
+  file.set_attribute("first_row", tables.first_row);
+  file.set_attribute("rows", std::ssize(rows));
+  file.set_attribute("longest", longest);
+
+  write_column<std::int64_t>(file, "scene", rows, &Row::scene);
+  write_column<std::int64_t>(file, "length", rows, &Row::length);
+  write_points(file, "source", rows, &Row::source);
+  write_points(file, "receiver", rows, &Row::receiver);
+  write_parameters(file, rows);
+  write_traces(file, tables.traces);
+  if (!tables.scenes.empty()) write_scenes(file, tables.scenes);
+
+  if (provenance.store == Store::echograms) {
+    file.write("echograms/offsets", offsets_of(rows, &Row::echogram_bytes));
+  } else if (provenance.store == Store::waveforms && !response.seconds) {
+    write_padded_view(file, rows, response.channels(), longest);
+  }
+  file.close();
+}
+
+}  // namespace echofield::io

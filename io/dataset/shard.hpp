@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "io/dataset/dataset.hpp"
+#include "io/dataset/scenes.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "sim/trace/tracer.hpp"
+
+/// A shard is written in two steps: its payload by a team of ranks, then its tables by one of them.
+namespace echofield::io {
+
+/// All that a shard says of one response, beside its waveform or echogram.
+struct Row {
+  std::int64_t scene = 0;
+  Vec3d source;
+  Vec3d receiver;
+  std::int64_t length = 0;  ///< samples in each channel
+  std::int64_t echogram_bytes = 0;
+  sim::Parameters parameters{};
+};
+
+struct Trace {
+  std::int64_t first_row = 0;  ///< in the dataset
+  sim::TraceReport report;
+};
+
+/// The waveforms or echograms of a new shard. Rows count from the shard's first.
+class PayloadWriter {
+ public:
+  /// Every rank of the team constructs and closes it with the same arguments.
+  PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
+                std::span<const Row> rows, std::optional<hdf5::Team> team);
+  PayloadWriter(const PayloadWriter&) = delete;
+  PayloadWriter& operator=(const PayloadWriter&) = delete;
+  ~PayloadWriter();
+
+  /// Whole rows, end to end. Ranks write theirs independently.
+  void write_waveforms(std::int64_t first_row, std::span<const float> samples);
+  void write_echograms(std::int64_t first_row, const sim::Echograms& echograms);
+  void close();
+
+ private:
+  hdf5::File file_;
+  bool is_shared_;
+  std::optional<hdf5::Array> payload_;
+  std::vector<std::int64_t> starts_;  ///< of each row, along the payload's first axis
+};
+
+struct ShardTables {
+  std::int64_t first_row = 0;
+  std::span<const Row> rows;
+  std::span<const Trace> traces;
+  std::span<const StoredScene> scenes;  ///< those whose first row is here
+};
+
+/// Completes the file that a PayloadWriter has closed.
+void write_shard_tables(const std::filesystem::path& path, const Provenance& provenance,
+                        const ShardTables& tables);
+
+}  // namespace echofield::io

@@ -1,0 +1,110 @@
+#include "workflows/ranks/counters.hpp"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+#include "workflows/ranks/mpi.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+constexpr int kRequestTag = 1;
+constexpr int kAnswerTag = 2;
+
+std::shared_ptr<void> map_for_children(std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED)
+    throw std::system_error(errno, std::generic_category(), "cannot share memory");
+  return {memory, [bytes](void* address) { munmap(address, bytes); }};
+}
+
+Ranks sharers(const Ranks& ranks, Tickets::Through through) {
+  return through == Tickets::Through::memory ? ranks : Ranks();
+}
+
+}  // namespace
+
+std::shared_ptr<void> share_memory(const Ranks& ranks, std::size_t bytes) {
+  const std::optional<int> handle = ranks.handle();
+  if (!handle) return map_for_children(bytes);
+
+  ranks.barrier();
+  void* memory = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  auto size = static_cast<MPI_Aint>(ranks.is_root() ? bytes : 0);
+  mpi::check(MPI_Win_allocate_shared(size, 1, MPI_INFO_NULL, MPI_Comm_f2c(*handle),
+                                     static_cast<void*>(&memory), &window));
+  int unit = 0;
+  mpi::check(MPI_Win_shared_query(window, 0, &size, &unit, static_cast<void*>(&memory)));
+  if (ranks.is_root()) std::memset(memory, 0, bytes);
+  ranks.barrier();
+  return {memory, [window](void*) mutable {
+            // Freeing waits for every rank, and an exception may have left this one alone.
+            if (std::uncaught_exceptions() == 0) MPI_Win_free(&window);
+          }};
+}
+
+Tickets::Tickets(const Ranks& ranks, std::int64_t count, Through through)
+    : messengers_(through == Through::messages ? ranks.split(0) : Ranks()),
+      count_(count),
+      next_(sharers(ranks, through)),
+      work_done_(sharers(ranks, through)),
+      finished_(sharers(ranks, through)) {}
+
+std::optional<std::int64_t> Tickets::take(std::int64_t work_done) {
+  const std::int64_t ticket = ask({work_done, 0});
+  return ticket < count_ ? std::optional(ticket) : std::nullopt;
+}
+
+void Tickets::cancel() { ask({0, 1}); }
+
+std::int64_t Tickets::answer(const Request& request) {
+  work_done_.add(request.work_done);
+  if (request.cancels != 0) next_.add(count_);
+  const std::int64_t ticket = next_.add(1);
+  if (ticket >= count_) finished_.add(1);
+  return ticket;
+}
+
+std::int64_t Tickets::ask(const Request& request) {
+  if (messengers_.is_root()) {
+    serve();
+    return answer(request);
+  }
+  const MPI_Comm communicator = MPI_Comm_f2c(messengers_.handle().value());
+  std::int64_t ticket = 0;
+  MPI_Request answered = MPI_REQUEST_NULL;
+  MPI_Request sent = MPI_REQUEST_NULL;
+  mpi::check(MPI_Irecv(&ticket, 1, MPI_INT64_T, 0, kAnswerTag, communicator, &answered));
+  mpi::check(MPI_Isend(&request, 2, MPI_INT64_T, 0, kRequestTag, communicator, &sent));
+  mpi::wait(sent);
+  mpi::wait(answered);
+  return ticket;
+}
+
+void Tickets::serve() {
+  const std::optional<int> handle = messengers_.handle();
+  if (!handle || !messengers_.is_root()) return;
+  const MPI_Comm communicator = MPI_Comm_f2c(*handle);
+  // A probe that finds nothing makes MPI look at the network, so only the next can see a message.
+  for (int misses = 0; misses < 3;) {
+    int found = 0;
+    MPI_Status status;
+    mpi::check(MPI_Iprobe(MPI_ANY_SOURCE, kRequestTag, communicator, &found, &status));
+    if (found == 0) {
+      ++misses;
+      continue;
+    }
+    Request request{};
+    const int from = status.MPI_SOURCE;
+    mpi::check(
+        MPI_Recv(&request, 2, MPI_INT64_T, from, kRequestTag, communicator, MPI_STATUS_IGNORE));
+    const std::int64_t ticket = answer(request);
+    mpi::check(MPI_Send(&ticket, 1, MPI_INT64_T, from, kAnswerTag, communicator));
+  }
+}
+
+}  // namespace echofield::workflows

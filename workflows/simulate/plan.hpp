@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "io/dataset/dataset.hpp"
+#include "sim/generate/apartment.hpp"
+
+namespace echofield::workflows {
+
+/// One source, and a run of its scene's receivers.
+struct PlannedUnit {
+  std::int64_t scene = 0;
+  std::int64_t source = 0;
+  std::int64_t first_receiver = 0;
+  io::RowRange rows;
+};
+
+/// A run of whole units.
+struct PlannedShard {
+  std::int64_t first_unit = 0;
+  std::int64_t units = 0;
+  io::RowRange rows;
+};
+
+/// How a job is cut into units of work and into shards. It follows from the sizes of the scenes
+/// alone, never from the ranks, and holds nothing for each unit.
+class Plan {
+ public:
+  explicit Plan(std::vector<sim::SceneSize> sizes);
+
+  std::int64_t row_count() const { return first_rows_.back(); }
+  std::int64_t unit_count() const { return first_units_.back(); }
+  PlannedUnit unit(std::int64_t index) const;
+  const std::vector<PlannedShard>& shards() const { return shards_; }
+
+ private:
+  void cut_shards();
+
+  std::vector<sim::SceneSize> sizes_;
+  std::vector<std::int64_t> first_rows_{0};   ///< of each scene, and then the end
+  std::vector<std::int64_t> first_units_{0};  ///< likewise
+  std::vector<PlannedShard> shards_;
+};
+
+/// How many of `ranks` make each shard together, when `shards` with `units` in all are to be made.
+/// Ranks that work alone never wait, so groups are only as large as it takes to keep all busy.
+int group_size(int ranks, std::int64_t shards, std::int64_t units);
+
+}  // namespace echofield::workflows

@@ -1,0 +1,157 @@
+#include "workflows/simulate/shard_maker.hpp"
+
+#include <algorithm>
+
+#include "io/dataset/layout.hpp"
+#include "io/dataset/version.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+namespace fs = std::filesystem;
+
+sim::Directions directions_for(const Job& job) {
+  const bool needed = job.store() == Store::echograms ||
+                      (job.store() == Store::waveforms && job.settings().response.channels() > 1);
+  return needed ? sim::Directions::kept : sim::Directions::left_out;
+}
+
+}  // namespace
+
+io::Provenance provenance_of(const Job& job) {
+  return {job.settings(), job.store(), job.text(), job.fingerprint(),
+          std::string(io::program_version())};
+}
+
+ShardMaker::ShardMaker(const Job& job, const Plan& plan, fs::path folder, Ranks group, Tick tick)
+    : job_(job),
+      plan_(plan),
+      provenance_(provenance_of(job)),
+      folder_(std::move(folder)),
+      group_(std::move(group)),
+      tick_(std::move(tick)),
+      next_unit_(group_) {}
+
+const std::shared_ptr<const sim::Scene>& ShardMaker::scene(std::int64_t index) {
+  if (index != scene_index_) scene_ = job_.scene(index);
+  scene_index_ = index;
+  return scene_;
+}
+
+void ShardMaker::make(std::int64_t number) {
+  const PlannedShard& shard = plan_.shards()[number];
+  const Share mine = group_.together([&] { return trace_share(shard); });
+  if (group_.is_root()) next_unit_.set(0);
+
+  std::vector<io::Row> rows(shard.rows.count);
+  for (const auto& [at, row] : group_.allgather(mine.rows)) rows[at] = row;
+  std::vector<io::Trace> traces = group_.allgather(mine.traces);
+  std::ranges::sort(traces, {}, &io::Trace::first_row);
+
+  const fs::path finished = folder_ / io::shard_name(provenance_.fingerprint, number);
+  std::string unfinished = io::unfinished_path(finished).string();
+  group_.broadcast(unfinished);
+  try {
+    write_payload(unfinished, rows, mine.batches);
+    group_.on_root([&] {
+      const std::vector<io::StoredScene> scenes = scenes_starting_in(shard);
+      io::write_shard_tables(unfinished, provenance_, {shard.rows.first, rows, traces, scenes});
+      fs::rename(unfinished, finished);
+    });
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    if (group_.is_root()) fs::remove(unfinished, ignored);
+    throw;
+  }
+}
+
+ShardMaker::Share ShardMaker::trace_share(const PlannedShard& shard) {
+  if (!tracer_) tracer_.emplace(job_.settings(), directions_for(job_));
+  const auto step = std::clamp<std::int64_t>(shard.units / group_.size(), 1,
+                                             static_cast<std::int64_t>(tracer_->preferred_units()));
+  Share share;
+  for (std::int64_t taken = 0; (taken = next_unit_.add(step)) < shard.units;) {
+    const std::int64_t first_unit = shard.first_unit + taken;
+    tick_(plan_.unit(first_unit).rows.first - shard.rows.first);
+    trace_batch(shard, first_unit, std::min(step, shard.units - taken), share);
+  }
+  return share;
+}
+
+void ShardMaker::trace_batch(const PlannedShard& shard, std::int64_t first_unit, std::int64_t count,
+                             Share& share) {
+  std::vector<sim::Unit> units;
+  for (std::int64_t index = first_unit; index < first_unit + count; ++index) {
+    const PlannedUnit unit = plan_.unit(index);
+    units.push_back({scene(unit.scene), unit.scene, unit.source, unit.first_receiver,
+                     static_cast<int>(unit.rows.count)});
+  }
+  sim::Traced traced = tracer_->trace(units);
+
+  const std::int64_t first_row = plan_.unit(first_unit).rows.first - shard.rows.first;
+  std::int64_t at = 0;
+  for (std::size_t index = 0; index < units.size(); ++index) {
+    const sim::Unit& unit = units[index];
+    share.traces.push_back({shard.rows.first + first_row + at, traced.reports[index]});
+    for (int receiver = 0; receiver < unit.receiver_count; ++receiver, ++at) {
+      const auto echogram = traced.echograms[at];
+      share.rows.push_back({first_row + at,
+                            {unit.scene_index, unit.scene->sources[unit.source],
+                             unit.scene->receivers[unit.first_receiver + receiver],
+                             sim::response_length(echogram, job_.settings().response),
+                             std::ssize(echogram), traced.parameters[at]}});
+    }
+  }
+  if (job_.store() != Store::parameters)
+    share.batches.push_back({first_row, std::move(traced.echograms)});
+}
+
+void ShardMaker::write_payload(const fs::path& path, const std::vector<io::Row>& rows,
+                               const std::vector<Batch>& batches) {
+  std::optional<io::hdf5::Team> team;
+  if (const auto handle = group_.handle()) team = io::hdf5::Team{*handle};
+  std::optional<io::PayloadWriter> writer;
+  group_.in_step([&] { writer.emplace(path, provenance_, rows, team); });
+  group_.together([&] {
+    for (const Batch& batch : batches) {
+      if (job_.store() == Store::echograms) {
+        writer->write_echograms(batch.first_row, batch.echograms);
+      } else {
+        render(batch, rows, *writer);
+      }
+    }
+  });
+  group_.in_step([&] { writer->close(); });
+}
+
+void ShardMaker::render(const Batch& batch, const std::vector<io::Row>& rows,
+                        io::PayloadWriter& writer) {
+  const sim::Response& response = job_.settings().response;
+  if (!renderer_) renderer_.emplace(response);
+  const auto floats_in = [&](std::size_t row) {
+    return static_cast<std::size_t>(rows[batch.first_row + row].length * response.channels());
+  };
+  for (std::size_t first = 0, end = 0; first < batch.echograms.size(); first = end) {
+    std::size_t floats = floats_in(end++);
+    while (end < batch.echograms.size() &&
+           floats + floats_in(end) <= sim::Renderer::preferred_floats()) {
+      floats += floats_in(end++);
+    }
+    writer.write_waveforms(batch.first_row + static_cast<std::int64_t>(first),
+                           renderer_->render(batch.echograms, first, end - first));
+    tick_(std::ssize(rows));
+  }
+}
+
+std::vector<io::StoredScene> ShardMaker::scenes_starting_in(const PlannedShard& shard) {
+  std::vector<io::StoredScene> scenes;
+  for (std::int64_t index = shard.first_unit; index < shard.first_unit + shard.units; ++index) {
+    const PlannedUnit unit = plan_.unit(index);
+    if (unit.source != 0 || unit.first_receiver != 0) continue;
+    scenes.push_back({scene(unit.scene), unit.rows.first, job_.geometry_id(unit.scene),
+                      job_.source_names(unit.scene), job_.receiver_names(unit.scene)});
+  }
+  return scenes;
+}
+
+}  // namespace echofield::workflows

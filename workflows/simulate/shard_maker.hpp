@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "io/dataset/shard.hpp"
+#include "sim/render/renderer.hpp"
+#include "sim/trace/tracer.hpp"
+#include "workflows/job/job.hpp"
+#include "workflows/ranks/counters.hpp"
+#include "workflows/simulate/plan.hpp"
+
+namespace echofield::workflows {
+
+io::Provenance provenance_of(const Job& job);
+
+/// Traces, renders and writes shards, one at a time, as one of a group of ranks on a node.
+class ShardMaker {
+ public:
+  /// Called between steps with how many of the shard's rows the group has traced, roughly.
+  using Tick = std::function<void(std::int64_t rows)>;
+
+  /// The whole group constructs it together. `job` and `plan` must outlive it.
+  ShardMaker(const Job& job, const Plan& plan, std::filesystem::path folder, Ranks group,
+             Tick tick);
+
+  /// The whole group calls it, and if it fails on any rank it throws on all. The shard gets its
+  /// name only when it is whole.
+  void make(std::int64_t number);
+
+ private:
+  /// Consecutive units that this rank traced.
+  struct Batch {
+    std::int64_t first_row = 0;  ///< in the shard
+    sim::Echograms echograms;
+  };
+  struct NumberedRow {
+    std::int64_t number;
+    io::Row row;
+  };
+  struct Share {
+    std::vector<Batch> batches;
+    std::vector<NumberedRow> rows;
+    std::vector<io::Trace> traces;
+  };
+
+  const std::shared_ptr<const sim::Scene>& scene(std::int64_t index);
+  Share trace_share(const PlannedShard& shard);
+  void trace_batch(const PlannedShard& shard, std::int64_t first_unit, std::int64_t count,
+                   Share& share);
+  void write_payload(const std::filesystem::path& path, const std::vector<io::Row>& rows,
+                     const std::vector<Batch>& batches);
+  void render(const Batch& batch, const std::vector<io::Row>& rows, io::PayloadWriter& writer);
+  std::vector<io::StoredScene> scenes_starting_in(const PlannedShard& shard);
+
+  const Job& job_;
+  const Plan& plan_;
+  io::Provenance provenance_;
+  std::filesystem::path folder_;
+  Ranks group_;
+  Tick tick_;
+  SharedCounter next_unit_;
+  // Made at the first shard, so that a failure is one that the group agrees on.
+  std::optional<sim::Tracer> tracer_;
+  std::optional<sim::Renderer> renderer_;
+  std::int64_t scene_index_ = -1;
+  std::shared_ptr<const sim::Scene> scene_;
+};
+
+}  // namespace echofield::workflows
