@@ -1,0 +1,129 @@
+#include "learn/heatmap/task.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "learn/heatmap/model.hpp"
+#include "learn/heatmap/score.hpp"
+#include "tests/learn/support.hpp"
+
+using namespace echofield;
+using namespace echofield::learn;
+using test::largest_difference;
+
+namespace {
+
+const UNetShape kSmall{{16, 16}, 8};
+
+/// Its truth is a scene's own level, which only a reference can tell, less a term in the geodesic.
+Example made_up_example(const sim::Mesh& mesh, Vec3d source, float level, Random random) {
+  const sim::Geometry geometry(mesh);
+  const auto map = std::make_shared<FloorMap>(make_floor_map(mesh, geometry, 1.5));
+  Example example{map, view_source(*map, geometry, source), Heatmap(map->grid), {}};
+  for (int pixel = 0; pixel < map->grid.size(); ++pixel) {
+    const float geodesic_m = std::min(example.view.pixels[pixel].geodesic_m, 20.0F);
+    for (int c = 0; c < kMapChannels; ++c) {
+      example.truth.pixels[pixel][c] = denormalised(c, level - std::log(geodesic_m + 0.5F));
+    }
+  }
+  for (const std::size_t pixel : draw_distinct(kMaxReferences, map->grid.size(), random)) {
+    ReferenceSound sound{.figures = example.truth.pixels[pixel]};
+    sound.t20_s.fill(0.5F);
+    example.references.push_back(
+        place_reference(*map, geometry, example.view, map->centre(static_cast<int>(pixel)), sound));
+  }
+  return example;
+}
+
+Example random_example(int number) {
+  Random random = Random(4).stream(number);
+  const sim::Mesh mesh = test::two_rooms(random.uniform(0.5, 2.2));
+  const Vec3d source{random.uniform(0.3, 2.7), random.uniform(0.3, 2.7), 1.5};
+  return made_up_example(mesh, source, static_cast<float>(random.uniform(0, 2)), random);
+}
+
+Features features_of(const Example& example, std::span<const Reference> references) {
+  return make_features(*example.map, example.view, references, Heights::known);
+}
+
+}  // namespace
+
+TEST_CASE("normalising can be undone") {
+  CHECK(denormalised(map_channel(kEdt, 1), normalised(map_channel(kEdt, 1), 2.5)) == Approx(2.5));
+  CHECK(denormalised(map_channel(kDrr, 1), normalised(map_channel(kDrr, 1), -17)) == Approx(-17));
+}
+
+TEST_CASE("features do not depend on the order of the references") {
+  Example example = random_example(0);
+  const Features before = features_of(example, example.references);
+  std::ranges::reverse(example.references);
+  const Features after = features_of(example, example.references);
+  CHECK(largest_difference(before.scene, after.scene) < 1e-5);
+  for (std::size_t pixel = 0; pixel < before.pixels.size(); ++pixel) {
+    REQUIRE(largest_difference(before.pixels[pixel], after.pixels[pixel]) < 1e-5);
+  }
+}
+
+TEST_CASE("mirroring a scene across its diagonal only moves the features' pixels") {
+  sim::Mesh mesh = test::two_rooms(2);
+  const auto features = [&](Vec3d source, Vec3d receiver) {
+    const Example example = made_up_example(mesh, source, 0, Random(1));
+    const Reference reference =
+        place_reference(*example.map, sim::Geometry(mesh), example.view, receiver, {});
+    return features_of(example, std::array{reference});
+  };
+  const Features before = features({1.03, 0.52, 1.4}, {4.4, 1.1, 1.5});
+  for (Vec3d& vertex : mesh.vertices) std::swap(vertex.x, vertex.y);
+  const Features after = features({0.52, 1.03, 1.4}, {1.1, 4.4, 1.5});
+  Layout{.rows = 20, .columns = 10, .transpose = true}.for_each({0, 0, 10, 20}, [&](int a, int b) {
+    REQUIRE(largest_difference(before.pixels[a], after.pixels[b]) < 1e-4);
+  });
+}
+
+TEST_CASE("a sample is the same whichever slots a rank loads with it") {
+  std::vector<Example> examples{random_example(0), random_example(1)};
+  // Longer than kMaxImageSide, so it is cropped.
+  examples.push_back(made_up_example(sim::shoebox_mesh({1.5, 33, 3}), {1, 1, 1}, 0, Random(1)));
+  const std::array grids{examples[0].map->grid, examples[1].map->grid, examples[2].map->grid};
+  const Schedule schedule(grids, 5, 1);
+  UNet unet(kSmall);
+  unet.network.parameters().initialise(1);
+  HeatmapTask task(unet, schedule);
+  for (std::size_t i = 0; i < examples.size(); ++i) task.add(i, examples[i]);
+  const auto backend = default_backend();
+  const auto loss = [&](int step, Slots slots) {
+    task.load(step, slots);
+    const Tensor& output = unet.network.forward(*backend);
+    return task.loss(output, unet.network.output_gradient());
+  };
+  for (int step = 0; step < 3; ++step) {
+    CHECK(schedule.image(step) == ImageSize{10, kMaxImageSide});
+    CHECK(loss(step, {0, 5}) > 0.1);
+    CHECK(loss(step, {0, 2}) + loss(step, {2, 3}) == Approx(loss(step, {0, 5})).epsilon(1e-5));
+  }
+}
+
+TEST_CASE("a short training halves the baseline's error on scenes that it has not seen") {
+  constexpr int kExamples = 16;
+  const Schedule schedule(std::vector(kExamples, random_example(0).map->grid), 4, 1);
+  UNet unet(kSmall);
+  unet.network.parameters().initialise(1);
+  HeatmapTask task(unet, schedule);
+  for (int i = 0; i < kExamples; ++i) task.add(i, random_example(i));
+  HostAllreduce alone;
+  TrainingOptions options;
+  options.steps = 200;
+  options.learning_rate = 0.01;
+  train(unet.network, *default_backend(), task, {0, 4}, alone, options, {});
+
+  HeatmapPredictor predictor({kSmall, unet.network.parameters().to_host(), kMaxReferences, {}, ""});
+  Score model, baseline;
+  for (int i = kExamples; i < kExamples + 4; ++i) {
+    const Example example = random_example(i);
+    const auto one = std::span(example.references).first(1);
+    model.add(predictor.predict(*example.map, example.view, one), example.truth);
+    baseline.add(input_rir_baseline(*example.map, one), example.truth);
+  }
+  for (std::size_t q = 0; q < kQuantities.size(); ++q) {
+    CHECK(model.errors[q].mean() < 0.5 * baseline.errors[q].mean());
+  }
+}

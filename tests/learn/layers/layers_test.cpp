@@ -1,0 +1,179 @@
+#include "learn/layers/layers.hpp"
+
+#include <catch2/catch.hpp>
+#include <numeric>
+
+#include "learn/heatmap/features.hpp"
+#include "learn/heatmap/unet.hpp"
+#include "learn/tensor/operations.hpp"
+#include "sim/core/error.hpp"
+#include "tests/learn/support.hpp"
+
+using namespace echofield;
+using namespace echofield::learn;
+using test::largest_difference;
+using test::noise;
+
+namespace {
+
+double inner(std::span<const float> a, std::span<const float> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus<>(),
+                            std::multiplies<double>());
+}
+
+struct Fixture {
+  Network network;
+  std::vector<Node> inputs;
+  Random random{7};
+
+  Node input(Shape shape) {
+    inputs.push_back(network.add_input(shape.channels, Network::Gradient::wanted));
+    network.value(inputs.back()).assign(shape, noise(shape.size(), random));
+    return inputs.back();
+  }
+};
+
+/// Compares the gradients of a random projection of the output with central differences, along a
+/// random direction in each parameter and each of `inputs`.
+void check_gradients(Network& network, std::span<const Node> inputs, float weight_size = 0.5F) {
+  constexpr float kStep = 2e-3F;
+  for (const auto& backend : available_backends()) {
+    Random random(11);
+    Parameters& parameters = network.parameters();
+    std::vector<float> values = noise(static_cast<std::int64_t>(parameters.size()), random);
+    for (float& value : values) value *= weight_size;
+    parameters.values.assign(values);
+    const Shape shape = network.forward(*backend).shape();
+    const std::vector<float> projection = noise(shape.size(), random);
+    network.output_gradient().assign(shape, projection);
+    network.backward(*backend);
+
+    const auto check = [&](std::span<const float> at, std::span<const float> gradient,
+                           const auto& set) {
+      const std::vector<float> direction = noise(std::ssize(at), random);
+      const auto moved = [&](float step) {
+        std::vector<float> there(at.size());
+        for (std::size_t i = 0; i < at.size(); ++i) there[i] = at[i] + step * direction[i];
+        set(there);
+        return inner(network.forward(*backend).to_host(), projection);
+      };
+      const double slope = (moved(kStep) - moved(-kStep)) / (2 * kStep);
+      set(at);
+      // A slope along such a direction is about as large as the gradient's norm.
+      const double norm = std::sqrt(inner(gradient, gradient));
+      CHECK(norm > 0);
+      CHECK(slope == Approx(inner(gradient, direction)).margin(0.01 * norm));
+    };
+    const std::vector<float> gradients = parameters.gradients.to_host();
+    for (const Parameter& p : parameters.list()) {
+      CAPTURE(backend->name(), p.name);
+      check(std::span(values).subspan(p.offset, p.count()),
+            std::span(gradients).subspan(p.offset, p.count()),
+            [&](std::span<const float> to) { parameters.values.upload(to, p.offset); });
+    }
+    for (const Node& node : inputs) {
+      CAPTURE(backend->name(), node.index);
+      Tensor& tensor = network.value(node);
+      check(tensor.to_host(), network.gradient(node).to_host(),
+            [&](std::span<const float> to) { tensor.assign(tensor.shape(), to); });
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(Fixture, "every layer's gradients match finite differences") {
+  const Node x = input({2, 5, 6, 8});
+  SECTION("convolution") { convolution(network, "c", x, {.channels = 5}); }
+  SECTION("strided, grouped convolution") {
+    convolution(network, "c", x, {.channels = 6, .stride = 2, .groups = 2});
+  }
+  SECTION("transposed convolution") {
+    convolution(network, "c", x, {.channels = 4, .groups = 2, .transposed = true});
+  }
+  SECTION("depthwise, strided, transposed convolution") {
+    const Node y =
+        convolution(network, "c", x,
+                    {.channels = 8, .kernel = 4, .stride = 2, .groups = 8, .transposed = true});
+    check_gradients(network, inputs);
+    CHECK(network.value(y).shape() == Shape{2, 10, 12, 8});
+  }
+  SECTION("dense") { dense(network, "d", x, 3); }
+  SECTION("activation") { activation(network, x); }
+  SECTION("modulation") { modulation(network, x, input({2, 1, 1, 16})); }
+  SECTION("upsampled sum") { upsampled_sum(network, x, input({2, 3, 3, 8})); }
+  SECTION("a tensor that is read three times") {
+    sum(network, activation(network, x), sum(network, x, x));
+  }
+  check_gradients(network, inputs);
+}
+
+TEST_CASE("the U-Net's gradients match finite differences") {
+  UNet unet({{6, 8, 8}, 5});
+  Random random(5);
+  const Shape image{2, 7, 10, kPixelFeatures};
+  unet.network.value(unet.pixels).assign(image, noise(image.size(), random));
+  unet.network.value(unet.scene)
+      .assign({2, 1, 1, kSceneFeatures}, noise(2 * kSceneFeatures, random));
+  check_gradients(unet.network, {}, 0.15F);
+}
+
+TEST_CASE_METHOD(Fixture, "modulation and upsampling give the values that they are defined to") {
+  const auto given = [&](Shape shape, std::vector<float> values) {
+    const Node node = input(shape);
+    network.value(node).assign(shape, values);
+    return node;
+  };
+  const Node fine = given({2, 1, 3, 1}, {1, 2, 3, 4, 5, 6});
+  const Node joined = upsampled_sum(network, fine, given({2, 1, 2, 1}, {10, 20, 30, 40}));
+  modulation(network, joined, given({2, 1, 1, 2}, {1, 0.5, -2, 0}));
+  CHECK(network.forward(*default_backend()).to_host() ==
+        std::vector<float>{22.5, 24.5, 46.5, -34, -35, -46});
+}
+
+TEST_CASE_METHOD(Fixture, "gradients are final when the backward pass says so") {
+  dense(network, "b", activation(network, dense(network, "a", input({3, 1, 1, 4}), 5)), 2);
+  network.parameters().initialise(1);
+  const auto backend = default_backend();
+  network.forward(*backend);
+  network.output_gradient().assign({3, 1, 1, 2}, noise(6, random));
+  std::vector<std::vector<float>> tails;
+  network.backward(*backend, [&](std::size_t offset) {
+    const std::vector<float> now = network.parameters().gradients.to_host();
+    tails.emplace_back(now.begin() + static_cast<std::ptrdiff_t>(offset), now.end());
+  });
+  const std::vector<float> all = network.parameters().gradients.to_host();
+  CHECK(tails.front().size() < all.size());
+  CHECK(tails.back() == all);
+  for (const auto& tail : tails) CHECK(std::equal(tail.rbegin(), tail.rend(), all.rbegin()));
+}
+
+TEST_CASE_METHOD(Fixture, "parameters refuse arrays of another network") {
+  dense(network, "a", input({1, 1, 1, 4}), 5);
+  network.parameters().initialise(1);
+  std::vector<NamedArray> arrays = network.parameters().to_host();
+  arrays[0].sizes = {4, 5};
+  CHECK_THROWS_WITH(network.parameters().assign(arrays), Catch::Contains("needs 5 x 4"));
+  CHECK_THROWS_AS(network.parameters().assign({}), InputError);
+}
+
+TEST_CASE("the weighted L1 loss and its gradient hold across the blocks of a long sum") {
+  const int count = GENERATE(1, 63, 8192, 20011);
+  Random random(9);
+  const std::vector<float> values = noise(count, random), targets = noise(count, random);
+  std::vector<float> weights(count), slopes(count);
+  double expected = 0;
+  for (int i = 0; i < count; ++i) {
+    weights[i] = static_cast<float>((i + 1) % 3);
+    slopes[i] = std::copysign(weights[i], values[i] - targets[i]);
+    expected += weights[i] * std::abs(values[i] - targets[i]);
+  }
+  const DeviceArray<float> a("a", values), b("b", targets), w("w", weights);
+  DeviceArray<float> gradient("gradient", count);
+  Tensor scratch;
+  CHECK(operations::weighted_l1(count, a.data(), b.data(), w.data(), scratch, gradient.data()) ==
+        Approx(expected).epsilon(1e-5));
+  CHECK(largest_difference(gradient.to_host(), slopes) == 0);
+  CHECK(operations::sum_of_squares(count, a.data(), scratch) ==
+        Approx(inner(values, values)).epsilon(1e-5));
+}

@@ -1,0 +1,146 @@
+#include "learn/train/trainer.hpp"
+
+#include <catch2/catch.hpp>
+
+#include "learn/layers/layers.hpp"
+#include "learn/tensor/operations.hpp"
+#include "tests/learn/support.hpp"
+
+using namespace echofield;
+using namespace echofield::learn;
+using test::largest_difference;
+
+namespace {
+
+constexpr int kBatch = 16;
+
+/// Fits y = |a| + 2 b.
+class Regression final : public Task {
+ public:
+  Regression() {
+    dense(network, "out", activation(network, dense(network, "hidden", input_, 16)), 1);
+    network.parameters().initialise(1);
+  }
+
+  void load(std::int64_t step, Slots slots) override {
+    std::vector<float> inputs, targets;
+    for (int slot = slots.first; slot < slots.first + slots.count; ++slot) {
+      Random random = Random(step).stream(slot);
+      const std::vector<float> x = test::noise(2, random);
+      inputs.insert(inputs.end(), x.begin(), x.end());
+      targets.push_back(step == spoilt_step ? NAN : std::abs(x[0]) + 2 * x[1]);
+    }
+    network.value(input_).assign({slots.count, 1, 1, 2}, inputs);
+    targets_.assign(targets);
+    weights_.assign(std::vector<float>(slots.count, 1.0F / kBatch));
+  }
+
+  double loss(const Tensor& output, Tensor& gradient) override {
+    return operations::weighted_l1(output.shape().size(), output.data(), targets_.data(),
+                                   weights_.data(), scratch_, gradient.data());
+  }
+
+  Network network;
+  std::int64_t spoilt_step = -1;
+
+ private:
+  Node input_ = network.add_input(2);
+  DeviceArray<float> targets_{"targets"}, weights_{"weights"};
+  Tensor scratch_;
+};
+
+TrainingOptions options_for(std::int64_t steps) {
+  TrainingOptions options;
+  options.steps = steps;
+  options.learning_rate = 0.03;
+  options.bucket_floats = 20;
+  return options;
+}
+
+/// What one rank hands to the allreduce in a single step.
+std::vector<std::vector<float>> messages_of(int rank, int ranks) {
+  std::vector<std::vector<float>> messages;
+  HostAllreduce recorder(
+      [&](std::span<float> sent) { messages.emplace_back(sent.begin(), sent.end()); });
+  Regression task;
+  train(task.network, *default_backend(), task, Slots::of_rank(kBatch, rank, ranks), recorder,
+        options_for(1), {});
+  return messages;
+}
+
+}  // namespace
+
+TEST_CASE("AdamW follows its published rule, and spares biases from decay") {
+  Parameters parameters;
+  parameters.add({"weight", {3}, 1, true});
+  parameters.add({"bias", {2}, 1, false});
+  parameters.initialise(1);
+  const std::vector<float> start = parameters.values.to_host();
+  std::vector<double> x(start.begin(), start.end()), m(x.size()), v(x.size());
+  AdamW optimiser(parameters, {0.9, 0.999, 1e-8, 0.1});
+  Random random(2);
+  for (int t = 1; t <= 10; ++t) {
+    const std::vector<float> gradients = test::noise(std::ssize(x), random);
+    parameters.gradients.assign(gradients);
+    optimiser.step(0.05, 0.5);
+    for (const Parameter& p : parameters.list()) {
+      for (std::size_t i = p.offset; i < p.offset + p.count(); ++i) {
+        const double g = 0.5 * gradients[i];
+        m[i] = 0.9 * m[i] + 0.1 * g;
+        v[i] = 0.999 * v[i] + 0.001 * g * g;
+        const double step =
+            m[i] / (1 - std::pow(0.9, t)) / (std::sqrt(v[i] / (1 - std::pow(0.999, t))) + 1e-8);
+        x[i] -= 0.05 * (step + (p.decays ? 0.1 * x[i] : 0));
+      }
+    }
+  }
+  CHECK(largest_difference(parameters.values.to_host(), x) < 1e-5);
+}
+
+TEST_CASE("training fits a function that no line does") {
+  Regression task;
+  HostAllreduce alone;
+  double last = 0;
+  train(task.network, *default_backend(), task, {0, kBatch}, alone, options_for(600),
+        [&](std::int64_t, double loss) { last = loss; });
+  CHECK(last < 0.1);  // the best line leaves 0.47
+}
+
+TEST_CASE("the ranks' messages add up to one rank's, even if some have no slots") {
+  const int ranks = GENERATE(2, 3, kBatch + 3);
+  const auto whole = messages_of(0, 1);
+  REQUIRE(whole.size() > 2);  // several buckets, and the loss
+  auto sums = messages_of(0, ranks);
+  for (int rank = 1; rank < ranks; ++rank) {
+    const auto messages = messages_of(rank, ranks);
+    REQUIRE(messages.size() == sums.size());
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      REQUIRE(messages[i].size() == sums[i].size());
+      std::ranges::transform(sums[i], messages[i], sums[i].begin(), std::plus<>());
+    }
+  }
+  std::size_t sent = 0;
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    CHECK(largest_difference(sums[i], whole[i]) < 1e-5);
+    sent += whole[i].size();
+  }
+  CHECK(sent == Regression().network.parameters().size() + 1);
+}
+
+TEST_CASE("a loss that is not finite stops training at that step") {
+  Regression task;
+  task.spoilt_step = 4;
+  HostAllreduce alone;
+  CHECK_THROWS_WITH(
+      train(task.network, *default_backend(), task, {0, kBatch}, alone, options_for(10), {}),
+      Catch::Contains("step 5 of 10: the loss is not finite"));
+}
+
+TEST_CASE("the learning rate rises to its peak, and falls without reaching zero") {
+  const TrainingOptions options = options_for(GENERATE(1, 2, 100, 1000));
+  std::vector<double> rates(options.steps);
+  for (int step = 0; step < options.steps; ++step) rates[step] = options.learning_rate_at(step);
+  CHECK(std::ranges::max(rates) == Approx(options.learning_rate));
+  CHECK(std::ranges::min(rates) > 0);
+  CHECK(rates.back() < 1.1 * options.learning_rate / static_cast<double>(options.steps));
+}
