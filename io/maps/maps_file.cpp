@@ -1,0 +1,78 @@
+#include "io/maps/maps_file.hpp"
+
+#include <fmt/core.h>
+
+#include "io/dataset/version.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "io/staging/staged_file.hpp"
+#include "sim/core/error.hpp"
+
+namespace echofield::io {
+namespace {
+
+const std::string kFormat = "echofield maps";
+
+bool holds_maps(const std::filesystem::path& path) {
+  try {
+    return hdf5::File::open(path).attribute<std::string>("format") == kFormat;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+template <class Value>
+std::vector<double> tabulate(int count, const Value& value) {
+  std::vector<double> values(count);
+  for (int i = 0; i < count; ++i) values[i] = value(i);
+  return values;
+}
+
+}  // namespace
+
+void check_maps_destination(const std::filesystem::path& path) {
+  if (std::error_code ignored;
+      std::filesystem::is_regular_file(path, ignored) && !holds_maps(path)) {
+    throw InputError(
+        fmt::format("{}: it exists and echofield did not write it; choose another output folder",
+                    path.string()));
+  }
+}
+
+void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
+                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers) {
+  const learn::PixelGrid& grid = heatmap.grid;
+  check_maps_destination(path);
+  StagedFile staged(path);
+  hdf5::File file = hdf5::File::create(staged.path());
+  const auto write = [&](const std::string& name, const auto& values, const std::string& units,
+                         const hdf5::Shape& shape = {}) {
+    file.write(name, values, shape).set_attribute("units", units);
+  };
+  file.set_attribute("format", kFormat);
+  file.set_attribute("format_version", kMapsFormatVersion);
+  file.set_attribute("version", std::string(program_version()));
+  file.set_attribute("height_m", map.height_m);
+  write("x", tabulate(grid.columns, [&](int column) { return grid.x_m(column); }), "m");
+  write("y", tabulate(grid.rows, [&](int row) { return grid.y_m(row); }), "m");
+  write("bands", tabulate(kReportedBands, band_centre_hz), "Hz");
+  write("source", tabulate(3, [&](int axis) { return source[axis]; }), "m");
+  const int count = static_cast<int>(receivers.size());
+  write("receivers", tabulate(3 * count, [&](int i) { return receivers[i / 3][i % 3]; }), "m",
+        {count, 3});
+  file.write("inside", map.inside, {grid.rows, grid.columns});
+  file.write("wall", map.wall, {grid.rows, grid.columns});
+  for (int q = 0; q < std::ssize(learn::kQuantities); ++q) {
+    std::vector<float> values;
+    for (int band = 0; band < kReportedBands; ++band) {
+      const std::vector<float> plane = heatmap.plane(learn::map_channel(q, band));
+      values.insert(values.end(), plane.begin(), plane.end());
+    }
+    const learn::Quantity& quantity = learn::kQuantities[q];
+    write(std::string(quantity.key), values, quantity.is_time ? "s" : "dB",
+          {kReportedBands, grid.rows, grid.columns});
+  }
+  file.close();
+  staged.commit();
+}
+
+}  // namespace echofield::io

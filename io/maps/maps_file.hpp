@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "learn/heatmap/heatmap.hpp"
+
+namespace echofield::io {
+
+/// docs/heatmaps.md describes the format.
+inline constexpr int kMapsFormatVersion = 1;
+
+/// Throws InputError if a file other than earlier maps is there.
+void check_maps_destination(const std::filesystem::path& path);
+
+void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
+                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers);
+
+}  // namespace echofield::io

@@ -1,0 +1,184 @@
+#include "io/pictures/plan_pictures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "io/pictures/axes.hpp"
+
+namespace echofield::io {
+namespace {
+
+using learn::kPixelM;
+
+constexpr Colour kFloor = grey(0.9);
+constexpr Colour kSourceColour{0.9, 0.15, 0.15};
+constexpr double kHeader = 36;
+constexpr double kLeastPageWidth = 400;
+/// Room for an axis's numbers and label.
+constexpr double kLeftMargin = 40;
+constexpr double kBottomMargin = 30;
+
+void draw_source(Page& page, Spot at) {
+  std::array<Spot, 10> corners;
+  for (int i = 0; i < 10; ++i) {
+    const double radius = i % 2 == 0 ? 5 : 2.1;
+    corners[i] = {at.x + radius * std::sin(i * kPi / 5), at.y - radius * std::cos(i * kPi / 5)};
+  }
+  page.polygon(corners, kSourceColour);
+}
+void draw_reference(Page& page, Spot at) { page.disc(at, 2.6, kWhite); }
+void draw_receiver(Page& page, Spot at) { page.disc(at, 0.9, {0.2, 0.4, 0.65}, 0); }
+void draw_floor_sample(Page& page, Spot at) { page.fill({at.x - 4, at.y - 4, 8, 8}, kFloor); }
+
+void draw_header(Page& page, const std::string& title, const Plan& plan, bool has_gaps) {
+  page.text({10, 12}, title, {.size = 9.5, .anchor = 0, .bold = true});
+  double x = 15;
+  const auto entry = [&](void (*draw_mark)(Page&, Spot), const std::string& words) {
+    draw_mark(page, {x, 27});
+    page.text({x + 8, 27}, words, {.anchor = 0});
+    x += page.text_width(words) + 26;
+  };
+  entry(draw_source, "source");
+  if (!plan.references.empty()) entry(draw_reference, "reference response");
+  if (!plan.receivers.empty()) entry(draw_receiver, "receiver");
+  if (has_gaps) entry(draw_floor_sample, "no receiver near, or no figure");
+}
+
+/// Axes at the page's corner, to scale, with about the area of a square of this side.
+Axes plan_axes(const learn::PixelGrid& grid, double side) {
+  constexpr double kMostElongated = 6;
+  const double longest_m = std::max(grid.rows, grid.columns) * kPixelM;
+  const auto span = [&](double low_m, int pixels) {
+    const double length_m = pixels * kPixelM;
+    const double margin_m =
+        std::max(0.025 * longest_m, (longest_m / kMostElongated - length_m) / 2);
+    return Interval{low_m - margin_m, low_m + length_m + margin_m};
+  };
+  const Interval x = span(grid.left_m, grid.columns);
+  const Interval y = span(grid.bottom_m, grid.rows);
+  const double points_per_m = side / std::sqrt(x.length() * y.length());
+  return {{0, 0, x.length() * points_per_m, y.length() * points_per_m}, x, y};
+}
+
+template <class ColourOf>
+void draw_pixels(Page& page, const Axes& axes, const learn::FloorMap& map, const ColourOf& colour) {
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    if (!map.inside[pixel]) continue;
+    const Vec3d centre = map.centre(pixel);
+    const Spot a = axes.at(centre.x - kPixelM / 2, centre.y + kPixelM / 2);
+    const Spot b = axes.at(centre.x + kPixelM / 2, centre.y - kPixelM / 2);
+    page.fill({a.x, a.y, b.x - a.x, b.y - a.y}, colour(pixel));
+  }
+}
+
+void draw_walls_and_points(Page& page, const Axes& axes, const Plan& plan) {
+  // At least 0.11 m wide, so that the two faces of an ordinary wall merge.
+  const double width = std::clamp(0.11 * axes.box.width / axes.x.length(), 0.8, 3.0);
+  for (const learn::WallSegment& wall : plan.walls) {
+    page.line(axes.at(wall.from.x, wall.from.y), axes.at(wall.to.x, wall.to.y), width);
+  }
+  for (const Vec3d& point : plan.receivers) draw_receiver(page, axes.at(point.x, point.y));
+  for (const Vec3d& point : plan.references) draw_reference(page, axes.at(point.x, point.y));
+  for (const Vec3d& point : plan.sources) draw_source(page, axes.at(point.x, point.y));
+}
+
+/// Covers every value, and at least two just-noticeable differences, so that noise does not pass
+/// for a pattern.
+Interval colour_scale(std::span<const NamedHeatmap> heatmaps, int channel) {
+  Interval values{HUGE_VAL, -HUGE_VAL};
+  for (const NamedHeatmap& named : heatmaps) {
+    for (const learn::Figures& figures : named.heatmap.pixels) {
+      if (std::isnan(figures[channel])) continue;
+      values = {std::min<double>(values.low, figures[channel]),
+                std::max<double>(values.high, figures[channel])};
+    }
+  }
+  if (values.low > values.high) return {};
+  const double middle = (values.low + values.high) / 2;
+  const double half = std::max(values.length() / 2, learn::is_time(channel) ? 0.1 * middle : 1.0);
+  return {middle - half, middle + half};
+}
+
+bool has_gaps(const learn::FloorMap& map, std::span<const NamedHeatmap> heatmaps, int band) {
+  for (const NamedHeatmap& named : heatmaps) {
+    for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+      for (int c = band; c < learn::kMapChannels; c += kReportedBands) {
+        if (map.inside[pixel] && std::isnan(named.heatmap.pixels[pixel][c])) return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void draw_plan(const std::filesystem::path& path, const std::string& title, const Plan& plan) {
+  constexpr std::size_t kMostNumberedSources = 100;
+  Axes axes = plan_axes(plan.map.grid, 280);
+  const double width = std::max(kLeastPageWidth, kLeftMargin + axes.box.width + 14);
+  axes.box.left = (width - axes.box.width + kLeftMargin - 14) / 2;
+  axes.box.top = kHeader + 4;
+  Page page(path, width, axes.box.bottom() + kBottomMargin);
+  draw_header(page, title, plan, false);
+  draw_pixels(page, axes, plan.map, [](int) { return kFloor; });
+  draw_walls_and_points(page, axes, plan);
+  for (std::size_t i = 0; i < plan.sources.size() && plan.sources.size() <= kMostNumberedSources;
+       ++i) {
+    const Spot at = axes.at(plan.sources[i].x, plan.sources[i].y);
+    const TextStyle style{.anchor = 0, .bold = true};
+    page.fill({at.x + 5, at.y - 9.5, page.text_width(std::to_string(i), style) + 2, 9}, kWhite);
+    page.text({at.x + 6, at.y - 5}, std::to_string(i), style);
+  }
+  axes.draw(page, "x (m)", "y (m)");
+  page.save();
+}
+
+void draw_heatmaps(const std::filesystem::path& path, const std::string& title, const Plan& plan,
+                   std::span<const NamedHeatmap> heatmaps, int band) {
+  constexpr double kGap = 8;
+  constexpr double kCaption = 16;
+  constexpr double kBar = 7;
+  constexpr double kBarMargin = 42;
+  constexpr int kCells = learn::kQuantities.size();
+
+  // A cell holds one parameter. The cells are arranged to bring the page nearest to 3 : 2.
+  Axes axes = plan_axes(plan.map.grid, heatmaps.size() == 1 ? 170 : 130);
+  const double pitch = axes.box.width + kGap;
+  const double cell_width =
+      kLeftMargin + pitch * static_cast<double>(heatmaps.size()) + kBar + kBarMargin;
+  const double cell_height = kCaption + axes.box.height + kBottomMargin;
+  const int across = std::ranges::min({1, 2, 4}, {}, [&](int count) {
+    return std::abs(std::log(count * count * cell_width / (kCells * cell_height) / 1.5));
+  });
+  const int down = kCells / across;
+
+  Page page(path, std::max(kLeastPageWidth, across * cell_width), kHeader + down * cell_height);
+  draw_header(page, title, plan, has_gaps(plan.map, heatmaps, band));
+  for (int cell = 0; cell < kCells; ++cell) {
+    const learn::Quantity& quantity = learn::kQuantities[cell];
+    const int channel = learn::map_channel(cell, band);
+    const Interval scale = colour_scale(heatmaps, channel);
+    const int row = cell / across;
+    axes.box.left = cell % across * cell_width + kLeftMargin;
+    axes.box.top = kHeader + row * cell_height + kCaption;
+    for (const NamedHeatmap& named : heatmaps) {
+      draw_pixels(page, axes, plan.map, [&](int pixel) {
+        const float value = named.heatmap.pixels[pixel][channel];
+        return std::isnan(value) ? kFloor : scale_colour(scale.share(value));
+      });
+      draw_walls_and_points(page, axes, plan);
+      axes.draw(page, "x (m)", &named == heatmaps.data() ? "y (m)" : "");
+      page.text({axes.box.centre().x, axes.box.top - 7},
+                fmt::format("{}, {}", quantity.name, named.name));
+      axes.box.left += pitch;
+    }
+    draw_colour_bar(page, {axes.box.left, axes.box.top, kBar, axes.box.height}, scale,
+                    fmt::format("{} ({})", quantity.name, quantity.is_time ? "s" : "dB"));
+  }
+  page.save();
+}
+
+}  // namespace echofield::io

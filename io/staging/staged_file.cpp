@@ -1,0 +1,43 @@
+#include "io/staging/staged_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <random>
+
+#include "sim/core/error.hpp"
+
+namespace echofield::io {
+
+namespace fs = std::filesystem;
+
+StagedFile::StagedFile(fs::path destination) : destination_(std::move(destination)) {
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError(fmt::format("{}: cannot write it: {}", destination_.string(), cause));
+  };
+  std::error_code error;
+  if (!destination_.has_filename() || fs::is_directory(destination_, error)) {
+    refuse("it is a folder");
+  }
+  if (fs::exists(destination_, error) && !fs::is_regular_file(destination_, error)) {
+    refuse("it is not an ordinary file");
+  }
+  const fs::path folder = destination_.parent_path();
+  if (!folder.empty() && !fs::create_directories(folder, error) && error) refuse(error.message());
+
+  staged_ = folder / fmt::format(".echofield-{:08x}.partial", std::random_device()());
+  const int descriptor = open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
+  if (descriptor < 0 || close(descriptor) != 0) refuse(std::strerror(errno));
+}
+
+StagedFile::~StagedFile() {
+  std::error_code ignored;
+  fs::remove(staged_, ignored);
+}
+
+void StagedFile::commit() { fs::rename(staged_, destination_); }
+
+}  // namespace echofield::io

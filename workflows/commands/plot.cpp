@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "io/model/model_file.hpp"
+#include "io/pictures/page.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/heatmap/plots.hpp"
+#include "workflows/program/command.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+int band_of(const Arguments& arguments) {
+  if (!arguments.has("band")) return 3;
+  for (int band = 0; band < kReportedBands; ++band) {
+    if (arguments.text("band") == fmt::format("{:g}", band_centre_hz(band))) return band;
+  }
+  throw InputError(fmt::format("--band is \"{}\"; it must be 125, 250, 500, 1000, 2000 or 4000",
+                               arguments.text("band")));
+}
+
+/// An option that the picture would ignore is more likely a mistake than a wish.
+void check_kind(const Arguments& arguments) {
+  const std::string& kind = arguments.text("kind");
+  if (kind != "maps" && kind != "plan" && kind != "response") {
+    throw InputError(fmt::format("--kind is \"{}\"; it must be maps, plan or response", kind));
+  }
+  const auto allow = [&](const std::string& option, bool allowed, const char* needs) {
+    if (arguments.has(option) && !allowed) throw InputError("--" + option + " needs " + needs);
+  };
+  allow("model", kind == "maps", "--kind maps");
+  allow("band", kind == "maps", "--kind maps");
+  allow("source", kind != "plan", "--kind maps or response");
+  allow("receiver", kind == "response" || arguments.has("model"), "--kind response, or --model");
+  if (kind == "response" && arguments.texts("receiver").size() > 1) {
+    throw InputError("--kind response takes one --receiver");
+  }
+}
+
+/// Every value of an option that picks among `count` things.
+std::vector<std::int64_t> picks(const Arguments& arguments, const std::string& name,
+                                std::int64_t count) {
+  std::vector<std::int64_t> numbers;
+  for (const std::string& text : arguments.texts(name)) {
+    numbers.push_back(Arguments(Arguments::Values{{name, {text}}}).integer(name, 0, count - 1));
+  }
+  return numbers;
+}
+
+std::int64_t first_or(const std::vector<std::int64_t>& numbers, std::int64_t otherwise) {
+  return numbers.empty() ? otherwise : numbers.front();
+}
+
+void run(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  check_kind(arguments);
+  const std::string& kind = arguments.text("kind");
+  const int band = band_of(arguments);
+  const std::string output =
+      arguments.has("output") ? arguments.text("output") : "echofield-" + kind + ".png";
+  io::check_picture_name(output);
+
+  const io::Dataset dataset(arguments.text("DIR"));
+  std::optional<learn::HeatmapModel> model;
+  if (arguments.has("model")) model = io::read_model(arguments.text("model"));
+  std::int64_t scene = first_or(picks(arguments, "scene", dataset.scene_count()), 0);
+  if (model && !arguments.has("scene")) scene = first_unseen_scene(*model, dataset).value_or(0);
+  const io::SceneEntry& entry = dataset.entry(scene);
+  const std::int64_t source = first_or(picks(arguments, "source", entry.sources), 0);
+  const std::vector<std::int64_t> receivers = picks(arguments, "receiver", entry.receivers);
+
+  if (kind == "plan") {
+    plot_plan(dataset, scene, output);
+  } else if (kind == "response") {
+    plot_response(dataset, scene, source, first_or(receivers, 0), output);
+  } else if (model) {
+    plot_prediction(*model, dataset, scene, source, receivers, band, output);
+  } else {
+    plot_heatmaps(dataset, scene, source, band, output);
+  }
+  fmt::print("{}\n", output);
+}
+
+const Registration registration({
+    .name = "plot",
+    .summary = "Draw a dataset's heatmaps, a plan or a response",
+    .details = "Scenes, sources and receivers count from 0, as the dataset's rows do.",
+    .operands = {{"DIR", "the dataset"}},
+    .options =
+        {{"output,o", "FILE", "a .png, .pdf or .svg file (default: echofield-KIND.png)"},
+         {"kind", "KIND",
+          "maps: one source's heatmaps; plan: walls and points; response: a waveform and its "
+          "decay",
+          Times::at_most_once, "maps"},
+         {"model", "MODEL", "draw its prediction beside the simulated maps"},
+         {"scene", "N", "(default: 0, or the first that the model never trained on)"},
+         {"source", "N", "(default: 0)"},
+         {"receiver", "N", "the response to draw; with --model a reference, and may be repeated",
+          Times::any},
+         {"band", "HZ", "the maps' octave (default: 1000)"}},
+    .run = run,
+});
+
+}  // namespace
+}  // namespace echofield::workflows

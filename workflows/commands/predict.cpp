@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <filesystem>
+
+#include "io/maps/maps_file.hpp"
+#include "io/mesh/mesh.hpp"
+#include "io/model/model_file.hpp"
+#include "io/pictures/plan_pictures.hpp"
+#include "io/sound/sound.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/heatmap/evaluation.hpp"
+#include "workflows/heatmap/prediction.hpp"
+#include "workflows/program/command.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+Recording read_recording(const std::string& file, Vec3d receiver) {
+  const io::Sound sound = io::read_sound(file);
+  if (sound.channels.size() > 1) {
+    fmt::print(stderr, "{}: using the first of its {} channels\n", file, sound.channels.size());
+  }
+  return {file, sim::analyze(sound.channels.front(), sound.sample_rate), receiver};
+}
+
+void write_results(const std::filesystem::path& folder, const std::string& format,
+                   const Prediction& prediction, const sim::Mesh& mesh, Vec3d source,
+                   const std::vector<Vec3d>& receivers) {
+  const learn::FloorMap& map = prediction.map;
+  io::write_maps(folder / "maps.h5", prediction.heatmap, map, source, receivers);
+  fmt::print("{}\n", (folder / "maps.h5").string());
+  const io::Plan plan{map, learn::slice(mesh, map.height_m), {source}, receivers};
+  for (int band = 0; band < kReportedBands; ++band) {
+    const double hz = band_centre_hz(band);
+    const auto path = folder / fmt::format("maps-{:g}hz.{}", hz, format);
+    io::draw_heatmaps(path, fmt::format("{:g} Hz, at z = {:.2f} m", hz, map.height_m), plan,
+                      std::array{io::NamedHeatmap{"predicted", prediction.heatmap}}, band);
+    fmt::print("{}\n", path.string());
+  }
+}
+
+void run(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const Vec3d source = arguments.points("source").front();
+  const std::vector<Vec3d> receivers = arguments.points("receiver");
+  const std::vector<std::string> files = arguments.texts("rir");
+  if (files.size() != receivers.size()) {
+    throw InputError(fmt::format("each --rir needs its --receiver, but there are {} and {}",
+                                 files.size(), receivers.size()));
+  }
+  const std::string& format = arguments.text("pictures");
+  if (format != "png" && format != "pdf" && format != "svg") {
+    throw InputError(fmt::format("--pictures is \"{}\"; it must be png, pdf or svg", format));
+  }
+  std::optional<double> height_m;
+  if (arguments.has("height")) height_m = arguments.number("height", -1e6, 1e6);
+  const io::MeshFrame frame{arguments.text("units"), arguments.text("up")};
+  io::check_frame(frame);
+  if (!arguments.has("model")) {
+    throw InputError(
+        "--model is missing, and this version ships no model; make one with\n"
+        "  echofield simulate demo -o data && echofield train heatmap data -o model.h5");
+  }
+  const std::filesystem::path folder = arguments.text("output");
+  io::check_maps_destination(folder / "maps.h5");
+
+  const learn::HeatmapModel model = io::read_model(arguments.text("model"));
+  check_reference_count(model, files.size());
+  const sim::Mesh mesh = io::read_mesh(arguments.text("mesh"), frame);
+  std::vector<Recording> recordings;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    recordings.push_back(read_recording(files[i], receivers[i]));
+  }
+  const Prediction prediction =
+      predict_heatmaps(model, mesh, arguments.text("mesh"), source, recordings, height_m);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const int borrowed = prediction.references[i].sound.borrowed;
+    if (borrowed == 0) continue;
+    fmt::print(stderr,
+               "{}: it lacks {} of {} figures, which were estimated from its others; "
+               "`echofield analyze` says why\n",
+               files[i], borrowed, learn::kMapChannels);
+  }
+  write_results(folder, format, prediction, mesh, source, receivers);
+}
+
+const Registration registration({
+    .name = "predict",
+    .summary = "Map a room's T30, EDT, C50 and DRR from its mesh and an impulse response",
+    .details =
+        "Points are in metres with z up, whatever --units and --up say of the mesh. Repeat --rir\n"
+        "and --receiver for up to eight responses to the same source.",
+    .options = {{"model", "MODEL", "a file that train wrote; needed, as none is shipped"},
+                {"mesh", "ROOM", "an OBJ file; its materials are not used", Times::once},
+                {"rir", "FILE.wav", "an impulse response, at any rate and level",
+                 Times::at_least_once},
+                {"source", "X,Y,Z", "where its source stood", Times::once},
+                {"receiver", "X,Y,Z", "where it was recorded", Times::at_least_once},
+                {"output,o", "DIR", "gets maps.h5 and a picture for each octave", Times::once},
+                {"height", "Z",
+                 "of the maps (default: the receiver's, within 1 to 1.8 m of the floor)"},
+                {"units", "m|cm|mm|in|ft", "of the mesh", Times::at_most_once, "m"},
+                {"up", "z|y", "the mesh's upward axis", Times::at_most_once, "z"},
+                {"pictures", "png|pdf|svg", "their format", Times::at_most_once, "png"},
+                device_option()},
+    .run = run,
+});
+
+}  // namespace
+}  // namespace echofield::workflows

@@ -1,0 +1,84 @@
+#include "workflows/heatmap/examples.hpp"
+
+#include <fmt/core.h>
+
+#include "learn/heatmap/split.hpp"
+#include "sim/core/error.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+/// Adds the scene's name to what `work` has to say against it.
+template <class Work>
+auto in_scene(const io::Dataset& dataset, std::int64_t scene, const Work& work) {
+  try {
+    return work();
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}: scene {}: {}", dataset.folder().string(), scene, error.what()));
+  }
+}
+
+}  // namespace
+
+void require_responses(const io::Dataset& dataset) {
+  if (dataset.store() != io::Store::parameters) return;
+  throw InputError(fmt::format(
+      "{}: it holds parameters alone, and this needs impulse responses; simulate it again with "
+      "--set response.store=echograms",
+      dataset.folder().string()));
+}
+
+std::vector<SceneOutline> outline_scenes(const io::Dataset& dataset, const Ranks& ranks) {
+  const auto edge = [&](int rank) { return dataset.scene_count() * rank / ranks.size(); };
+  return ranks.allgather(ranks.together([&] {
+    std::vector<SceneOutline> mine;
+    for (std::int64_t i = edge(ranks.rank()); i < edge(ranks.rank() + 1); ++i) {
+      const sim::Mesh mesh = dataset.scene(i).mesh;
+      mine.push_back({learn::geometry_fingerprint(mesh), in_scene(dataset, i, [&] {
+                        return learn::PixelGrid::covering(mesh.bounds());
+                      })});
+    }
+    return mine;
+  }));
+}
+
+MappedScene::MappedScene(const io::Dataset& dataset, std::int64_t index)
+    : dataset_(dataset), index_(index), scene_(dataset.scene(index)), geometry_(scene_.mesh) {
+  map_ = std::make_shared<learn::FloorMap>(in_scene(dataset, index, [&] {
+    return learn::make_floor_map(scene_.mesh, geometry_, learn::plan_height_m(scene_.receivers));
+  }));
+}
+
+learn::Heatmap MappedScene::heatmap(std::int64_t source) const {
+  return learn::pool_heatmap(*map_, geometry_, scene_.receivers,
+                             dataset_.parameters(dataset_.rows(index_, source)));
+}
+
+std::optional<learn::Reference> MappedScene::reference(const learn::SourceView& view,
+                                                       std::int64_t source,
+                                                       std::int64_t receiver) const {
+  const io::Waveform waveform = dataset_.waveform(dataset_.rows(index_, source).first + receiver);
+  // The first channel of ambisonics is the pressure.
+  const auto sound =
+      learn::describe_reference(sim::analyze(std::span(waveform.samples).first(waveform.length),
+                                             dataset_.settings().response.sample_rate));
+  if (!sound) return {};
+  return learn::place_reference(*map_, geometry_, view, scene_.receivers[receiver], *sound);
+}
+
+learn::Example MappedScene::example(std::int64_t source, std::size_t references) const {
+  constexpr std::size_t kTriesEach = 3;
+  learn::Example example{
+      map_, learn::view_source(*map_, geometry_, scene_.sources[source]), heatmap(source), {}};
+  Random random = Random(dataset_.settings().seed).stream(index_).stream(source).stream('r');
+  for (const std::size_t receiver :
+       learn::draw_distinct(kTriesEach * references, scene_.receivers.size(), random)) {
+    if (example.references.size() == references) break;
+    const auto found = reference(example.view, source, static_cast<std::int64_t>(receiver));
+    if (found) example.references.push_back(*found);
+  }
+  return example;
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "io/dataset/dataset.hpp"
+#include "learn/heatmap/example.hpp"
+#include "workflows/ranks/ranks.hpp"
+
+namespace echofield::workflows {
+
+/// Throws InputError if the dataset keeps no responses.
+void require_responses(const io::Dataset& dataset);
+
+struct SceneOutline {
+  std::uint64_t geometry = 0;  ///< its learn::geometry_fingerprint
+  learn::PixelGrid grid;
+};
+
+/// Of every scene. The ranks share the reading.
+std::vector<SceneOutline> outline_scenes(const io::Dataset& dataset, const Ranks& ranks);
+
+/// A dataset's scene with its floor map, cut at the receivers' height.
+class MappedScene {
+ public:
+  MappedScene(const io::Dataset& dataset, std::int64_t index);
+
+  std::int64_t index() const { return index_; }
+  const sim::Scene& scene() const { return scene_; }
+  const learn::FloorMap& map() const { return *map_; }
+
+  learn::Heatmap heatmap(std::int64_t source) const;
+  /// A receiver's waveform, analysed as a user's recording is; nothing if it gives no figures.
+  std::optional<learn::Reference> reference(const learn::SourceView& view, std::int64_t source,
+                                            std::int64_t receiver) const;
+  /// With up to `references` of them, at receivers that follow from the dataset alone.
+  learn::Example example(std::int64_t source, std::size_t references) const;
+
+ private:
+  const io::Dataset& dataset_;
+  std::int64_t index_;
+  sim::Scene scene_;
+  sim::Geometry geometry_;
+  std::shared_ptr<const learn::FloorMap> map_;
+};
+
+}  // namespace echofield::workflows

@@ -1,0 +1,102 @@
+#include "workflows/heatmap/plots.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "io/pictures/plan_pictures.hpp"
+#include "io/pictures/response_picture.hpp"
+#include "learn/heatmap/split.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/heatmap/evaluation.hpp"
+#include "workflows/heatmap/examples.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+io::Plan plan_of(const MappedScene& mapped, std::vector<Vec3d> sources) {
+  return {mapped.map(), learn::slice(mapped.scene().mesh, mapped.map().height_m),
+          std::move(sources)};
+}
+
+std::string map_title(std::int64_t scene, std::int64_t source, int band) {
+  return fmt::format("Scene {}, source {}, {:g} Hz", scene, source, band_centre_hz(band));
+}
+
+}  // namespace
+
+void plot_plan(const io::Dataset& dataset, std::int64_t scene, const std::filesystem::path& path) {
+  const MappedScene mapped(dataset, scene);
+  io::Plan plan = plan_of(mapped, mapped.scene().sources);
+  plan.receivers = mapped.scene().receivers;
+  io::draw_plan(path, fmt::format("Scene {}, cut at z = {:.2f} m", scene, mapped.map().height_m),
+                plan);
+}
+
+void plot_response(const io::Dataset& dataset, std::int64_t scene, std::int64_t source,
+                   std::int64_t receiver, const std::filesystem::path& path) {
+  require_responses(dataset);
+  const io::Waveform waveform = dataset.waveform(dataset.rows(scene, source).first + receiver);
+  const auto pressure = std::span(waveform.samples).first(waveform.length);
+  const double sample_rate = dataset.settings().response.sample_rate;
+  io::draw_response(path,
+                    fmt::format("Scene {}, source {}, receiver {}{}", scene, source, receiver,
+                                waveform.channels > 1 ? ", channel 0" : ""),
+                    pressure, sample_rate, sim::analyze(pressure, sample_rate));
+}
+
+void plot_heatmaps(const io::Dataset& dataset, std::int64_t scene, std::int64_t source, int band,
+                   const std::filesystem::path& path) {
+  const MappedScene mapped(dataset, scene);
+  const learn::Heatmap truth = mapped.heatmap(source);
+  io::draw_heatmaps(path, map_title(scene, source, band),
+                    plan_of(mapped, {mapped.scene().sources[source]}),
+                    std::array{io::NamedHeatmap{"simulated", truth}}, band);
+}
+
+void plot_prediction(const learn::HeatmapModel& model, const io::Dataset& dataset,
+                     std::int64_t scene, std::int64_t source,
+                     std::span<const std::int64_t> receivers, int band,
+                     const std::filesystem::path& path) {
+  require_responses(dataset);
+  check_reference_count(model, receivers.size());
+  const auto refuse = [&](const std::string& what) {
+    throw InputError(fmt::format("{}: scene {}, source {}: {} gives no decay time, C50 and DRR",
+                                 dataset.folder().string(), scene, source, what));
+  };
+  const MappedScene mapped(dataset, scene);
+  learn::Example example = mapped.example(source, receivers.empty() ? 1 : 0);
+  for (const std::int64_t receiver : receivers) {
+    const auto reference = mapped.reference(example.view, source, receiver);
+    if (reference) {
+      example.references.push_back(*reference);
+    } else {
+      refuse(fmt::format("the response at receiver {}", receiver));
+    }
+  }
+  if (example.references.empty()) refuse("each response that was tried");
+
+  const learn::Heatmap predicted =
+      learn::HeatmapPredictor(model).predict(mapped.map(), example.view, example.references);
+  io::Plan plan = plan_of(mapped, {example.view.source});
+  for (const learn::Reference& reference : example.references) {
+    plan.references.push_back(reference.position);
+  }
+  const bool seen = model.trained_on(learn::geometry_fingerprint(mapped.scene().mesh));
+  io::draw_heatmaps(
+      path,
+      map_title(scene, source, band) + (seen ? " (seen in training)" : " (unseen in training)"),
+      plan,
+      std::array<io::NamedHeatmap, 2>{{{"predicted", predicted}, {"simulated", example.truth}}},
+      band);
+}
+
+std::optional<std::int64_t> first_unseen_scene(const learn::HeatmapModel& model,
+                                               const io::Dataset& dataset) {
+  for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
+    if (!model.trained_on(learn::geometry_fingerprint(dataset.scene(scene).mesh))) return scene;
+  }
+  return {};
+}
+
+}  // namespace echofield::workflows

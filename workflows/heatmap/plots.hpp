@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+
+#include "io/dataset/dataset.hpp"
+#include "learn/heatmap/model.hpp"
+
+/// Pictures of a dataset. Scenes, sources, receivers and bands are given by valid numbers from 0.
+namespace echofield::workflows {
+
+void plot_plan(const io::Dataset& dataset, std::int64_t scene, const std::filesystem::path& path);
+
+void plot_response(const io::Dataset& dataset, std::int64_t scene, std::int64_t source,
+                   std::int64_t receiver, const std::filesystem::path& path);
+
+void plot_heatmaps(const io::Dataset& dataset, std::int64_t scene, std::int64_t source, int band,
+                   const std::filesystem::path& path);
+
+/// Predicted beside simulated maps. With no `receivers`, the reference is the first that
+/// `evaluate_heatmaps` takes.
+void plot_prediction(const learn::HeatmapModel& model, const io::Dataset& dataset,
+                     std::int64_t scene, std::int64_t source,
+                     std::span<const std::int64_t> receivers, int band,
+                     const std::filesystem::path& path);
+
+std::optional<std::int64_t> first_unseen_scene(const learn::HeatmapModel& model,
+                                               const io::Dataset& dataset);
+
+}  // namespace echofield::workflows

@@ -1,0 +1,92 @@
+#include "workflows/heatmap/prediction.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/core/error.hpp"
+#include "sim/settings.hpp"
+#include "workflows/heatmap/evaluation.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+void check_inside(const char* role, Vec3d point, const sim::Mesh& mesh,
+                  const sim::Geometry& geometry) {
+  const sim::Placement placement = geometry.place(point);
+  if (placement == sim::Placement::inside) return;
+  const auto [low, high] = mesh.bounds();
+  throw InputError(fmt::format(
+      "the {} at {:g},{:g},{:g} is {} the room, which spans x {:g}..{:g}, y {:g}..{:g} and "
+      "z {:g}..{:g} m",
+      role, point.x, point.y, point.z,
+      placement == sim::Placement::outside ? "outside" : "on a surface of", low.x, high.x, low.y,
+      high.y, low.z, high.z));
+}
+
+/// A microphone near the floor would cut the plan through furniture, and one near the ceiling above
+/// the doors.
+double listening_height_m(const sim::Geometry& geometry, std::span<const Recording> recordings) {
+  std::vector<Vec3d> listeners;
+  for (const Recording& recording : recordings) {
+    Vec3d point = recording.receiver;
+    const double below_m = geometry.distance_m(point, {0, 0, -1});
+    const double room_m = below_m + geometry.distance_m(point, {0, 0, 1});
+    if (std::isfinite(below_m)) {
+      point.z += clamp(below_m, min(1.0, room_m / 2), min(1.8, 0.75 * room_m)) - below_m;
+    }
+    listeners.push_back(point);
+  }
+  return learn::plan_height_m(listeners);
+}
+
+learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, Vec3d source,
+                         std::span<const Recording> recordings, std::optional<double> height_m) {
+  check_inside("source", source, mesh, geometry);
+  for (const Recording& recording : recordings) {
+    const Vec3d at = recording.receiver;
+    check_inside("receiver", at, mesh, geometry);
+    if (norm(at - source) < sim::kMinSeparationM - 1e-9) {
+      throw InputError(fmt::format("the receiver at {:g},{:g},{:g} is within {:g} cm of the source",
+                                   at.x, at.y, at.z, 100 * sim::kMinSeparationM));
+    }
+  }
+  return learn::make_floor_map(mesh, geometry,
+                               height_m ? *height_m : listening_height_m(geometry, recordings));
+}
+
+learn::ReferenceSound sound_of(const Recording& recording) {
+  if (const auto sound = learn::describe_reference(recording.analysis)) return *sound;
+  const sim::BandAnalysis& middle = recording.analysis.bands[kReportedBands / 2];
+  std::string why = middle.edt_s.why_missing;
+  if (why.empty()) why = middle.c50_db.why_missing;
+  if (why.empty()) why = middle.drr_db.why_missing;
+  throw InputError(fmt::format(
+      "{}: a reference must be an impulse response that gives a decay time, C50 and DRR in some "
+      "octave (at 1 kHz: {})",
+      recording.name, why));
+}
+
+}  // namespace
+
+Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& mesh,
+                            const std::string& mesh_name, Vec3d source,
+                            std::span<const Recording> recordings, std::optional<double> height_m) {
+  if (recordings.empty()) throw InputError("a prediction needs a reference response");
+  check_reference_count(model, recordings.size());
+  const sim::Geometry geometry(mesh);
+  learn::FloorMap map;
+  try {
+    map = map_room(mesh, geometry, source, recordings, height_m);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", mesh_name, error.what()));
+  }
+  const learn::SourceView view = learn::view_source(map, geometry, source);
+  std::vector<learn::Reference> references;
+  for (const Recording& recording : recordings) {
+    references.push_back(
+        learn::place_reference(map, geometry, view, recording.receiver, sound_of(recording)));
+  }
+  learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references);
+  return {std::move(map), std::move(heatmap), std::move(references)};
+}
+
+}  // namespace echofield::workflows

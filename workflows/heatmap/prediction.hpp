@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "learn/heatmap/model.hpp"
+
+namespace echofield::workflows {
+
+/// An impulse response of the room, from the source that is to be mapped.
+struct Recording {
+  std::string name;  ///< for messages
+  sim::Analysis analysis;
+  Vec3d receiver;
+};
+
+struct Prediction {
+  learn::FloorMap map;
+  learn::Heatmap heatmap;
+  std::vector<learn::Reference> references;  ///< one for each recording
+};
+
+/// Maps a room at `height_m`. Left out, that is the receivers' height, brought to between 1 and
+/// 1.8 m above the floor. Throws InputError, in which `mesh_name` stands for the mesh.
+Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& mesh,
+                            const std::string& mesh_name, Vec3d source,
+                            std::span<const Recording> recordings, std::optional<double> height_m);
+
+}  // namespace echofield::workflows
