@@ -4,7 +4,7 @@
 set -euo pipefail
 
 declare -A groups=(
-  [build]="g++ cmake ninja-build pkgconf catch2 openmpi-bin openssh-client libopenmpi-dev
+  [build]="g++ cmake ninja-build pkgconf catch2 openmpi-bin libopenmpi-dev
            libhdf5-openmpi-dev libtrilinos-kokkos-dev libboost-program-options-dev libfmt-dev
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
            fonts-dejavu-core"
