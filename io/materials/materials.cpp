@@ -20,8 +20,10 @@ std::string column_of(const std::string& heading) {
   if (heading == "material" || heading == "kind") return heading;
   std::string_view digits = heading;
   if (digits.ends_with("hz")) digits.remove_suffix(2);
-  const bool kilo = digits.ends_with('k');
-  if (kilo) digits.remove_suffix(1);
+  // A spreadsheet may have put a mark between the thousands.
+  const bool grouped = digits.size() <= 6 && (digits.ends_with(",000") || digits.ends_with(".000"));
+  const bool kilo = grouped || digits.ends_with('k');
+  if (kilo) digits.remove_suffix(grouped ? 4 : 1);
   const double hz = parse_number(digits).value_or(0) * (kilo ? 1000 : 1);
   // The lowest band continues to 0 Hz, so lower octaves are of no interest.
   return hz >= 70 ? fmt::format("{}", hz) : "";

@@ -33,7 +33,6 @@ class ObjReader {
   explicit ObjReader(std::string name) : name_(std::move(name)) {}
 
   sim::Mesh read(std::string_view text) {
-    // Exporters end their last line, so one that is not ended may have lost a corner.
     const bool last_line_ended = text.ends_with('\n');
     std::string statement;
     while (!text.empty()) {
@@ -52,10 +51,8 @@ class ObjReader {
     if (mesh_.triangles.empty()) {
       fail("the file ends without a face that has an area (is it cut off, or not an OBJ file?)");
     }
-    if ((ends_unfinished_ || !last_line_ended) && sim::has_opening(mesh_)) {
-      fail(fmt::format(
-          "the file is cut off: the room is open, and {}",
-          last_line_ended ? "the last statement is not a face" : "the last line has no line end"));
+    if (ends_abruptly(last_line_ended) && sim::has_opening(mesh_)) {
+      fail("the file is cut off: it ends before a face is complete, and the room is open");
     }
     return std::move(mesh_);
   }
@@ -65,15 +62,23 @@ class ObjReader {
     throw InputError(fmt::format("{}:{}: {}", name_, line_, cause));
   }
 
+  /// OBJ has no end mark, and a room may be open on purpose; these signs tell a cut-off file.
+  bool ends_abruptly(bool last_line_ended) const {
+    if (last_line_ended) return last_keyword_.starts_with('v');
+    return last_keyword_ != "f" || indices_.size() < corners_before_ ||
+           vertices_used_ < mesh_.vertices.size();
+  }
+
   void read_statement(std::string_view rest) {
     const std::string_view keyword = take_word(rest);
-    if (!keyword.empty()) ends_unfinished_ = keyword != "f" && keyword != "l" && keyword != "p";
+    if (!keyword.empty()) last_keyword_ = keyword;
     if (keyword == "v") {
       read_vertex(rest);
     } else if (keyword == "f") {
       read_face(rest);
     } else if (keyword == "usemtl") {
-      surface_ = trim(rest.substr(0, rest.find(" #", rest.find_first_not_of(' '))));
+      // Some exporters name materials like "Material #25".
+      surface_ = trim(rest.substr(0, rest.find(" # ")));
     } else if (keyword == "surf") {
       fail("free-form surfaces are not read; export the room as polygons");
     }
@@ -113,6 +118,7 @@ class ObjReader {
   }
 
   void read_face(std::string_view rest) {
+    corners_before_ = indices_.size();
     indices_.clear();
     corners_.clear();
     for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
@@ -120,6 +126,7 @@ class ObjReader {
         fail(fmt::format("the face has more than {} corners, the limit", kMaxFaceCorners));
       }
       indices_.push_back(vertex_index(word));
+      vertices_used_ = std::max<std::size_t>(vertices_used_, indices_.back() + 1);
       corners_.push_back(mesh_.vertices[indices_.back()]);
     }
     if (indices_.size() < 3) fail("the face has fewer than three corners (is the file cut off?)");
@@ -142,7 +149,9 @@ class ObjReader {
   sim::Mesh mesh_;
   std::string surface_;
   std::map<std::string, std::uint32_t> surfaces_;
-  bool ends_unfinished_ = false;  ///< so far, with something that prepares for a face
+  std::string last_keyword_;
+  std::size_t corners_before_ = 0;  ///< of the face before the latest
+  std::size_t vertices_used_ = 0;   ///< up to the last that a face has
   std::vector<std::uint32_t> indices_;
   std::vector<Vec3d> corners_;
 };

@@ -11,8 +11,9 @@ struct Entry {
   double scattering_at_1khz;
 };
 
-// Absorption is that of the entries of the same names in pyroomacoustics 0.10.1, whose table
-// follows Vorländer's "Auralization" (2008). The last two, and all scattering, are our own choice.
+// Absorption to 4 kHz is that of the entries of the same names in pyroomacoustics 0.10.1, whose
+// table follows Vorländer's "Auralization" (2008). The last two, and all scattering, are our own
+// choice.
 // clang-format off
 constexpr Entry kEntries[] = {
     {"hard_surface",                    {.02, .02, .03, .03, .04, .05}, .1},

@@ -105,6 +105,12 @@ std::vector<sim::Material> assign_materials(const io::JobFile& job, const sim::M
   return materials;
 }
 
+bool holds(const Bounds& box, Vec3d point) {
+  Bounds wider = box;
+  wider.include(point);
+  return wider.low == box.low && wider.high == box.high;
+}
+
 std::string describe(std::string_view role, const io::Point& point) {
   const auto [x, y, z] = point.position_m;
   return fmt::format("{} {} at ({}, {}, {})", role, io::quote(point.name), x, y, z);
@@ -114,19 +120,18 @@ std::vector<Vec3d> placed(std::string_view role, const std::vector<io::Point>& p
                           const sim::Geometry& geometry, const Bounds& box) {
   std::vector<Vec3d> positions;
   for (const io::Point& point : points) {
-    Bounds wider = box;
-    wider.include(point.position_m);
-    const bool in_box = wider.low == box.low && wider.high == box.high;
+    const bool in_box = holds(box, point.position_m);
     const auto placement = in_box ? geometry.place(point.position_m) : sim::Placement::outside;
     if (placement == sim::Placement::on_surface) {
       fail(point.place, describe(role, point) + " lies on a surface; it must be inside the room");
     }
     if (placement == sim::Placement::outside) {
-      fail(point.place,
-           fmt::format("{} is outside the room{}, which spans x {:g} to {:g}, y {:g} to {:g} and "
-                       "z {:g} to {:g} m",
-                       describe(role, point), in_box ? " or within a wall of the room" : "",
-                       box.low.x, box.high.x, box.low.y, box.high.y, box.low.z, box.high.z));
+      fail(
+          point.place,
+          fmt::format("{} is outside the room{}; the room spans x {:g} to {:g}, y {:g} to {:g} and "
+                      "z {:g} to {:g} m",
+                      describe(role, point), in_box ? " (or within a wall of it)" : "", box.low.x,
+                      box.high.x, box.low.y, box.high.y, box.low.z, box.high.z));
     }
     positions.push_back(point.position_m);
   }
@@ -164,6 +169,22 @@ std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& g
   return receivers;
 }
 
+/// A room drawn in centimetres is within the limits of size, and its points, which are in metres,
+/// would all stand in one corner of a hall a hundred times too large.
+void check_not_centimetres(const io::JobFile& job, const Bounds& box,
+                           const std::vector<io::Point>& sources) {
+  constexpr double kTallerThanAnyRoomM = 180;
+  if (!job.mesh || job.places.contains("scene.units") || box.size().z < kTallerThanAnyRoomM) return;
+  if (std::ranges::all_of(sources, [&](const io::Point& source) {
+        return holds(box, source.position_m * 100.0);
+      })) {
+    fail(job.place("scene.mesh"),
+         fmt::format("in metres the room is {:g} m high; give units = \"cm\", which makes it {:g} "
+                     "m, or units = \"m\" if it is meant",
+                     box.size().z, box.size().z / 100));
+  }
+}
+
 /// The job's own points take the place of the file's of the same role.
 io::Positions listed_positions(const io::JobFile& job) {
   io::Positions positions;
@@ -196,6 +217,7 @@ GivenScene load_given_scene(const io::JobFile& job) {
 
   const sim::Geometry geometry(scene.mesh);
   const Bounds box = scene.mesh.bounds();
+  check_not_centimetres(job, box, positions.sources);
   scene.sources = placed("source", positions.sources, geometry, box);
   if (job.grid) positions.receivers = grid_receivers(job, *job.grid, geometry, box, scene.sources);
   if (std::ssize(positions.sources) * std::ssize(positions.receivers) > kMaxSceneResponses) {
