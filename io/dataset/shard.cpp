@@ -11,6 +11,9 @@ namespace {
 
 using hdf5::Type;
 
+/// Less than this is cheap to cache, and the disk can write it while the work goes on.
+constexpr std::int64_t kLeastDirectBytes = 16 << 20;
+
 /// Where each row starts when they lie end to end, and then where the last one ends.
 template <class Size>
 std::vector<std::int64_t> offsets_of(std::span<const Row> rows, Size size) {
@@ -110,6 +113,9 @@ PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance
     starts_ = sample_offsets(rows, response.channels());
     payload_ = file_.create_array("samples", Type::f32, {starts_.back()});
   }
+  if (provenance.store != Store::waveforms || is_shared_) return;
+  const std::int64_t bytes = payload_->rows() * payload_->row_size() * std::int64_t{sizeof(float)};
+  if (bytes >= kLeastDirectBytes) direct_.emplace(path, payload_->file_offset(), bytes);
 }
 
 PayloadWriter::~PayloadWriter() {
@@ -119,7 +125,12 @@ PayloadWriter::~PayloadWriter() {
 }
 
 void PayloadWriter::write_waveforms(std::int64_t first_row, std::span<const float> samples) {
-  payload_.value().write(starts_.at(first_row), samples);
+  if (!direct_) return payload_.value().write(starts_.at(first_row), samples);
+  if (starts_.at(first_row) * payload_.value().row_size() != samples_appended_) {
+    throw std::logic_error("a rank alone must write its rows in order");
+  }
+  direct_->append(std::as_bytes(samples));
+  samples_appended_ += std::ssize(samples);
 }
 
 void PayloadWriter::write_echograms(std::int64_t first_row, const sim::Echograms& echograms) {
@@ -127,6 +138,7 @@ void PayloadWriter::write_echograms(std::int64_t first_row, const sim::Echograms
 }
 
 void PayloadWriter::close() {
+  if (direct_) direct_->close();
   payload_.reset();
   file_.close();
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/dataset/dataset.hpp"
+#include "io/dataset/direct_writer.hpp"
 #include "io/dataset/scenes.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "sim/trace/tracer.hpp"
@@ -39,7 +40,8 @@ class PayloadWriter {
   PayloadWriter& operator=(const PayloadWriter&) = delete;
   ~PayloadWriter();
 
-  /// Whole rows, end to end. Ranks write theirs independently.
+  /// Whole rows, end to end. Ranks of a team write theirs independently; a rank alone writes in
+  /// order.
   void write_waveforms(std::int64_t first_row, std::span<const float> samples);
   void write_echograms(std::int64_t first_row, const sim::Echograms& echograms);
   void close();
@@ -48,6 +50,8 @@ class PayloadWriter {
   hdf5::File file_;
   bool is_shared_;
   std::optional<hdf5::Array> payload_;
+  std::optional<DirectWriter> direct_;
+  std::int64_t samples_appended_ = 0;
   std::vector<std::int64_t> starts_;  ///< of each row, along the payload's first axis
 };
 

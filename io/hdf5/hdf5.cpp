@@ -86,18 +86,13 @@ Handle timeless_list(const Place& place, hid_t kind) {
   return list;
 }
 
-Handle link_list(const Place& place) {
-  Handle list = make_list(place, H5P_LINK_CREATE);
-  place.check(H5Pset_create_intermediate_group(list.get(), 1), "set it up");
-  return list;
-}
-
 Handle access_list(const Place& place) {
   Handle list = make_list(place, H5P_FILE_ACCESS);
   // Newer libraries would otherwise be free to write what 1.10 cannot read.
   place.check(H5Pset_libver_bounds(list.get(), H5F_LIBVER_V110, H5F_LIBVER_V110), "set it up");
   // Files are renamed into place and never changed, and many cluster file systems refuse locks.
   place.check(H5Pset_file_locking(list.get(), false, true), "set it up");
+  place.check(H5Pset_alignment(list.get(), 1 << 20, 4096), "set it up");
   // The sieve would read and write 64 KB for each short run of values.
   place.check(H5Pset_sieve_buf_size(list.get(), 0), "set it up");
   return list;
@@ -134,7 +129,7 @@ Array make_array(const Place& place, hid_t parent, const std::string& name, Type
                  const Shape& shape, const Handle& list) {
   const hid_t id =
       place.check(H5Dcreate2(parent, name.c_str(), native(type), make_space(place, shape).get(),
-                             link_list(place).get(), list.get(), H5P_DEFAULT),
+                             H5P_DEFAULT, list.get(), H5P_DEFAULT),
                   "create it");
   return {Handle(id), place};
 }
@@ -201,6 +196,10 @@ std::int64_t Array::row_size() const {
   std::int64_t size = 1;
   for (std::size_t axis = 1; axis < shape_.size(); ++axis) size *= shape_[axis];
   return size;
+}
+
+std::int64_t Array::file_offset() const {
+  return place_.check(static_cast<std::int64_t>(H5Dget_offset(handle_.get())), "find its values");
 }
 
 std::size_t Array::checked_size(std::int64_t first_row, std::int64_t row_count) const {
@@ -271,16 +270,25 @@ Array Group::array(const std::string& name) const {
           place};
 }
 
+// HDF5 can make them itself, but stamps them with the time.
+void Group::create_parents(const std::string& name) {
+  const auto slash = name.rfind('/');
+  if (slash == std::string::npos || slash == 0) return;
+  if (const std::string parent = name.substr(0, slash); !has(parent)) create_group(parent);
+}
+
 Group Group::create_group(const std::string& name) {
+  create_parents(name);
   const Place place = place_.child(name);
   const hid_t id =
-      place.check(H5Gcreate2(handle_.get(), name.c_str(), link_list(place).get(),
+      place.check(H5Gcreate2(handle_.get(), name.c_str(), H5P_DEFAULT,
                              timeless_list(place, H5P_GROUP_CREATE).get(), H5P_DEFAULT),
                   "create it");
   return {Handle(id), place};
 }
 
 Array Group::create_array(const std::string& name, Type type, const Shape& shape) {
+  create_parents(name);
   const Place place = place_.child(name);
   const Handle list = timeless_list(place, H5P_DATASET_CREATE);
   place.check(H5Pset_fill_time(list.get(), H5D_FILL_TIME_NEVER), "set it up");
@@ -291,6 +299,7 @@ Array Group::create_array(const std::string& name, Type type, const Shape& shape
 
 Array Group::create_virtual(const std::string& name, Type type, const Shape& shape,
                             std::span<const Mapping> mappings, double fill) {
+  create_parents(name);
   const Place place = place_.child(name);
   const Handle list = timeless_list(place, H5P_DATASET_CREATE);
   place.check(H5Pset_fill_value(list.get(), H5T_NATIVE_DOUBLE, &fill), "set it up");

@@ -110,6 +110,8 @@ class Array : public Object {
   std::int64_t rows() const { return shape_.empty() ? 1 : shape_[0]; }
   /// The values in one row.
   std::int64_t row_size() const;
+  /// Where a contiguous array's values start in its file. From 1 MiB of them, on a 4 KiB boundary.
+  std::int64_t file_offset() const;
 
   /// Whole rows, as many as `values` holds.
   template <class T>
@@ -182,6 +184,9 @@ class Group : public Object {
     const Array found = array(name);
     return found.read<T>(0, found.rows());
   }
+
+ private:
+  void create_parents(const std::string& name);
 };
 
 /// The ranks that open a file together: an MPI communicator's Fortran handle, so that this header
