@@ -15,6 +15,21 @@ namespace {
 /// No key of a job lies deeper.
 constexpr int kMaxDepth = 8;
 
+/// toml++ recurses once for each part of a dotted key, with no limit of its own.
+void refuse_long_keys(std::string_view text, const std::string& name) {
+  constexpr int kMaxDots = 200;
+  int dots = 0;
+  std::size_t line = 1;
+  for (const char c : text) {
+    if (c == '\n') ++line;
+    if (c == '\n' || c == ',') dots = 0;
+    if (c == '.' && ++dots > kMaxDots) {
+      throw InputError(fmt::format("{}:{}: a key or text has more than {} dots, the limit", name,
+                                   line, kMaxDots));
+    }
+  }
+}
+
 /// An override has no lines, so all of it has the place `name`.
 Value convert(const toml::node& node, const std::string& name, bool overridden, int depth = 0) {
   Value value;
@@ -50,6 +65,7 @@ Value convert(const toml::node& node, const std::string& name, bool overridden, 
 }
 
 std::optional<Value> parse_line(const std::string& line, const std::string& place) {
+  refuse_long_keys(line, place);
   try {
     return convert(toml::parse(line), place, true);
   } catch (const toml::parse_error&) {
@@ -112,6 +128,7 @@ void Value::fail(std::string_view cause) const {
 }
 
 Value parse_document(std::string_view text, const std::string& name) {
+  refuse_long_keys(text, name);
   try {
     Value document = convert(toml::parse(text), name, false);
     document.place = name;

@@ -142,6 +142,13 @@ TEST_CASE("a bad key is named with its line and cause") {
   CHECK_THAT(test::refusal([&] { parse(text); }), Contains(message));
 }
 
+TEST_CASE("a key of very many parts is refused") {
+  std::string key = "a";
+  for (int i = 0; i < 200000; ++i) key += ".a";
+  CHECK_THAT(test::refusal([&] { parse(key + " = 1"); }),
+             Contains("job.toml:1: a key or text has"));
+}
+
 TEST_CASE("a bad override is named with its cause") {
   const auto [given, message] = GENERATE(table<std::string, std::string>({
       {"seed", "--set \"seed\": it must read key=value"},
