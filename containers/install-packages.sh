@@ -9,7 +9,7 @@ declare -A groups=(
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
            fonts-dejavu-core"
   [test]="ca-certificates python3-dev python3-venv"
-  [lint]="git clang-format clang-tidy libomp-dev shellcheck"
+  [lint]="clang-format clang-tidy libomp-dev shellcheck"
 )
 
 wanted=()
