@@ -5,6 +5,8 @@
 
 namespace echofield::sim {
 
+/// Receivers that share one trace.
+inline constexpr int kMaxUnitReceivers = 1024;
 inline constexpr int kMaxImageOrder = 10;
 inline constexpr int kMaxAmbisonicOrder = 3;
 inline constexpr int kMinSampleRate = 8000;

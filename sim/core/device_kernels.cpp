@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <cstdlib>
 
 #include "sim/core/device.hpp"
@@ -14,6 +16,13 @@ void start() {
   if (Kokkos::is_initialized()) return;
   Kokkos::initialize();
   std::atexit([] { Kokkos::finalize(); });
+}
+
+/// Tallies are written at random, and would miss the translation cache. It is only a hint.
+void prefer_huge_pages(void* address, std::size_t bytes) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  if (std::align(kHugePage, kHugePage, address, bytes) != nullptr)
+    madvise(address, bytes, MADV_HUGEPAGE);
 }
 
 template <class Bytes>
@@ -34,6 +43,7 @@ std::shared_ptr<void> allocate(const char* label, std::size_t bytes) {
   start();
   std::shared_ptr<void> memory(Kokkos::kokkos_malloc<Space>(label, bytes),
                                [](void* address) { Kokkos::kokkos_free<Space>(address); });
+  if (is_host_memory()) prefer_huge_pages(memory.get(), bytes);
   zero(memory.get(), bytes);
   return memory;
 }

@@ -34,8 +34,16 @@ ECHOFIELD_KERNEL float bin_centre_ms(int bin) {
 
 /// Directions are kept for spans of eight bins, and for pairs of bands.
 inline constexpr int kBinsPerSpan = 8;
+inline constexpr int kMaxSpans = kMaxBins / kBinsPerSpan;
 inline constexpr int kBandPairs = kBands / 2;
 using BandPairs = Pack<float, kBandPairs>;
+
+ECHOFIELD_KERNEL BandPairs pair_sums(Bands values) {
+  BandPairs sums = 0;
+  for (int pair = 0; pair < kBandPairs; ++pair)
+    sums.set(pair, values[2 * pair] + values[2 * pair + 1]);
+  return sums;
+}
 
 /// Cells of equal solid angle: five rings from below to above, each of eight sectors, the first
 /// centred on +x.

@@ -94,6 +94,8 @@ struct BvhView {
       Wide entry_m;
       std::uint32_t lanes = node.boxes.crossed(origin, inverse, hit.distance_m, entry_m);
       const int first = count;
+      Wide nearest_m = hit.distance_m;
+      Wide::Mask triangles = hit.triangle;
       for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = first_bit(lanes);
         const std::int32_t child = node.child[lane];
@@ -110,11 +112,11 @@ struct BvhView {
         }
         const BvhLeaf& leaf = leaves[~child];
         const Wide distances_m = leaf.distances_m(origin, direction);
-        const float least_m = lowest(distances_m);
-        const std::int32_t triangle = leaf.triangle[first_bit(lanes_at_most(distances_m, least_m))];
-        hit.triangle = least_m < hit.distance_m ? triangle : hit.triangle;
-        hit.distance_m = min(least_m, hit.distance_m);
+        triangles = select(distances_m < nearest_m, Wide::Mask::load(leaf.triangle), triangles);
+        nearest_m = min(distances_m, nearest_m);
       }
+      hit.distance_m = lowest(nearest_m);
+      hit.triangle = triangles[first_bit(lanes_at_most(nearest_m, hit.distance_m))];
       if (kAnyHit && hit.triangle >= 0) return hit;
       do {
         if (count == 0) return hit;

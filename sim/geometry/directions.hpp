@@ -21,11 +21,14 @@ ECHOFIELD_KERNEL Vec3f spiral_direction(int index, int count, float jitter = 0.5
                    static_cast<float>(static_cast<std::int32_t>(angle)) * 0x1p-32F);
 }
 
-/// Lambert's cosine law about a unit normal, from two numbers uniform in [0, 1): a uniform point on
-/// the unit sphere that rests on the surface.
+/// A chord, from the foot of a unit normal to a uniform point of the unit sphere that rests there,
+/// follows Lambert's cosine law. Takes two numbers uniform in [0, 1).
+ECHOFIELD_KERNEL Vec3f lambert_chord(Vec3f normal, float u, float v) {
+  // The lift keeps the chord off the surface, and away from zero, whatever the rounding.
+  return normal * 1.00002F + on_sphere(1 - 2 * u, v - 0.5F);
+}
 ECHOFIELD_KERNEL Vec3f lambert_direction(Vec3f normal, float u, float v) {
-  // The lift keeps the sum off the surface, and away from zero, whatever the rounding.
-  return normalized(normal * 1.00002F + on_sphere(1 - 2 * u, v - 0.5F));
+  return normalized(lambert_chord(normal, u, v));
 }
 
 ECHOFIELD_KERNEL Vec3f mirror_direction(Vec3f direction, Vec3f normal) {

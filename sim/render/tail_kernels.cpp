@@ -8,7 +8,6 @@ namespace {
 using CellDraws = TailRenderer::CellDraws;
 using Words = Pack<std::uint32_t, kLanes>;
 constexpr int kDraws = TailRenderer::kDraws;
-constexpr int kSpans = kMaxBins / kBinsPerSpan;
 
 /// Counter-based random words; T is a word or a pack of them. The mixer is MurmurHash3's finaliser.
 template <class T>
@@ -41,8 +40,8 @@ struct CellDrawer {
   CellDraws* draws;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const EchogramView echogram = rows.rows[index / kSpans].echogram;
-    const int span = static_cast<int>(index % kSpans);
+    const EchogramView echogram = rows.rows[index / kMaxSpans].echogram;
+    const int span = static_cast<int>(index % kMaxSpans);
     if (span > 0 && span * kBinsPerSpan >= echogram.header().bins) return;
     for (int pair = 0; pair < kBandPairs; ++pair) {
       const std::uint8_t* amplitudes =
@@ -107,9 +106,9 @@ struct FrameMaker {
         const Bands spectrum =
             spectrum_of(header, powers + std::int64_t{index} * kMaxBins, first + lane, loudest_bin);
         for (int band = 0; band < kBands; ++band) amplitudes[band].set(lane, spectrum[band]);
-        lane_draws[lane] = draws == nullptr
-                               ? nullptr
-                               : draws + std::int64_t{index} * kSpans + loudest_bin / kBinsPerSpan;
+        lane_draws[lane] =
+            draws == nullptr ? nullptr
+                             : draws + std::int64_t{index} * kMaxSpans + loudest_bin / kBinsPerSpan;
       }
       for (int k = 0; k < size; k += 32) {
         const Words signs = random_word(header, counters + static_cast<std::uint32_t>(k));
@@ -287,8 +286,9 @@ void TailRenderer::render(const RenderRows& rows) {
   launch("sim::find_powers", std::int64_t{rows.count} * kMaxBins,
          PowerFinder{rows, powers_.data()});
   if (rows.channels > 1) {
-    draws_.resize(std::int64_t{rows.count} * kSpans);
-    launch("sim::draw_cells", std::int64_t{rows.count} * kSpans, CellDrawer{rows, draws_.data()});
+    draws_.resize(std::int64_t{rows.count} * kMaxSpans);
+    launch("sim::draw_cells", std::int64_t{rows.count} * kMaxSpans,
+           CellDrawer{rows, draws_.data()});
   }
   launch("sim::make_frames", workers,
          FrameMaker{rows,

@@ -10,7 +10,7 @@ using Witness = Convergence::Witness;
 /// Receivers that stand for the rest. Slots are in spatial order, so even steps spread them out.
 constexpr int kWitnesses = 48;
 /// Standard errors to reach, as a root mean square over receivers and bands.
-constexpr float kT30Target = 0.02F, kEdtTarget = 0.03F, kC50TargetDb = 0.35F;
+constexpr float kT30Target = 0.024F, kEdtTarget = 0.033F, kC50TargetDb = 0.42F;
 
 struct WitnessHearer {
   Results results;

@@ -13,7 +13,7 @@ namespace {
 constexpr double kRadiusInFreePaths = 0.22;
 
 /// The volume of a convex body is the mean of r³ over directions, times 4π/3.
-double volume_m3(const Cuts& cuts, int cut_count) {
+double volume_m3(const Cuts& cuts, int cut_count, double radius_m) {
   constexpr int kRays = 2048;
   static const auto directions = [] {
     std::vector<Pack3<kWide>> packs(kRays / kWide);
@@ -22,7 +22,7 @@ double volume_m3(const Cuts& cuts, int cut_count) {
   }();
   Wide sum_m3 = 0;
   for (const Pack3<kWide>& direction : directions) {
-    Wide per_m = 1 / cuts.radius_m;
+    Wide per_m = static_cast<float>(1 / radius_m);
     for (int i = 0; i < cut_count; ++i) {
       const Vec3f normal{cuts.normal.x[i], cuts.normal.y[i], cuts.normal.z[i]};
       per_m = max(per_m, direction.dot(normal) * (1 / cuts.distance_m[i]));
@@ -48,8 +48,9 @@ void sort_into_groups(std::span<std::int32_t> rows, std::span<const Vec3d> point
 }  // namespace
 
 FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
-  FreeSphere sphere{
-      {{0, 0, 0}, kFar, geometry.local(point).as<float>(), static_cast<float>(radius_m)}, 0, 0};
+  // A slightly smaller sphere is cheaper than a cut one.
+  constexpr double kLeastUncut = 0.8;
+  FreeSphere sphere{{{0, 0, 0}, kFar, geometry.local(point).as<float>()}, 0, radius_m, 0};
   std::vector<Geometry::Nearby> cutters;
   // The plane through a triangle's nearest point, square to the line of sight, has all of it
   // behind.
@@ -64,8 +65,8 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
     if (std::ranges::any_of(cutters,
                             [&](const auto& cutter) { return is_behind(corners, cutter); }))
       continue;
-    if (cutters.size() == kMaxCuts) {
-      sphere.cuts.radius_m = static_cast<float>(near.distance_m);
+    if (cutters.size() == kMaxCuts || near.distance_m > kLeastUncut * radius_m) {
+      sphere.radius_m = near.distance_m - geometry.standoff_m() / 2;
       break;
     }
     cutters.push_back(near);
@@ -75,8 +76,8 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
         sphere.cut_count++,
         static_cast<float>(max(near.distance_m - geometry.standoff_m() / 2, near.distance_m / 2)));
   }
-  sphere.volume_m3 = cutters.empty() ? 4 * kPi / 3 * std::pow(radius_m, 3)
-                                     : volume_m3(sphere.cuts, sphere.cut_count);
+  sphere.volume_m3 = cutters.empty() ? 4 * kPi / 3 * std::pow(sphere.radius_m, 3)
+                                     : volume_m3(sphere.cuts, sphere.cut_count, sphere.radius_m);
   return sphere;
 }
 
@@ -91,11 +92,9 @@ Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
   std::iota(rows.begin(), rows.end(), 0);
   sort_into_groups(rows, receivers);
 
-  constexpr float kDistantM = 1e9F;
-  std::vector<Pack3<kWide>> centres(groups * kGroup / kWide, {kDistantM, kDistantM, kDistantM});
+  std::vector<Spheres> spheres(groups * kGroup / kWide);
   std::vector<Bounds> bounds(groups);
   std::vector<Listener> listeners;
-  std::vector<std::int32_t> cuts_of;
   std::vector<Cuts> cuts;
   std::vector<Vec3d> points;
   for (int slot = 0; slot < count; ++slot) {
@@ -105,9 +104,11 @@ Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
     listeners.push_back({geometry.local(receivers[rows[slot]]),
                          geometry.local(point + kNoSpecialDirection * nudge_m).as<float>(),
                          static_cast<float>(1 / sphere.volume_m3), rows[slot]});
-    cuts_of.push_back(sphere.cut_count == 0 ? -1 : static_cast<std::int32_t>(cuts.size()));
-    if (sphere.cut_count > 0) cuts.push_back(sphere.cuts);
-    centres[slot / kWide].set(slot % kWide, geometry.local(point));
+    cuts.push_back(sphere.cuts);
+    Spheres& pack = spheres[slot / kWide];
+    pack.centre.set(slot % kWide, geometry.local(point));
+    pack.radius_m2.set(slot % kWide, static_cast<float>(sphere.radius_m * sphere.radius_m));
+    if (sphere.cut_count > 0) pack.cut_lanes |= 1U << (slot % kWide);
     bounds[slot / kGroup].include(geometry.local(point));
   }
   std::vector<Boxes> boxes(divide_up(groups, kWide));
@@ -117,20 +118,13 @@ Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
   const Zones zones = make_zones(room, points);
 
   listeners_.assign(listeners);
-  centres_.assign(centres);
+  spheres_.assign(spheres);
   group_boxes_.assign(boxes);
-  cuts_of_.assign(cuts_of);
   cuts_.assign(cuts);
   zones_.assign({&zones, 1});
   zone_count_ = zones.count;
-  view_ = {count,
-           static_cast<float>(radius_m),
-           listeners_.data(),
-           centres_.data(),
-           group_boxes_.data(),
-           cuts_of_.data(),
-           cuts_.data(),
-           zones_.data()};
+  view_ = {count,           static_cast<float>(radius_m), listeners_.data(), cuts_.data(),
+           spheres_.data(), group_boxes_.data(),          zones_.data()};
 }
 
 }  // namespace echofield::sim

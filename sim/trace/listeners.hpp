@@ -18,9 +18,8 @@ class Listeners {
 
  private:
   DeviceArray<Listener> listeners_{"sim::listeners"};
-  DeviceArray<Pack3<kWide>> centres_{"sim::listener_centres"};
+  DeviceArray<Spheres> spheres_{"sim::spheres"};
   DeviceArray<Boxes> group_boxes_{"sim::listener_boxes"};
-  DeviceArray<std::int32_t> cuts_of_{"sim::cuts_of"};
   DeviceArray<Cuts> cuts_{"sim::cuts"};
   DeviceArray<Zones> zones_{"sim::zones"};
   ListenersView view_{};
@@ -31,6 +30,7 @@ class Listeners {
 struct FreeSphere {
   Cuts cuts;
   int cut_count;
+  double radius_m;
   double volume_m3;
 };
 FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m);

@@ -5,12 +5,6 @@
 
 namespace echofield::sim {
 
-/// When a round may stop.
-struct Horizon {
-  float wanted_m;  ///< the response's length, as a flight; 0 if it is as long as the decay needs
-  float limit_m;
-};
-
 /// The rays of a batch. Between epochs it splits them where they are scarce and thins them where
 /// they are plenty, so that a quiet, far room is known as well as the source's own.
 class Population {

@@ -16,31 +16,52 @@ struct Ray {
   std::int32_t zone;
 };
 
+/// When a round may stop.
+struct Horizon {
+  float wanted_m;  ///< the response's length, as a flight; 0 if it is as long as the decay needs
+  float limit_m;
+};
+
 /// Sums are integers, so their order does not matter.
 using BandCounts = Pack<std::int64_t, kBands>;
-inline constexpr float kCountsPerWeight = 0x1p44F;
+inline constexpr float kCountsPerWeight = 0x1p49F;
 
 /// What one epoch's rays came to.
 struct Census {
   BandCounts zone_weight[kMaxZones];
   BandCounts leaked_weight;
-  std::int64_t leaked_rays, segments;
+  std::int64_t leaked_rays, segments, chords;
   std::int32_t furthest_m;  ///< rounded up
 };
 
+struct ZoneState {
+  Bands weight;
+  Bands worth;     ///< the children that a unit of weight deserves
+  Bands exposure;  ///< energy times length, so far
+};
+
+/// Counts that share a scale: those of some epochs in a row.
+struct CountedStretch {
+  Bands energy_per_weight;
+  float from_m, to_m;
+};
+
 struct Progress {
-  Bands energy_per_weight;      ///< without air
-  Bands rescale;                ///< from the last epoch's weights to this one's
-  Bands band_worth;             ///< how much each band still matters
-  Bands zone_worth[kMaxZones];  ///< the children that a unit of the last epoch's weight deserves
-  Bands exposure[kMaxZones];    ///< energy times length, so far
-  float start_m, end_m;         ///< of this epoch
-  float stop_m;                 ///< of every round; 0 until the first has found it
-  int parents, population;      ///< in the last epoch and this; 0 once the round is over
-  int rounds, epoch;            ///< those that are complete
+  ZoneState zones[kMaxZones];
+  Bands energy_per_weight;  ///< without air
+  Bands rescale;            ///< from the last epoch's weights to this one's
+  Bands band_worth;         ///< how much each band still matters
+  CountedStretch counting;
+  CountedStretch to_settle;  ///< empty unless it is due
+  float start_m, end_m;      ///< of this epoch
+  float stop_m;              ///< of every round; 0 until the first has found it
+  float tallied_share;       ///< of this epoch's segments
+  int parents, population;   ///< in the last epoch and this; 0 once the round is over
+  int rounds, epoch;         ///< those that are complete
   bool finished, converged, decayed;
   std::int64_t leaked_rays, segments;
-  float leaked_share;  ///< summed over rounds
+  std::int64_t first_segments, first_chords;  ///< of the first round
+  float leaked_share;                         ///< summed over rounds
 };
 
 }  // namespace echofield::sim

@@ -1,5 +1,7 @@
 #include "sim/trace/room.hpp"
 
+#include <algorithm>
+
 #include "sim/core/random.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/trace/mirrors.hpp"
@@ -27,7 +29,9 @@ Room::Room(const Scene& scene) : geometry_(scene.mesh) {
   nodes_.assign(geometry_.bvh().nodes);
   leaves_.assign(geometry_.bvh().leaves);
   facets_.assign(mirrors.facets);
-  surfaces_.assign(surfaces_of(scene));
+  const std::vector<Surface> surfaces = surfaces_of(scene);
+  surfaces_.assign(surfaces);
+  scatters_evenly_ = std::ranges::all_of(surfaces, &Surface::scatters_evenly);
   mirrors_.assign(mirrors.planes);
   view_ = {.bvh = {nodes_.data(), leaves_.data()},
            .facets = facets_.data(),

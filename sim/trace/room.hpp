@@ -16,6 +16,7 @@ class Room {
 
   const Geometry& geometry() const { return geometry_; }
   const RoomView& view() const { return view_; }
+  bool scatters_evenly() const { return scatters_evenly_; }
   /// Points spread through the air that sound can reach.
   std::span<const Vec3d> air_points() const { return air_points_; }
 
@@ -30,6 +31,7 @@ class Room {
   DeviceArray<Surface> surfaces_{"sim::surfaces"};
   DeviceArray<Mirror> mirrors_{"sim::mirrors"};
   RoomView view_{};
+  bool scatters_evenly_ = true;
 };
 
 }  // namespace echofield::sim

@@ -6,14 +6,17 @@
 
 namespace echofield::sim {
 
-inline constexpr int kMaxSpans = kMaxBins / kBinsPerSpan;
+/// Bins from one receiver's counts to the next's: whole spans, but no multiple of a cache's stride.
+inline constexpr int kCountStride = kMaxBins + kBinsPerSpan;
+inline constexpr int kCellStride = kCountStride / kBinsPerSpan * kCells;
 using PairCounts = Pack<std::int64_t, kBandPairs>;
 
-/// What rays leave with receivers. Counts hold one epoch, in that epoch's scale; sums hold energy.
-/// On a CPU each thread that shares a unit has its own copy of the counts; a GPU adds atomically.
+/// What rays leave with receivers. Counts hold the last few epochs, in their scale; sums hold
+/// energy. On a CPU each thread that shares a unit has its own copy of the counts; a GPU adds
+/// atomically.
 struct TallyView {
-  BandCounts* counts;       ///< by unit, copy, bin, slot
-  PairCounts* cell_counts;  ///< by unit, copy, span, slot, cell; null if directions are left out
+  BandCounts* counts;       ///< by unit, copy, slot, bin
+  PairCounts* cell_counts;  ///< by unit, copy, slot, span, cell; null if directions are left out
   Census* censuses;         ///< by unit, copy
   Bands* sums;              ///< by unit, slot, bin
   BandPairs* cell_sums;     ///< by unit, slot, span, cell
@@ -25,10 +28,10 @@ struct TallyView {
     return std::int64_t{unit} * copies + copy;
   }
   ECHOFIELD_KERNEL BandCounts* counts_of(std::int64_t sheet) const {
-    return counts + sheet * kMaxBins * slots;
+    return counts + sheet * slots * kCountStride;
   }
   ECHOFIELD_KERNEL PairCounts* cell_counts_of(std::int64_t sheet) const {
-    return cell_counts == nullptr ? nullptr : cell_counts + sheet * kMaxSpans * slots * kCells;
+    return cell_counts == nullptr ? nullptr : cell_counts + sheet * slots * kCellStride;
   }
 };
 
@@ -38,7 +41,7 @@ class Tally {
 
   /// Empty, and sized for the batch.
   TallyView start(const Batch& batch);
-  /// Moves an epoch's counts into the sums.
+  /// Moves the counts that are due into the sums.
   static void settle(const Batch& batch, const TallyView& view, const Progress* progress);
 
  private:

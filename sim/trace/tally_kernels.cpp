@@ -30,43 +30,33 @@ struct Settler {
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, batch.slots);
     const ListenersView& listeners = batch.units[unit].listeners;
-    if (slot >= listeners.count || progress[unit].population == 0) return;
+    const CountedStretch& stretch = progress[unit].to_settle;
+    if (slot >= listeners.count || stretch.to_m == 0) return;
     const float origin_m = tally.origins_m[index];
-    const Bands scale = progress[unit].energy_per_weight * listeners.radius_m *
-                        listeners.listeners[slot].per_volume;
-    const int first =
-        min(bin_at((progress[unit].start_m - origin_m) * batch.ms_per_m), kMaxBins - 1);
-    int furthest_m = 0;
-    for (int copy = 0; copy < tally.copies; ++copy) {
-      furthest_m = max(furthest_m, tally.censuses[tally.sheet(unit, copy)].furthest_m);
-    }
-    const int last =
-        min(bin_at((static_cast<float>(furthest_m) - origin_m) * batch.ms_per_m), kMaxBins - 1);
+    const Bands scale =
+        stretch.energy_per_weight * listeners.radius_m * listeners.listeners[slot].per_volume;
+    const int first = min(bin_at((stretch.from_m - origin_m) * batch.ms_per_m), kMaxBins - 1);
+    const int last = min(bin_at((stretch.to_m - origin_m) * batch.ms_per_m), kMaxBins - 1);
 
-    const std::int64_t sheet = tally.sheet(unit, 0);
+    BandCounts* counts = tally.counts_of(tally.sheet(unit, 0)) + slot * kCountStride;
     for (int bin = first; bin <= last; ++bin) {
-      const Bands weight = take(tally.counts_of(sheet) + bin * batch.slots + slot,
-                                std::int64_t{kMaxBins} * batch.slots);
       const Bands air = batch.through_air(origin_m + bin_centre_ms(bin) / batch.ms_per_m);
-      tally.sums[index * kMaxBins + bin] += weight * scale * air;
+      tally.sums[index * kMaxBins + bin] += take(counts + bin, kCountStride) * scale * air;
     }
     if (tally.cell_counts == nullptr) return;
-    BandPairs pair_scale = 0;
-    for (int pair = 0; pair < kBandPairs; ++pair)
-      pair_scale.set(pair, scale[2 * pair] + scale[2 * pair + 1]);
-    for (int span = first / kBinsPerSpan; span <= last / kBinsPerSpan; ++span) {
-      PairCounts* counts = tally.cell_counts_of(sheet) + (span * batch.slots + slot) * kCells;
-      BandPairs* sums = tally.cell_sums + (index * kMaxSpans + span) * kCells;
-      for (int cell = 0; cell < kCells; ++cell) {
-        sums[cell] +=
-            take(counts + cell, std::int64_t{kMaxSpans} * batch.slots * kCells) * pair_scale;
-      }
+    PairCounts* cell_counts = tally.cell_counts_of(tally.sheet(unit, 0)) + slot * kCellStride;
+    const BandPairs pair_scale = pair_sums(scale);
+    for (int cell = first / kBinsPerSpan * kCells; cell < (last / kBinsPerSpan + 1) * kCells;
+         ++cell) {
+      tally.cell_sums[index * kMaxSpans * kCells + cell] +=
+          take(cell_counts + cell, kCellStride) * pair_scale;
     }
   }
 
-  /// Empties the copies of a count, which lie `stride` apart.
+  /// Empties all the copies of a count.
   template <int N>
-  ECHOFIELD_KERNEL Pack<float, N> take(Pack<std::int64_t, N>* count, std::int64_t stride) const {
+  ECHOFIELD_KERNEL Pack<float, N> take(Pack<std::int64_t, N>* count, int slot_stride) const {
+    const std::int64_t stride = std::int64_t{slot_stride} * batch.slots;
     Pack<std::int64_t, N> total = *count;
     *count = 0;
     for (int copy = 1; copy < tally.copies; ++copy) {
@@ -84,12 +74,12 @@ TallyView Tally::start(const Batch& batch) {
       kGpuLayout ? 1 : clamp(device::concurrency() / batch.unit_count, 1, kMostCopies);
   const std::int64_t slots = batch.all_slots();
   // Settling leaves every count at zero, so only the sums need clearing.
-  counts_.resize(slots * copies * kMaxBins);
+  counts_.resize(slots * copies * kCountStride);
   censuses_.resize(std::int64_t{batch.unit_count} * copies);
   sums_.resize(slots * kMaxBins);
   sums_.zero();
   if (keep_directions_) {
-    cell_counts_.resize(slots * copies * kMaxSpans * kCells);
+    cell_counts_.resize(slots * copies * kCellStride);
     cell_sums_.resize(slots * kMaxSpans * kCells);
     cell_sums_.zero();
   }

@@ -32,26 +32,23 @@ Prepared prepare(const Unit& unit, const Prepared& last) {
           same_receivers ? last.listeners
                          : std::make_shared<const Listeners>(*room, receivers_of(unit))};
 }
-double knob(const char* n, double d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
 
 RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
-  const int kEmittedPerZone = knob("EMIT", 512), kLeastPerZone = knob("LEAST", 64),
-            kFewestZones = 4;
+  constexpr int kEmittedPerZone = 384, kFewestZones = 4;
+  // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
+  const int least_per_zone = prepared.room->scatters_evenly() ? 48 : 144;
   const int zones = max(prepared.listeners->zone_count(), kFewestZones);
   const Vec3d source = prepared.unit.scene->sources[prepared.unit.source];
   double furthest_m = 0;
   for (const Vec3d& receiver : receivers_of(prepared.unit))
     furthest_m = max(furthest_m, norm(receiver - source));
   // Few receivers say little about the noise, so they get more rounds before they are believed.
-  RayBudget budget{.emitted = zones * kEmittedPerZone,
-                   .least = zones * kLeastPerZone,
-                   .early_m = static_cast<float>(
-                       furthest_m + knob("EARLY", 4) * prepared.room->view().mean_free_path_m),
-                   .least_rounds = prepared.unit.receiver_count < 32 ? 8 : (int)knob("ROUNDS", 4),
-                   .most_rounds = 64};
+  RayBudget budget{
+      .emitted = zones * kEmittedPerZone,
+      .least = zones * least_per_zone,
+      .early_m = static_cast<float>(furthest_m + 4 * prepared.room->view().mean_free_path_m),
+      .least_rounds = prepared.unit.receiver_count < 32 ? 8 : 4,
+      .most_rounds = 64};
   if (solver.rays) {
     const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
     budget.emitted = static_cast<int>(divide_up(*solver.rays, rounds));
@@ -93,10 +90,11 @@ struct Tracer::State {
     const Unit& unit = prepared.unit;
     const Geometry& geometry = prepared.room->geometry();
     const Vec3d source = unit.scene->sources[unit.source];
+    const Vec3d emitter = geometry.local(geometry.off_surfaces(source));
     return {.room = prepared.room->view(),
             .listeners = prepared.listeners->view(),
             .source = geometry.local(source),
-            .emitter = geometry.local(geometry.off_surfaces(source)),
+            .emitter = emitter,
             .budget = budget_of(prepared, settings.solver),
             .key = Random(settings.seed).stream(unit.scene_index).stream(unit.source).key(),
             .first_receiver = unit.first_receiver,
@@ -131,8 +129,8 @@ struct Tracer::State {
       while (rays > 0) {
         advance_rays(batch, results.images, results.tally, results.progress, population.rays(),
                      rays);
-        Tally::settle(batch, results.tally, results.progress);
         rays = population.renew(batch, results.tally, rays);
+        Tally::settle(batch, results.tally, results.progress);
       }
       convergence.judge(results);
     }

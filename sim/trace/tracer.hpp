@@ -12,8 +12,6 @@
 
 namespace echofield::sim {
 
-inline constexpr int kMaxUnitReceivers = 1024;
-
 /// One trace: a source, and a run of its scene's receivers. Its bits follow from these fields and
 /// the settings, never from what else is in the batch.
 struct Unit {

@@ -61,7 +61,8 @@ Zones make_zones(const Room& room, std::span<const Vec3d> receivers) {
   }
   for (const Vec3d& receiver : receivers) {
     const Vec3f point = geometry.local(receiver).as<float>();
-    zones.has_receivers[zones.find(geometry.bvh().view(), point, 0)] = true;
+    const int zone = zones.find(geometry.bvh().view(), point, -1);
+    zones.has_receivers[zone < 0 ? zones.nearest(point).zone : zone] = true;
   }
   return zones;
 }

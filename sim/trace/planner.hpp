@@ -1,0 +1,218 @@
+#pragma once
+
+/// The kernels, of one thread a unit, that start a round and steer it from epoch to epoch.
+
+#include "sim/trace/tally.hpp"
+
+namespace echofield::sim {
+
+/// What a source emits, so that direct sound has energy 1 / r².
+inline constexpr float kSourceEnergy = 4 * static_cast<float>(kPi);
+
+/// 8 and 16 kHz have no parameters, and mostly share the materials of 4 kHz.
+ECHOFIELD_KERNEL Bands full_band_worth() {
+  return select(Bands::iota() < float{kReportedBands}, Bands(1), Bands(0.25F));
+}
+
+struct RoundStarter {
+  Batch batch;
+  Progress* all_progress;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t unit, int& largest) const {
+    Progress& progress = all_progress[unit];
+    if (progress.finished) return;
+    for (ZoneState& zone : progress.zones) zone.exposure = 0;
+    progress.energy_per_weight = kSourceEnergy;
+    progress.counting = {kSourceEnergy, 0, 0};
+    progress.band_worth = full_band_worth();
+    progress.start_m = 0;
+    progress.end_m = batch.units[unit].room.mean_free_path_m;
+    progress.tallied_share = 1;
+    progress.population = batch.units[unit].budget.emitted;
+    progress.epoch = 0;
+    largest = max(largest, progress.population);
+  }
+};
+
+/// Reads a unit's census, and decides on its next epoch.
+struct Planner {
+  /// Epochs last this many mean free paths, at least and at most; between, as long as a decay of
+  /// kEpochDb takes.
+  static constexpr float kShortestEpoch = 2, kLongestEpoch = 32, kEpochDb = 3;
+  /// What is left to hear, as a share of what has been heard. It is taken as the energy now times
+  /// the time so far, which is 10 dB too much for one slope, and safe for a slower second one.
+  static constexpr float kMeasured = 2e-4F;   // T30 is known
+  static constexpr float kInaudible = 1e-5F;  // the decay has fallen 60 dB
+  static constexpr float kSilent = 1e-14F;    // beyond single precision
+  /// A zone that no ray has found counts as having heard this much of what the loudest has.
+  static constexpr float kQuietestZone = 1e-7F;
+  /// Counts are settled, and given a new scale, when energy has fallen to this.
+  static constexpr float kSettleBelow = 1.0F / 64;
+
+  Batch batch;
+  TallyView tally;
+  Horizon horizon;
+  Progress* all_progress;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t unit, int& largest) const {
+    Progress& progress = all_progress[unit];
+    progress.parents = progress.population;
+    progress.to_settle.to_m = 0;
+    if (progress.population == 0) return;
+    const UnitView& view = batch.units[unit];
+    const Zones& zones = *view.listeners.zones;
+    const Bands survival =
+        read_census(merged_census(static_cast<int>(unit)), zones.count, progress);
+    const float left = weigh_bands(zones, progress);
+
+    const bool extinct = highest(progress.energy_per_weight) == 0;
+    if (progress.stop_m == 0)
+      find_stop(progress, left, extinct ? progress.counting.to_m + 2 * view.room.diagonal_m : 0);
+    const bool over = extinct || (progress.stop_m > 0 && progress.end_m >= progress.stop_m);
+    const Bands fallen = progress.energy_per_weight / progress.counting.energy_per_weight;
+    if (over || lowest(select(fallen > 0.0F, fallen, Bands(1))) < kSettleBelow) {
+      progress.to_settle = progress.counting;
+      progress.counting = {max(progress.energy_per_weight, Bands(1e-30F)), progress.end_m, 0};
+    }
+    if (over) {
+      progress.population = 0;
+      ++progress.rounds;
+      return;
+    }
+    plan_epoch(view, sum(survival * progress.band_worth) / sum(progress.band_worth), left,
+               progress);
+    share_out(zones, progress);
+    largest = max(largest, progress.population);
+  }
+
+  /// Moves every copy of a unit's census into the first.
+  ECHOFIELD_KERNEL Census& merged_census(int unit) const {
+    Census* copies = tally.censuses + tally.sheet(unit, 0);
+    const auto move = [](auto& to, auto& from) {
+      to += from;
+      from = 0;
+    };
+    const int zones = batch.units[unit].listeners.zones->count;
+    for (Census* part = copies + 1; part < copies + tally.copies; ++part) {
+      for (int zone = 0; zone < zones; ++zone)
+        move(copies->zone_weight[zone], part->zone_weight[zone]);
+      move(copies->leaked_weight, part->leaked_weight);
+      move(copies->leaked_rays, part->leaked_rays);
+      move(copies->segments, part->segments);
+      move(copies->chords, part->chords);
+      copies->furthest_m = max(copies->furthest_m, part->furthest_m);
+      part->furthest_m = 0;
+    }
+    return *copies;
+  }
+
+  static ECHOFIELD_KERNEL Bands weight_of(BandCounts counts) {
+    return counts.as<float>() * (1 / kCountsPerWeight);
+  }
+
+  /// Empties the census into `progress`, and returns the share of each band that survived.
+  static ECHOFIELD_KERNEL Bands read_census(Census& census, int zones, Progress& progress) {
+    Bands total = 0;
+    for (int zone = 0; zone < zones; ++zone) {
+      total += progress.zones[zone].weight = weight_of(census.zone_weight[zone]);
+      census.zone_weight[zone] = 0;
+    }
+
+    progress.leaked_share +=
+        highest(weight_of(census.leaked_weight) * progress.energy_per_weight) / kSourceEnergy;
+    progress.leaked_rays += census.leaked_rays;
+    progress.segments += census.segments;
+    if (progress.rounds == 0) {
+      progress.first_segments += census.segments;
+      progress.first_chords += census.chords;
+    }
+    progress.counting.to_m = max(progress.counting.to_m, static_cast<float>(census.furthest_m));
+    census.leaked_weight = 0;
+    census.leaked_rays = census.segments = census.chords = census.furthest_m = 0;
+
+    const auto audible = progress.energy_per_weight * total > 1e-25F;
+    progress.energy_per_weight = select(audible, progress.energy_per_weight * total, Bands(0));
+    progress.rescale = select(audible, 1.0F / total, Bands(0));
+    for (int zone = 0; zone < zones; ++zone) progress.zones[zone].weight *= progress.rescale;
+    return total;
+  }
+
+  /// Sets the bands' worths, and returns the most that is left to hear in any band of any zone with
+  /// receivers.
+  ECHOFIELD_KERNEL float weigh_bands(const Zones& zones, Progress& progress) const {
+    const Bands energy = progress.energy_per_weight * batch.through_air(progress.end_m);
+    Bands loudest = 1e-20F;
+    for (int number = 0; number < zones.count; ++number) {
+      ZoneState& zone = progress.zones[number];
+      zone.exposure += zone.weight * energy * (progress.end_m - progress.start_m);
+      loudest = max(loudest, zone.exposure);
+    }
+    Bands left = 0;
+    for (int number = 0; number < zones.count; ++number) {
+      if (!zones.has_receivers[number]) continue;
+      const ZoneState& zone = progress.zones[number];
+      // A zone may be empty only because no ray has found it yet, or by chance.
+      const Bands coming = max(zone.weight, Bands(1e-3F)) * energy * progress.end_m;
+      left = max(left, coming / max(zone.exposure, loudest * kQuietestZone));
+    }
+    progress.band_worth = full_band_worth() * select(left < kMeasured, Bands(0.1F), Bands(1));
+    return highest(left);
+  }
+
+  /// `silence_m` is where all sound has ended, or 0 while there is some.
+  ECHOFIELD_KERNEL void find_stop(Progress& progress, float left, float silence_m) const {
+    const bool long_enough = horizon.wanted_m > 0
+                                 ? progress.end_m >= horizon.wanted_m && left < kMeasured
+                                 : left < kInaudible;
+    if (silence_m > 0) {
+      progress.stop_m = silence_m;
+    } else if (long_enough || left < kSilent || progress.end_m >= horizon.limit_m) {
+      progress.stop_m = progress.end_m;
+    }
+    progress.decayed = silence_m > 0 || left < kMeasured;
+  }
+
+  static ECHOFIELD_KERNEL void plan_epoch(const UnitView& view, float survival, float left,
+                                          Progress& progress) {
+    const float fall_db = max(-kDecibelsPerOctave * log2(Pack<float, 1>(survival))[0], 0.01F);
+    const float step_m =
+        min((progress.end_m - progress.start_m) * kEpochDb / fall_db, progress.end_m / 3);
+    const float path_m = view.room.mean_free_path_m;
+    progress.start_m = progress.end_m;
+    progress.end_m += clamp(step_m, kShortestEpoch * path_m, kLongestEpoch * path_m);
+    if (progress.stop_m > 0) progress.end_m = min(progress.end_m, progress.stop_m);
+    ++progress.epoch;
+
+    const RayBudget& budget = view.budget;
+    const float thinning = min(budget.early_m / progress.start_m, 1.0F);
+    progress.population =
+        max(static_cast<int>(static_cast<float>(budget.emitted) * thinning), budget.least);
+    if (left < kMeasured) progress.population = divide_up(budget.least, 2);
+    // A unit that needs many rounds lacks rays, not hits: in a dense grid each ray makes several.
+    if (progress.rounds >= kFullyTalliedRounds && thinning < 1) {
+      const float share = static_cast<float>(progress.first_segments) /
+                          static_cast<float>(progress.first_chords + 1);
+      progress.tallied_share = ceilf(16 * min(share, 1.0F)) / 16;
+    }
+  }
+  static constexpr int kFullyTalliedRounds = 4;
+
+  /// Gives every zone and band a share of the rays, however little energy it has. A zone with much
+  /// gets more, because its errors flow on to the others.
+  static ECHOFIELD_KERNEL void share_out(const Zones& zones, Progress& progress) {
+    constexpr float kWithoutReceivers = 0.5F, kByEnergy = 3;
+    float shares = 0;
+    for (int number = 0; number < zones.count; ++number) {
+      ZoneState& zone = progress.zones[number];
+      const float even =
+          (zones.has_receivers[number] ? 1 : kWithoutReceivers) / static_cast<float>(zones.count);
+      zone.worth = progress.band_worth * (even / (zone.weight + 1e-13F) + kByEnergy);
+      shares += sum(zone.weight * zone.worth);
+    }
+    for (int number = 0; number < zones.count; ++number) {
+      progress.zones[number].worth *= static_cast<float>(progress.population) / shares;
+    }
+  }
+};
+
+}  // namespace echofield::sim
