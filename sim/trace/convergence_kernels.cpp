@@ -51,7 +51,7 @@ struct WitnessHearer {
 struct Judge {
   /// A parameter can be ill-conditioned, like EDT where direct sound is nine tenths of the whole.
   /// One such must not hold up the rest.
-  static constexpr float kLargestVariance = 9;
+  static constexpr float kLargestVariance = 4;
 
   Results results;
   const Witness* witnesses;

@@ -41,9 +41,10 @@ struct Planner {
   static constexpr float kShortestEpoch = 2, kLongestEpoch = 32, kEpochDb = 3;
   /// What is left to hear, as a share of what has been heard. It is taken as the energy now times
   /// the time so far, which is 10 dB too much for one slope, and safe for a slower second one.
-  static constexpr float kMeasured = 2e-4F;   // T30 is known
-  static constexpr float kInaudible = 1e-5F;  // the decay has fallen 60 dB
-  static constexpr float kSilent = 1e-14F;    // beyond single precision
+  static constexpr float kMostlyMeasured = 1e-2F;  // the decay has fallen 30 dB
+  static constexpr float kMeasured = 2e-4F;        // T30 is known
+  static constexpr float kInaudible = 1e-5F;       // the decay has fallen 60 dB
+  static constexpr float kSilent = 1e-14F;         // beyond single precision
   /// A zone that no ray has found counts as having heard this much of what the loudest has.
   static constexpr float kQuietestZone = 1e-7F;
   /// Counts are settled, and given a new scale, when energy has fallen to this.
@@ -187,7 +188,9 @@ struct Planner {
     const float thinning = min(budget.early_m / progress.start_m, 1.0F);
     progress.population =
         max(static_cast<int>(static_cast<float>(budget.emitted) * thinning), budget.least);
-    if (left < kMeasured) progress.population = divide_up(budget.least, 2);
+    // Chance that comes in late moves only the end of the curve, which a slope hardly feels.
+    if (left < kMostlyMeasured) progress.population = divide_up(progress.population, 2);
+    if (left < kMeasured) progress.population = divide_up(budget.least, 4);
     // A unit that needs many rounds lacks rays, not hits: in a dense grid each ray makes several.
     if (progress.rounds >= kFullyTalliedRounds && thinning < 1) {
       const float share = static_cast<float>(progress.first_segments) /
