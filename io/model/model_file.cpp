@@ -117,6 +117,7 @@ void write_model(const fs::path& path, const learn::HeatmapModel& model) {
   file.set_attribute("feature_set", learn::kFeatureSet);
   file.set_attribute("context_width", model.shape.context_width);
   file.set_attribute("max_references", model.max_references);
+  file.set_attribute("longest_side_m", model.longest_side_m);
   file.set_attribute("training", model.training);
   file.write("widths", model.shape.widths);
   file.write("trained_geometries", model.trained_geometries);
@@ -139,6 +140,7 @@ learn::HeatmapModel read_model(const fs::path& path) {
   learn::HeatmapModel model;
   model.shape = read_shape(file);
   model.max_references = clamp(file.attribute<int>("max_references"), 1, learn::kMaxReferences);
+  model.longest_side_m = file.attribute<double>("longest_side_m");
   model.training = file.attribute<std::string>("training");
   model.trained_geometries = read_list<std::uint64_t>(file, "trained_geometries", kMaxGeometries);
   std::ranges::sort(model.trained_geometries);

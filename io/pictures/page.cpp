@@ -96,8 +96,8 @@ Page::~Page() = default;
 
 void Page::fill(Box box, Colour colour) {
   cairo_t* cairo = state_->cairo.get();
-  // Viewers blend the edges of vector shapes, so there they overlap.
-  const double overlap = state_->format == Format::png ? 0 : 0.2;
+  // Neighbours overlap against rounding, and more where a viewer will blend their edges.
+  const double overlap = state_->format == Format::png ? 0.02 : 0.2;
   cairo_set_antialias(cairo, CAIRO_ANTIALIAS_NONE);
   cairo_rectangle(cairo, box.left - overlap, box.top - overlap, box.width + 2 * overlap,
                   box.height + 2 * overlap);

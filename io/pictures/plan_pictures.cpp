@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "io/pictures/axes.hpp"
 
@@ -50,11 +51,11 @@ void draw_header(Page& page, const std::string& title, const Plan& plan, bool ha
 /// Axes at the page's corner, to scale, with about the area of a square of this side.
 Axes plan_axes(const learn::PixelGrid& grid, double side) {
   constexpr double kMostElongated = 6;
-  const double longest_m = std::max(grid.rows, grid.columns) * kPixelM;
+  const double longest_m = grid.longest_side_m();
   const auto span = [&](double low_m, int pixels) {
     const double length_m = pixels * kPixelM;
     const double margin_m =
-        std::max(0.025 * longest_m, (longest_m / kMostElongated - length_m) / 2);
+        std::max(0.035 * longest_m, (longest_m / kMostElongated - length_m) / 2);
     return Interval{low_m - margin_m, low_m + length_m + margin_m};
   };
   const Interval x = span(grid.left_m, grid.columns);
@@ -63,20 +64,43 @@ Axes plan_axes(const learn::PixelGrid& grid, double side) {
   return {{0, 0, x.length() * points_per_m, y.length() * points_per_m}, x, y};
 }
 
+/// Adds the parts of a pixel that are in the room, each under the pixel that it belongs with.
+void add_cut_tiles(const learn::FloorMap& map, const sim::Geometry& geometry, int pixel,
+                   std::vector<Tile>& tiles) {
+  constexpr int kParts = 4;
+  constexpr double kPartM = kPixelM / kParts;
+  const Vec3d corner = map.centre(pixel) - Vec3d{kPixelM / 2, kPixelM / 2, 0};
+  for (int row = 0; row < kParts; ++row) {
+    std::optional<int> previous;
+    for (int column = 0; column < kParts; ++column) {
+      const Vec3d low = corner + Vec3d{column * kPartM, row * kPartM, 0};
+      const Vec3d middle = low + Vec3d{kPartM / 2, kPartM / 2, 0};
+      std::optional<int> owner;
+      if (geometry.place(middle) == sim::Placement::inside) {
+        owner = learn::visible_pixel(map, geometry, middle);
+      }
+      if (owner && owner == previous) {
+        tiles.back().right_m += kPartM;
+      } else if (owner) {
+        tiles.push_back({low.x, low.y, low.x + kPartM, low.y + kPartM, *owner});
+      }
+      previous = owner;
+    }
+  }
+}
+
 template <class ColourOf>
-void draw_pixels(Page& page, const Axes& axes, const learn::FloorMap& map, const ColourOf& colour) {
-  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
-    if (!map.inside[pixel]) continue;
-    const Vec3d centre = map.centre(pixel);
-    const Spot a = axes.at(centre.x - kPixelM / 2, centre.y + kPixelM / 2);
-    const Spot b = axes.at(centre.x + kPixelM / 2, centre.y - kPixelM / 2);
-    page.fill({a.x, a.y, b.x - a.x, b.y - a.y}, colour(pixel));
+void draw_floor(Page& page, const Axes& axes, const Plan& plan, const ColourOf& colour) {
+  for (const Tile& tile : plan.tiles) {
+    const Spot a = axes.at(tile.left_m, tile.top_m);
+    const Spot b = axes.at(tile.right_m, tile.bottom_m);
+    page.fill({a.x, a.y, b.x - a.x, b.y - a.y}, colour(tile.pixel));
   }
 }
 
 void draw_walls_and_points(Page& page, const Axes& axes, const Plan& plan) {
   // At least 0.11 m wide, so that the two faces of an ordinary wall merge.
-  const double width = std::clamp(0.11 * axes.box.width / axes.x.length(), 0.8, 3.0);
+  const double width = std::clamp(0.11 * axes.box.width / axes.x.length(), 0.8, 4.0);
   for (const learn::WallSegment& wall : plan.walls) {
     page.line(axes.at(wall.from.x, wall.from.y), axes.at(wall.to.x, wall.to.y), width);
   }
@@ -102,11 +126,11 @@ Interval colour_scale(std::span<const NamedHeatmap> heatmaps, int channel) {
   return {middle - half, middle + half};
 }
 
-bool has_gaps(const learn::FloorMap& map, std::span<const NamedHeatmap> heatmaps, int band) {
+bool has_gaps(const Plan& plan, std::span<const NamedHeatmap> heatmaps, int band) {
   for (const NamedHeatmap& named : heatmaps) {
-    for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    for (const Tile& tile : plan.tiles) {
       for (int c = band; c < learn::kMapChannels; c += kReportedBands) {
-        if (map.inside[pixel] && std::isnan(named.heatmap.pixels[pixel][c])) return true;
+        if (std::isnan(named.heatmap.pixels[tile.pixel][c])) return true;
       }
     }
   }
@@ -115,15 +139,28 @@ bool has_gaps(const learn::FloorMap& map, std::span<const NamedHeatmap> heatmaps
 
 }  // namespace
 
+Plan::Plan(const learn::FloorMap& map, const sim::Mesh& mesh)
+    : grid(map.grid), walls(learn::slice(mesh, map.height_m)) {
+  const sim::Geometry geometry(mesh);
+  for (int pixel = 0; pixel < grid.size(); ++pixel) {
+    const Vec3d low = map.centre(pixel) - Vec3d{kPixelM / 2, kPixelM / 2, 0};
+    if (map.wall[pixel]) {
+      add_cut_tiles(map, geometry, pixel, tiles);
+    } else if (map.inside[pixel]) {
+      tiles.push_back({low.x, low.y, low.x + kPixelM, low.y + kPixelM, pixel});
+    }
+  }
+}
+
 void draw_plan(const std::filesystem::path& path, const std::string& title, const Plan& plan) {
   constexpr std::size_t kMostNumberedSources = 100;
-  Axes axes = plan_axes(plan.map.grid, 280);
+  Axes axes = plan_axes(plan.grid, 280);
   const double width = std::max(kLeastPageWidth, kLeftMargin + axes.box.width + 14);
   axes.box.left = (width - axes.box.width + kLeftMargin - 14) / 2;
   axes.box.top = kHeader + 4;
   Page page(path, width, axes.box.bottom() + kBottomMargin);
   draw_header(page, title, plan, false);
-  draw_pixels(page, axes, plan.map, [](int) { return kFloor; });
+  draw_floor(page, axes, plan, [](int) { return kFloor; });
   draw_walls_and_points(page, axes, plan);
   for (std::size_t i = 0; i < plan.sources.size() && plan.sources.size() <= kMostNumberedSources;
        ++i) {
@@ -145,7 +182,7 @@ void draw_heatmaps(const std::filesystem::path& path, const std::string& title, 
   constexpr int kCells = learn::kQuantities.size();
 
   // A cell holds one parameter. The cells are arranged to bring the page nearest to 3 : 2.
-  Axes axes = plan_axes(plan.map.grid, heatmaps.size() == 1 ? 170 : 130);
+  Axes axes = plan_axes(plan.grid, heatmaps.size() == 1 ? 170 : 130);
   const double pitch = axes.box.width + kGap;
   const double cell_width =
       kLeftMargin + pitch * static_cast<double>(heatmaps.size()) + kBar + kBarMargin;
@@ -156,7 +193,7 @@ void draw_heatmaps(const std::filesystem::path& path, const std::string& title, 
   const int down = kCells / across;
 
   Page page(path, std::max(kLeastPageWidth, across * cell_width), kHeader + down * cell_height);
-  draw_header(page, title, plan, has_gaps(plan.map, heatmaps, band));
+  draw_header(page, title, plan, has_gaps(plan, heatmaps, band));
   for (int cell = 0; cell < kCells; ++cell) {
     const learn::Quantity& quantity = learn::kQuantities[cell];
     const int channel = learn::map_channel(cell, band);
@@ -165,7 +202,7 @@ void draw_heatmaps(const std::filesystem::path& path, const std::string& title, 
     axes.box.left = cell % across * cell_width + kLeftMargin;
     axes.box.top = kHeader + row * cell_height + kCaption;
     for (const NamedHeatmap& named : heatmaps) {
-      draw_pixels(page, axes, plan.map, [&](int pixel) {
+      draw_floor(page, axes, plan, [&](int pixel) {
         const float value = named.heatmap.pixels[pixel][channel];
         return std::isnan(value) ? kFloor : scale_colour(scale.share(value));
       });

@@ -9,13 +9,23 @@
 
 namespace echofield::io {
 
+/// A rectangle of floor that takes a pixel's colour.
+struct Tile {
+  double left_m, bottom_m, right_m, top_m;
+  int pixel;
+};
+
 /// What is drawn of a scene.
 struct Plan {
-  const learn::FloorMap& map;
+  /// Pixels that a wall cuts are divided, so that colours end at the walls and do not cross them.
+  Plan(const learn::FloorMap& map, const sim::Mesh& mesh);
+
+  learn::PixelGrid grid;
+  std::vector<Tile> tiles;
   std::vector<learn::WallSegment> walls;
   std::vector<Vec3d> sources;
-  std::vector<Vec3d> references{};  ///< receivers whose responses a model was given
-  std::vector<Vec3d> receivers{};
+  std::vector<Vec3d> references;  ///< receivers whose responses a model was given
+  std::vector<Vec3d> receivers;
 };
 
 /// Walls and points. Sources carry their numbers.

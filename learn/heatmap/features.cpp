@@ -192,7 +192,7 @@ Features make_features(const FloorMap& map, const SourceView& view,
     Writer out(features.pixels[pixel]);
     write_references(map, pixel, references, prepared, out);
     out << exposure_features(exposure) << min(source_m, 40.0F) / 5 - 1
-        << 2 / (1 + source_m * source_m) << log_distance(min(map.clearance_m[pixel], 1.2F)) + 1
+        << 2 / (1 + source_m * source_m) << log_distance(min(exposure.wall_m, 2.0F)) + 1
         << height_feature(map.room_height_m[pixel], heights)
         << static_cast<float>(8 - std::popcount(map.links[pixel])) / 3
         << static_cast<float>(std::log(references.size())) << 1.0F

@@ -55,6 +55,25 @@ void link_pixels(const sim::Geometry& geometry, FloorMap& map) {
   }
 }
 
+/// The floor is one level for the whole plan, which the deepest tenth of it reaches, so that a
+/// table or a bed does not pass for a low room.
+void measure_heights(const sim::Geometry& geometry, const Bounds& bounds, FloorMap& map) {
+  map.room_height_m.resize(map.grid.size());
+  std::vector<double> depths_m;
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    if (map.inside[pixel]) depths_m.push_back(geometry.distance_m(map.centre(pixel), {0, 0, -1}));
+  }
+  const auto deep = depths_m.begin() + std::ssize(depths_m) * 9 / 10;
+  std::ranges::nth_element(depths_m, deep);
+  const double below_m = min(*deep, map.height_m - bounds.low.z);
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    if (!map.inside[pixel]) continue;
+    const double above_m =
+        min(geometry.distance_m(map.centre(pixel), {0, 0, 1}), bounds.high.z - map.height_m);
+    map.room_height_m[pixel] = static_cast<float>(below_m + above_m);
+  }
+}
+
 }  // namespace
 
 std::vector<WallSegment> slice(const sim::Mesh& mesh, double height_m) {
@@ -91,17 +110,12 @@ FloorMap make_floor_map(const sim::Mesh& mesh, const sim::Geometry& geometry, do
   map.wall.resize(pixels);
   map.links.resize(pixels);
   map.clearance_m.resize(pixels);
-  map.room_height_m.resize(pixels);
 
-  const double tallest_m = mesh.bounds().size().z;
   for (int pixel = 0; pixel < pixels; ++pixel) {
     const Vec3d centre = map.centre(pixel);
     if (geometry.place(centre) != sim::Placement::inside) continue;
     map.inside[pixel] = 1;
     map.clearance_m[pixel] = static_cast<float>(geometry.clearance_m(centre));
-    const double between_m =
-        geometry.distance_m(centre, {0, 0, 1}) + geometry.distance_m(centre, {0, 0, -1});
-    map.room_height_m[pixel] = static_cast<float>(min(between_m, tallest_m));
   }
   if (std::ranges::count(map.inside, 1) == 0) {
     throw InputError(fmt::format(
@@ -109,33 +123,45 @@ FloorMap make_floor_map(const sim::Mesh& mesh, const sim::Geometry& geometry, do
   }
   for (const WallSegment& segment : slice(mesh, height_m)) mark_wall(segment, map);
   link_pixels(geometry, map);
+  measure_heights(geometry, mesh.bounds(), map);
   return map;
 }
 
-int anchor_pixel(const FloorMap& map, const sim::Geometry& geometry, Vec3d point) {
+std::optional<int> visible_pixel(const FloorMap& map, const sim::Geometry& geometry, Vec3d point) {
   constexpr int kReach = 4;
   const PixelGrid& grid = map.grid;
-  int best = -1;
+  std::optional<int> best;
   double best_m = HUGE_VAL;
-  const auto consider = [&](int pixel, bool must_see) {
+  const auto consider = [&](int pixel) {
     const double distance_m = norm(map.centre(pixel) - point);
-    if (!map.inside[pixel] || distance_m >= best_m) return;
-    if (must_see && !geometry.visible(point, map.centre(pixel))) return;
-    best = pixel;
-    best_m = distance_m;
+    if (map.inside[pixel] && distance_m < best_m && geometry.visible(point, map.centre(pixel))) {
+      best = pixel;
+      best_m = distance_m;
+    }
   };
   const int row = grid.row_at(point.y);
   const int column = grid.column_at(point.x);
-  consider(row * grid.columns + column, true);
-  if (best >= 0) return best;
+  consider(row * grid.columns + column);
+  if (best) return best;
   for (int r = max(0, row - kReach); r <= min(grid.rows - 1, row + kReach); ++r) {
     for (int c = max(0, column - kReach); c <= min(grid.columns - 1, column + kReach); ++c) {
-      consider(r * grid.columns + c, true);
+      consider(r * grid.columns + c);
     }
   }
-  if (best >= 0) return best;
-  for (int pixel = 0; pixel < grid.size(); ++pixel) consider(pixel, false);
   return best;
+}
+
+int anchor_pixel(const FloorMap& map, const sim::Geometry& geometry, Vec3d point) {
+  if (const auto seen = visible_pixel(map, geometry, point)) return *seen;
+  int nearest = 0;
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    if (!map.inside[pixel]) continue;
+    if (!map.inside[nearest] ||
+        norm(map.centre(pixel) - point) < norm(map.centre(nearest) - point)) {
+      nearest = pixel;
+    }
+  }
+  return nearest;
 }
 
 void spread_distances(const FloorMap& map, std::span<float> distances_m) {

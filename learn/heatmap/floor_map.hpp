@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -38,7 +39,7 @@ struct FloorMap {
   /// Bit i: the neighbour kSteps[i] is inside and in sight. Walls thinner than a pixel show here.
   std::vector<std::uint8_t> links;
   std::vector<float> clearance_m;    ///< to the nearest surface
-  std::vector<float> room_height_m;  ///< from the surface below to the one above
+  std::vector<float> room_height_m;  ///< from the floor to the surface above
 
   Vec3d centre(int pixel) const {
     return {grid.x_m(pixel % grid.columns), grid.y_m(pixel / grid.columns), height_m};
@@ -52,8 +53,11 @@ struct FloorMap {
 /// `geometry` is that of `mesh`. Throws InputError if the plan is too large or no pixel is inside.
 FloorMap make_floor_map(const sim::Mesh& mesh, const sim::Geometry& geometry, double height_m);
 
-/// The pixel that stands for a point: the nearest one inside that the point can see, or, if it sees
-/// none nearby, the nearest one inside.
+/// The pixel that holds a point if the point can see its centre, or else the nearest one inside
+/// that it can see within about a metre.
+std::optional<int> visible_pixel(const FloorMap& map, const sim::Geometry& geometry, Vec3d point);
+
+/// The pixel that stands for a point: `visible_pixel`, or failing that the nearest one inside.
 int anchor_pixel(const FloorMap& map, const sim::Geometry& geometry, Vec3d point);
 
 /// Shortens distances, which start infinite except at their origins, to those along the links

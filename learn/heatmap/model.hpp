@@ -16,6 +16,7 @@ struct HeatmapModel {
   UNetShape shape;
   std::vector<NamedArray> weights;
   int max_references = kMaxReferences;            ///< the most that it was trained with
+  double longest_side_m = 0;                      ///< of the plans that it was trained on
   std::vector<std::uint64_t> trained_geometries;  ///< their `geometry_fingerprint`s, ascending
   std::string training;                           ///< how it was made, as TOML
 

@@ -20,6 +20,7 @@ struct PixelGrid {
   static PixelGrid covering(const Bounds& bounds);
 
   int size() const { return rows * columns; }
+  double longest_side_m() const { return max(rows, columns) * kPixelM; }
   double x_m(int column) const { return left_m + (column + 0.5) * kPixelM; }
   double y_m(int row) const { return bottom_m + (row + 0.5) * kPixelM; }
   /// The nearest, for a coordinate outside the grid.

@@ -75,7 +75,13 @@ void add_bounces(const FloorMap& map, SourceView& view) {
     if (exposure.in_sight) light[pixel] = 1 / (exposure.straight_m + 0.5F);
     const Vec3d centre = map.centre(pixel);
     double sum_m = 0;
-    for (const int end : ends[pixel]) sum_m += norm(map.centre(end) - centre);
+    double least_m = HUGE_VAL;
+    for (const int end : ends[pixel]) {
+      const double distance_m = norm(map.centre(end) - centre);
+      sum_m += distance_m;
+      least_m = min(least_m, distance_m);
+    }
+    exposure.wall_m = static_cast<float>(least_m + kPixelM / 2);
     exposure.extent_m = static_cast<float>(sum_m / kRays + kPixelM / 2);
   }
   std::vector<float> next(light.size());

@@ -19,6 +19,7 @@ struct Exposure {
   /// the point's room is coupled to the source's.
   std::array<float, kBounces.size()> bounced{};
   float extent_m = 0;  ///< the mean distance from the point to the walls round it
+  float wall_m = 0;    ///< and the least
 };
 
 struct SourceView {

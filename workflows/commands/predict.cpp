@@ -30,7 +30,9 @@ void write_results(const std::filesystem::path& folder, const std::string& forma
   const learn::FloorMap& map = prediction.map;
   io::write_maps(folder / "maps.h5", prediction.heatmap, map, source, receivers);
   fmt::print("{}\n", (folder / "maps.h5").string());
-  const io::Plan plan{map, learn::slice(mesh, map.height_m), {source}, receivers};
+  io::Plan plan(map, mesh);
+  plan.sources = {source};
+  plan.references = receivers;
   for (int band = 0; band < kReportedBands; ++band) {
     const double hz = band_centre_hz(band);
     const auto path = folder / fmt::format("maps-{:g}hz.{}", hz, format);
@@ -81,6 +83,14 @@ void run(const Call& call) {
                "{}: it lacks {} of {} figures, which were estimated from its others; "
                "`echofield analyze` says why\n",
                files[i], borrowed, learn::kMapChannels);
+  }
+  if (const double side_m = prediction.map.grid.longest_side_m();
+      side_m > 1.5 * model.longest_side_m) {
+    fmt::print(
+        stderr,
+        "warning: the room is {:.0f} m long, and the model learnt from plans of at most {:.0f} m; "
+        "train one on rooms like this before relying on the maps\n",
+        side_m, model.longest_side_m);
   }
   write_results(folder, format, prediction, mesh, source, receivers);
 }

@@ -15,8 +15,9 @@ namespace echofield::workflows {
 namespace {
 
 io::Plan plan_of(const MappedScene& mapped, std::vector<Vec3d> sources) {
-  return {mapped.map(), learn::slice(mapped.scene().mesh, mapped.map().height_m),
-          std::move(sources)};
+  io::Plan plan(mapped.map(), mapped.scene().mesh);
+  plan.sources = std::move(sources);
+  return plan;
 }
 
 std::string map_title(std::int64_t scene, std::int64_t source, int band) {

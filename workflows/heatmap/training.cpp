@@ -116,6 +116,7 @@ TrainedHeatmaps train_heatmaps(const io::Dataset& dataset, const HeatmapTraining
   std::vector<learn::PixelGrid> grids;
   for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
     if (!model.trained_on(outlines[scene].geometry)) continue;
+    model.longest_side_m = std::max(model.longest_side_m, outlines[scene].grid.longest_side_m());
     for (std::int64_t source = 0; source < dataset.entry(scene).sources; ++source) {
       sources.push_back({scene, source});
       grids.push_back(outlines[scene].grid);

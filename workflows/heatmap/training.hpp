@@ -10,7 +10,7 @@
 namespace echofield::workflows {
 
 struct HeatmapTraining {
-  std::int64_t steps = 3000;
+  std::int64_t steps = 4000;
   int batch = 8;  ///< over all ranks
   std::uint64_t seed = 1;
   double learning_rate = 0.003;

@@ -30,6 +30,14 @@ TEST_CASE("a box's floor map is inside throughout, with walls round its rim") {
   CHECK(map.clearance_m[pixel_at(map, 0.45, 1.65)] == Approx(0.45).margin(1e-4));
 }
 
+TEST_CASE("a table below the plan's level leaves no mark") {
+  sim::Mesh mesh = sim::shoebox_mesh({6, 3, 2.7});
+  mesh.add_quad({{{1, 1, 0.8}, {3, 1, 0.8}, {3, 2, 0.8}, {1, 2, 0.8}}}, 0);
+  const FloorMap map = map_of(mesh);
+  CHECK(std::ranges::count(map.inside, 1) == 200);
+  CHECK(map.room_height_m[pixel_at(map, 2, 1.5)] == Approx(2.7).margin(1e-4));
+}
+
 TEST_CASE("a floor map does not depend on winding, or on a shift by whole pixels") {
   sim::Mesh mesh = test::two_rooms(2.1);
   const FloorMap before = map_of(mesh);

@@ -4,6 +4,7 @@
 
 #include "learn/heatmap/model.hpp"
 #include "learn/heatmap/score.hpp"
+#include "learn/heatmap/split.hpp"
 #include "tests/learn/support.hpp"
 
 using namespace echofield;
@@ -115,7 +116,8 @@ TEST_CASE("a short training halves the baseline's error on scenes that it has no
   options.learning_rate = 0.01;
   train(unet.network, *default_backend(), task, {0, 4}, alone, options, {});
 
-  HeatmapPredictor predictor({kSmall, unet.network.parameters().to_host(), kMaxReferences, {}, ""});
+  HeatmapPredictor predictor(
+      {kSmall, unet.network.parameters().to_host(), kMaxReferences, 6, {}, ""});
   Score model, baseline;
   for (int i = kExamples; i < kExamples + 4; ++i) {
     const Example example = random_example(i);
@@ -126,4 +128,36 @@ TEST_CASE("a short training halves the baseline's error on scenes that it has no
   for (std::size_t q = 0; q < kQuantities.size(); ++q) {
     CHECK(model.errors[q].mean() < 0.5 * baseline.errors[q].mean());
   }
+}
+
+// If this fails, stored models would give other maps: keep feature set 1 as it was, and add
+// another.
+TEST_CASE("feature set 1 and its network compute what they did when models were first stored") {
+  const sim::Mesh mesh = test::two_rooms(2);
+  const sim::Geometry geometry(mesh);
+  const FloorMap map = make_floor_map(mesh, geometry, 1.5);
+  const SourceView view = view_source(map, geometry, {1.03, 0.52, 1.4});
+  Random random(1);
+  std::vector<Reference> references;
+  for (const Vec3d position : {Vec3d{4.4, 1.1, 1.5}, Vec3d{2.2, 2.6, 1.2}}) {
+    ReferenceSound sound;
+    for (float& value : sound.figures) value = static_cast<float>(random.uniform(0.3, 2));
+    for (float& value : sound.t20_s) value = static_cast<float>(random.uniform(0.3, 2));
+    for (auto& levels : sound.decay_db)
+      levels = {-1, -3, -10, static_cast<float>(-30 * random.uniform())};
+    references.push_back(place_reference(map, geometry, view, position, sound));
+  }
+  UNet unet(kSmall);
+  std::vector<float> values =
+      test::noise(static_cast<std::int64_t>(unet.network.parameters().size()), random);
+  for (float& value : values) value *= 0.12F;
+  unet.network.parameters().values.assign(values);
+  HeatmapPredictor predictor(
+      {kSmall, unet.network.parameters().to_host(), kMaxReferences, 6, {}, ""});
+  const std::vector<float> c50_db =
+      predictor.predict(map, view, references).plane(map_channel(kC50, 3));
+  const std::array got{c50_db[0], c50_db[49], c50_db[95], c50_db[170]};
+  CAPTURE(got);
+  CHECK(largest_difference(got, std::array{1.31517, 3.29164, 3.29408, 4.92758}) < 1e-3);
+  CHECK(geometry_fingerprint(mesh) == 0x2d09c6aa25d8e5abULL);
 }
