@@ -1,0 +1,82 @@
+"""Noise between seeds, and errors against an independent tracer and a measured room."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import octaves
+from rooms import APARTMENT, BRAS, Floats, by_band, points, simulate, table, write_job
+
+Measures = dict[str, Floats]
+TIMES = ("T30", "EDT")
+FROM_500_HZ = slice(2, None)
+
+
+@dataclass
+class Figure:
+    what: str
+    name: str
+    value: float
+    target: float
+
+    def __str__(self) -> str:
+        unit = "%" if self.name in TIMES else " dB"
+        return f"| {self.what} | {self.name} | {self.value:.2f}{unit} | {self.target:g}{unit} |"
+
+
+def run_seed(job: Path, seed: int, rows: list[int] | slice = slice(None)) -> tuple[Measures, Measures]:
+    """The stored parameters, and those measured on the waveforms."""
+    out = job.with_suffix("")
+    simulate(job, out, f"seed={seed}")
+    with h5py.File(out / "dataset.h5") as file:
+        stored = {name: file["parameters"][name.lower()][...][rows] for name in (*TIMES, "C50")}
+        waveforms = file["rir"][...][rows, 0].astype(float)
+        measured = octaves.measure(waveforms, int(file.attrs["sample_rate"]))
+    shutil.rmtree(out)
+    return stored, measured
+
+
+def error(name: str, found: Floats, expected: Floats) -> Floats:
+    return 100 * (found / expected - 1) if name in TIMES else found - expected
+
+
+def noise(folder: Path) -> Iterator[Figure]:
+    """The deviation over five seeds, as a root mean square over S1's receivers and the bands."""
+    job = write_job(folder, APARTMENT, ["S1"])
+    runs = [run_seed(job, seed) for seed in range(1, 6)]
+    kinds = {"noise in /parameters": (3, 4, 0.5), "noise on waveforms": (5, 11, 1.6)}
+    for kind, (what, targets) in enumerate(kinds.items()):
+        for name, target in zip((*TIMES, "C50"), targets, strict=True):
+            values = np.array([run[kind][name] for run in runs])
+            variance = error(name, values, values.mean(axis=0)).var(axis=0, ddof=1)
+            yield Figure(what, name, float(np.sqrt(np.nanmean(variance))), target)
+
+
+def apartment(folder: Path) -> Iterator[Figure]:
+    """Means over each room's receivers, ten seeds and the bands from 500 Hz up."""
+    expected = table(APARTMENT / "expected.csv")
+    receivers = points(APARTMENT, "receiver")
+    names = list(dict.fromkeys(row["receiver"] for row in expected))
+    job = write_job(folder, APARTMENT, ["S1"])
+    rows = [list(receivers).index(name) for name in names]
+    runs = [run_seed(job, seed, rows)[1] for seed in range(1, 11)]
+    room_of = np.digitize([receivers[name][0] for name in names], [4, 9])
+    for room, label in enumerate(("source's room", "middle room", "farthest room")):
+        for name, target in {"T30": 5, "EDT": 6, "C50": 0.7, "level": 0.7}.items():
+            wanted = np.array([by_band(row) for row in expected if row["parameter"] == name])
+            found = np.mean([run[name] for run in runs], axis=0)
+            errors = error(name, found, wanted)[room_of == room, FROM_500_HZ]
+            yield Figure(f"apartment, {label}", name, float(errors.mean()), target)
+
+
+def seminar_room(folder: Path) -> Iterator[Figure]:
+    """Means of the ten pairs; absolute errors averaged from 500 Hz to 4 kHz."""
+    means = {r["parameter"]: by_band(r) for r in table(BRAS / "measured.csv") if r["source"] == "mean"}
+    run = run_seed(write_job(folder, BRAS), 1)
+    for what, found in zip(("/parameters", "waveforms"), run, strict=True):
+        for name, target in {"T30": 10, "EDT": 10, "C50": 1}.items():
+            errors = error(name, found[name].mean(axis=0), np.array(means[name]))[FROM_500_HZ]
+            yield Figure(f"BRAS CR2, {what}", name, float(np.abs(errors).mean()), target)

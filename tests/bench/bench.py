@@ -1,0 +1,42 @@
+"""Measures echofield's speed and accuracy, and prints Markdown tables."""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import accuracy
+import speed
+from rooms import DATA, ROOT
+
+Part = Callable[[Path], Iterable[object]]
+FIGURES = "what | parameter | measured | target"
+BENCHMARKS: dict[str, tuple[str, list[Part]]] = {
+    "speed": ("format | echofield | pyroomacoustics | ratio", [speed.beside_the_peer]),
+    "noise": (FIGURES, [accuracy.noise]),
+    "accuracy": (FIGURES, [accuracy.apartment, accuracy.seminar_room]),
+    "mras": ("scenes | responses | CPU time a response | bytes a response", [speed.mras_sample]),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(BENCHMARKS)}; all by default")
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
+    for name in names:
+        if name != "mras" and not DATA.is_dir():
+            print(f"\n{name}: skipped, since {DATA} is absent (set ECHOFIELD_DATA)")
+            continue
+        columns, parts = BENCHMARKS[name]
+        print(f"\n{name}\n\n| {columns} |\n|{'---|' * (columns.count('|') + 1)}", flush=True)
+        # Beside the build, since the system's temporary folder may be in memory.
+        with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder:
+            for part in parts:
+                for row in part(Path(folder)):
+                    print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
