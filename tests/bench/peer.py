@@ -17,7 +17,7 @@ from rooms import APARTMENT, SAMPLE_RATE, by_band, points, table  # noqa: E402
 RECEIVERS = 8  # it crashes on all 327
 
 
-def walls() -> list[pra.wall.Wall]:
+def walls() -> list[pra.Wall]:
     materials = {(r["material"], r["kind"]): by_band(r) for r in table(APARTMENT / "materials.csv")}
     vertices, found, material = [], [], ""
     for word, *rest in map(str.split, (APARTMENT / "room.obj").read_text().splitlines()):
