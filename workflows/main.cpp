@@ -47,10 +47,12 @@ void dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
 
 int run(const std::vector<std::string>& words) {
   const Ranks ranks = join_ranks();
-  // Unconnected copies would all print the same. The first speaks, and its status is the job's.
+  // Copies that MPI does not connect would all print the same, so only the first speaks.
   if (ranks.size() < launched_tasks() && !is_first_task()) {
     Ranks::finalize();
-    return 0;
+    const auto found = words.empty() ? commands().end() : commands().find(words[0]);
+    const bool is_refused = found != commands().end() && found->second.runs_on == RunsOn::all_ranks;
+    return is_refused ? Failure{"", true}.exit_status() : 0;
   }
   // A rank can fail while the others wait for it elsewhere, so the ending has its own communicator.
   const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();

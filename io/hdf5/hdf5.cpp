@@ -31,6 +31,8 @@ std::string library_reason() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &reason);
+  if (reason.starts_with("truncated file")) return "it is cut off";
+  if (reason == "file signature not found") return "it is not an HDF5 file";
   const std::string lead = "error message = '";
   if (const auto at = reason.find(lead); at != std::string::npos) {
     const auto first = at + lead.size();

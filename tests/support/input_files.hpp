@@ -26,7 +26,11 @@ class InputFiles {
     remove_all(folder_, ignored);
   }
 
+  const std::filesystem::path& path() const { return folder_; }
+  std::filesystem::path operator/(const std::string& name) const { return folder_ / name; }
+
   std::filesystem::path write(const std::string& name, const std::string& bytes) const {
+    create_directories((folder_ / name).parent_path());
     std::ofstream(folder_ / name, std::ios::binary) << bytes;
     return folder_ / name;
   }

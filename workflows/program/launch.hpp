@@ -27,6 +27,7 @@ int ranks_to_start(std::int64_t most_ranks);
 
 /// Runs the command line under mpirun on this machine, passes signals on to it, and ends as it
 /// does.
-[[noreturn]] void relaunch(std::span<const std::string> words, int ranks);
+/// Returns, after a warning, only if mpirun cannot start ranks here.
+void relaunch(std::span<const std::string> words, int ranks);
 
 }  // namespace echofield::workflows

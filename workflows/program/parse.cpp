@@ -8,8 +8,8 @@
 #include <boost/program_options/value_semantic.hpp>
 #include <sstream>
 
+#include "io/text/text.hpp"
 #include "sim/core/error.hpp"
-#include "workflows/program/suggest.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -77,7 +77,7 @@ std::vector<po::option> split(const Command& command, std::span<const std::strin
     const std::string typed = unknown.get_option_name();
     const std::string name = typed.substr(0, typed.find('='));
     misuse(command,
-           fmt::format("{} has no option {}{}", command.name, name, suggestion(name, names)));
+           fmt::format("{} has no option {}{}", command.name, name, io::suggest(name, names)));
   } catch (const po::error& error) {
     misuse(command, error.what());
   }
@@ -131,7 +131,7 @@ const Command& find_command(const std::string& name) {
   std::vector<std::string> names{"--help", "--version"};
   for (const auto& [known, command] : commands()) names.push_back(known);
   throw InputError(fmt::format("there is no command \"{}\"{}\n`echofield --help` lists them", name,
-                               suggestion(name, names)));
+                               io::suggest(name, names)));
 }
 
 std::optional<Arguments> parse_arguments(const Command& command,

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -41,6 +42,9 @@ void skip_probing() {
     // Containers often forbid one process to read another's memory.
     set_default("OMPI_MCA_btl_vader_single_copy_mechanism", "none");
   }
+  // Otherwise mpirun listens on every network, and will not start on a machine that has none.
+  if (std::getenv("OMPI_MCA_oob_tcp_if_exclude") == nullptr)
+    set_default("OMPI_MCA_oob_tcp_if_include", "lo");
   set_default("OMPI_MCA_osc", "sm");
   set_default("OMPI_MCA_coll", "basic,libnbc,self,tuned");
   set_default("OMPI_MCA_mpi_yield_when_idle", "1");
@@ -57,8 +61,6 @@ void stay_here() {
   set_default("OMPI_MCA_orte_default_hostfile", "none");
   set_default("OMPI_MCA_rmaps_base_oversubscribe", "1");
   set_default("OMPI_MCA_hwloc_base_binding_policy", "none");
-  // The ranks explain their own failures.
-  set_default("OMPI_MCA_orte_execute_quiet", "1");
 
   // These describe the one-task step that this process may be in, not the ranks to come.
   std::vector<std::string> inherited;
@@ -72,7 +74,10 @@ void stay_here() {
   for (const std::string& name : inherited) unsetenv(name.c_str());
 }
 
-[[noreturn]] void become_mpirun(std::vector<std::string> command, pid_t parent,
+/// mpirun adds a page of text to any failure, so it is kept quiet except in a trial of its own.
+enum class Purpose { work, trial };
+
+[[noreturn]] void become_mpirun(std::vector<std::string> command, Purpose purpose, pid_t parent,
                                 const sigset_t& mask) {
   // In a group of its own it hears of Ctrl-C once, from the parent. Twice would orphan the ranks.
   setpgid(0, 0);
@@ -81,6 +86,11 @@ void stay_here() {
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   stay_here();
   skip_probing();
+  if (purpose == Purpose::work) {
+    set_default("OMPI_MCA_orte_execute_quiet", "1");
+  } else if (const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC); nowhere >= 0) {
+    dup2(nowhere, STDOUT_FILENO);
+  }
   set_default(kColumnsVariable, std::to_string(terminal_columns(stderr)).c_str());
 
   std::vector<char*> pointers;
@@ -88,8 +98,7 @@ void stay_here() {
   for (std::string& word : command) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   execv(pointers[0], pointers.data());
-  fmt::print(stderr, "echofield: cannot start {} to use all cores: {}\n", pointers[0],
-             std::strerror(errno));
+  if (purpose == Purpose::trial) fmt::print(stderr, "{}: {}\n", pointers[0], std::strerror(errno));
   _exit(1);
 }
 
@@ -116,9 +125,8 @@ sigset_t signals_to_pass_on() {
   return signals;
 }
 
-}  // namespace
-
-void relaunch(std::span<const std::string> words, int ranks) {
+/// Returns mpirun's exit status. A signal that ends it ends this process too.
+int run_mpirun(std::span<const std::string> words, int ranks, Purpose purpose) {
   std::vector<std::string> command{ECHOFIELD_MPIEXEC,
                                    "--stdin",
                                    "none",
@@ -136,7 +144,7 @@ void relaunch(std::span<const std::string> words, int ranks) {
   const pid_t parent = getpid();
   const pid_t mpirun = fork();
   if (mpirun < 0) throw std::system_error(errno, std::generic_category(), "cannot start mpirun");
-  if (mpirun == 0) become_mpirun(std::move(command), parent, before);
+  if (mpirun == 0) become_mpirun(std::move(command), purpose, parent, before);
 
   int ended_by = 0;
   int status = 0;
@@ -155,11 +163,25 @@ void relaunch(std::span<const std::string> words, int ranks) {
   }
   if (ended_by != 0) die_of(ended_by);
   if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
-  // mpirun was told to keep quiet, and a rank that is killed cannot speak.
-  if (const int code = WEXITSTATUS(status); code > 128) {
-    fmt::print(stderr, "echofield: a rank ended early: {}\n", strsignal(code - 128));
+  sigprocmask(SIG_SETMASK, &before, nullptr);
+  return WEXITSTATUS(status);
+}
+
+}  // namespace
+
+void relaunch(std::span<const std::string> words, int ranks) {
+  const int status = run_mpirun(words, ranks, Purpose::work);
+  if (status > 128 && status < 128 + SIGRTMIN) {
+    Failure{fmt::format("a rank ended early: {}", strsignal(status - 128))}.print();
+    _exit(1);
   }
-  _exit(WEXITSTATUS(status));
+  // Ranks explain their own failures, but only if they could be started.
+  if (status != 0 &&
+      run_mpirun(std::vector<std::string>{"--version"}, ranks, Purpose::trial) != 0) {
+    fmt::print(stderr, "warning: mpirun cannot start ranks here; going on without it\n");
+    return;
+  }
+  _exit(status);
 }
 
 }  // namespace echofield::workflows

@@ -178,6 +178,9 @@ ClaimedFolder::ClaimedFolder(const fs::path& folder, const io::Provenance& prove
     : missing_(survey(folder, provenance, plan)) {
   if (!missing_.index) return;
   const fs::path shards = folder / io::kShardFolder;
+  for (fs::path path = shards; !path.empty() && !is_there(path); path = path.parent_path()) {
+    made_.push_back(path);
+  }
   std::error_code error;
   fs::create_directories(shards, error);
   if (error) refuse(folder, "cannot make this folder: " + error.message());
@@ -195,6 +198,10 @@ ClaimedFolder::ClaimedFolder(const fs::path& folder, const io::Provenance& prove
   for (const fs::directory_entry& entry : fs::directory_iterator(shards)) {
     if (io::is_unfinished_file(entry.path().filename())) fs::remove(entry.path());
   }
+}
+
+ClaimedFolder::~ClaimedFolder() {
+  for (const fs::path& path : made_) rmdir(path.c_str());
 }
 
 }  // namespace echofield::workflows

@@ -29,6 +29,9 @@ class ClaimedFolder {
   ClaimedFolder(const std::filesystem::path& folder, const io::Provenance& provenance,
                 const Plan& plan);
 
+  /// Removes the folders that it made, if the run failed before it left anything in them.
+  ~ClaimedFolder();
+
   const Missing& missing() const { return missing_; }
 
  private:
@@ -44,6 +47,7 @@ class ClaimedFolder {
   };
 
   Missing missing_;
+  std::vector<std::filesystem::path> made_;  ///< the deepest first
   std::optional<Lock> lock_;
 };
 

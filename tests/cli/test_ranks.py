@@ -1,0 +1,189 @@
+"""The program alone, on the cores that it finds, and under launchers."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from conftest import Program
+from small_jobs import box_job, digests, settings, shards
+
+CORES = sorted(os.sched_getaffinity(0))
+ONE_CORE = ["taskset", "-c", CORES[0]]
+needs_two_cores = pytest.mark.skipif(len(CORES) < 2, reason="only one core is allowed")
+
+# Sources and receivers. Ranks take the first job's shards whole, and write the second's together.
+MANY_SHARDS = (5, 260)
+ONE_SHARD = (9, 3)
+both_ways = pytest.mark.parametrize("size", [MANY_SHARDS, ONE_SHARD], ids=["apart", "together"])
+
+
+def living(text):
+    """The processes with `text` in their command line."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if str(text).encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+        except OSError:
+            continue
+    return found
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_exchanges_between_ranks(echofield):
+    Program(echofield.path.parent / "tests" / "test_workflows")("[mpi]", ranks=3, timeout=120)
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "response",
+    [
+        ("response.seconds=0.25",),
+        ("response.format=ambisonic", "response.order=2"),
+        ("response.store=echograms",),
+        ("response.store=parameters",),
+    ],
+    ids=["mono", "ambisonic", "echograms", "parameters"],
+)
+def test_the_same_bytes_on_any_number_of_ranks(echofield, tmp_path, size, response):
+    command = ("simulate", box_job(tmp_path, *size), *settings(*response), "-o")
+    echofield(*command, tmp_path / "1", wrapper=ONE_CORE)
+    expected = digests(tmp_path / "1")
+    for ranks in (None, 2, 3):
+        result = echofield(*command, tmp_path / str(ranks), ranks=ranks)
+        assert result.stdout.count("responses") == 1
+        assert digests(tmp_path / str(ranks)) == expected
+
+
+def test_groups_write_large_shards_as_one_rank_does(echofield, tmp_path):
+    command = (
+        "simulate",
+        box_job(tmp_path, sources=20, receivers=25),
+        "--set",
+        "response.seconds=3",
+    )
+    echofield(*command, "-o", tmp_path / "1", ranks=1)
+    echofield(*command, "-o", tmp_path / "3", ranks=3)
+    assert [path.stat().st_size > 2**24 for path in shards(tmp_path / "1")] == [True, True]
+    assert digests(tmp_path / "3") == digests(tmp_path / "1")
+
+
+def test_more_ranks_than_work(echofield, tmp_path):
+    echofield("simulate", box_job(tmp_path, 1, 1), "-o", tmp_path / "out", ranks=3)
+    assert echofield("info", tmp_path / "out", ranks=3).stdout.count("responses  1\n") == 1
+
+
+@needs_two_cores
+@both_ways
+def test_it_takes_the_cores_that_it_is_allowed(echofield, tmp_path, size):
+    def ranks_used(name, job_size=size, cores=CORES[:2], env=None):
+        wrapper = ["taskset", "-c", ",".join(map(str, cores))]
+        job = box_job(tmp_path, *job_size)
+        result = echofield("simulate", job, "-o", tmp_path / name, wrapper=wrapper, env=env)
+        return int(result.stdout.split()[-2])
+
+    assert ranks_used("two") == 2
+    assert ranks_used("mask", cores=CORES[:1]) == 1
+    assert ranks_used("one unit", job_size=(1, 3)) == 1
+    assert ranks_used("slurm", env={"SLURM_CPUS_ON_NODE": "1"}) == 1
+    step = {"SLURM_JOBID": "7", "SLURM_NODELIST": "localhost", "SLURM_STEP_NUM_TASKS": "1"}
+    assert ranks_used("step", env={**step, "SLURM_CPUS_ON_NODE": "2"}) == 2
+
+
+@needs_two_cores
+def test_the_users_mpi_settings_stand_and_work_goes_on_if_mpirun_cannot_start(echofield, tmp_path):
+    command = ("simulate", box_job(tmp_path, *ONE_SHARD), "-o", tmp_path / "out")
+    result = echofield(*command, env={"OMPI_MCA_btl": "absent"}, timeout=120)
+    assert "absent" in result.stderr
+    assert "mpirun cannot start ranks" in result.stderr
+    assert "made 27 " in result.stdout
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_bad_input_ends_all_ranks_and_writes_nothing(echofield, tmp_path, ranks):
+    job = box_job(tmp_path, *ONE_SHARD)
+    out = tmp_path / "new" / "out"
+    for arguments, cause in [
+        ((job, *settings("response.secnds=1")), "seconds"),
+        ((job, *settings("positions.sources=[[9, 1, 1]]")), "outside"),
+        ((tmp_path / "absent.toml",), "absent.toml"),
+        ((job, "--device", "cuda"), "no CUDA"),
+    ]:
+        assert cause in echofield.refuses("simulate", *arguments, "-o", out, ranks=ranks)
+        assert not out.parent.exists()
+
+
+def test_every_rank_has_the_status(echofield, tmp_path):
+    tell = ["sh", "-c", '"$@"; echo "status $?"', "sh"]
+    result = echofield("info", tmp_path, ranks=3, wrapper=tell)
+    assert result.stdout.count("status 2") == 3
+
+
+def test_ranks_that_read_different_jobs_stop(echofield, tmp_path):
+    differ = ["sh", "-c", 'exec "$@" --set seed=$OMPI_COMM_WORLD_RANK', "sh"]
+    command = ("simulate", box_job(tmp_path, *ONE_SHARD), "-o", tmp_path / "out")
+    result = echofield(*command, ranks=2, wrapper=differ, check=False, timeout=120)
+    assert result.returncode == 2
+    assert "different jobs" in result.stderr
+    assert not (tmp_path / "out").exists()
+
+
+@both_ways
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_a_write_that_fails_ends_all_ranks(echofield, tmp_path, size, ranks):
+    # The limit leaves room for MPI's shared memory. Under mpirun only the last rank has it.
+    limit = '[ "${OMPI_COMM_WORLD_RANK:-2}" = 2 ] && ulimit -f 20000; exec "$@"'
+    seconds = 1 if size == MANY_SHARDS else 30
+    long = settings("response.format=ambisonic", "response.order=3", f"response.seconds={seconds}")
+    out = tmp_path / "out"
+    command = ("simulate", box_job(tmp_path, *size, rays=20000), "-o", out, *long)
+    result = echofield(
+        *command, ranks=ranks, wrapper=["sh", "-c", limit, "sh"], check=False, timeout=120
+    )
+    assert result.returncode == 1
+    assert result.stderr.count("echofield: ") == 1
+    assert "File too large" in result.stderr
+    assert sorted(path for path in out.rglob("*") if path.is_file()) == shards(out)
+    assert out.exists() == bool(shards(out))
+
+
+@needs_two_cores
+@both_ways
+@pytest.mark.parametrize("how", ["ctrl-c", "terminate", "kill"])
+def test_a_signal_ends_every_rank(echofield, tmp_path, size, how):
+    out = tmp_path / "out"
+    number = {"ctrl-c": signal.SIGINT, "terminate": signal.SIGTERM, "kill": signal.SIGKILL}[how]
+    job = box_job(tmp_path, *size, rays=10**8)
+    # Shells start background jobs with SIGINT ignored.
+    with echofield.start(
+        "simulate", job, "-o", out, wrapper=["env", "--default-signal"]
+    ) as process:
+        try:
+            wait_for(lambda: (out / "shards").exists() and len(living(out)) > 1)
+            (os.killpg if how == "ctrl-c" else os.kill)(process.pid, number)
+            assert process.wait(60) == -number
+        finally:
+            process.kill()
+    wait_for(lambda: not living(out))
+    assert not (out / "dataset.h5").exists()
+
+
+def test_copies_that_mpi_does_not_connect(echofield, tmp_path):
+    def task(number, *arguments):
+        env = {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": str(number)}
+        return echofield(*arguments, env=env, check=False)
+
+    assert [task(number, "--version").stdout.count("echofield") for number in (0, 1)] == [1, 0]
+    command = ("simulate", box_job(tmp_path, 1, 1), "-o", tmp_path / "out")
+    first, second = task(0, *command), task(1, *command)
+    assert (first.returncode, second.returncode, second.stderr) == (2, 2, "")
+    assert "--mpi=pmix" in first.stderr
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,21 @@
+#include "workflows/ranks/progress.hpp"
+
+#include <catch2/catch.hpp>
+
+using namespace echofield::workflows;
+
+TEST_CASE("progress gives the rate and the time left of this run alone") {
+  CHECK(Progress("responses", 4800, nullptr).line(1200, 2) ==
+        "1,200 of 4,800 responses (25%), 600 a second, 6.0 s left");
+  const Progress resumed("responses", 4'000'000, nullptr, 1'000'000);
+  CHECK(resumed.line(1'000'000, 5) == "1,000,000 of 4,000,000 responses (25%)");
+  CHECK(resumed.line(1'004'000, 10) ==
+        "1,004,000 of 4,000,000 responses (25%), 400 a second, 2 h 04 min left");
+}
+
+TEST_CASE("figures round into the next unit") {
+  CHECK(duration_text(59.7) == "1 min 00 s");
+  CHECK(size_text(999'900) == "1.0 MB");
+  CHECK(size_text(282'528'000) == "283 MB");
+  CHECK(with_commas(-123456) == "-123,456");
+}

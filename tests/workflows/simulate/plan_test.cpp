@@ -1,0 +1,76 @@
+#include "workflows/simulate/plan.hpp"
+
+#include <catch2/catch.hpp>
+#include <random>
+
+#include "sim/trace/tracer.hpp"
+
+using namespace echofield;
+using workflows::group_size;
+using workflows::Plan;
+
+TEST_CASE("units and shards cover every row once, in order") {
+  std::mt19937 random(GENERATE(range(1, 20)));
+  std::vector<sim::SceneSize> sizes(1 + random() % 30);
+  for (auto& [sources, receivers] : sizes) {
+    sources = 1 + static_cast<std::int64_t>(random() % 9);
+    receivers = 1 + static_cast<std::int64_t>(random() % (1U << random() % 13));
+  }
+  const Plan plan(sizes);
+
+  std::int64_t index = 0;
+  std::int64_t row = 0;
+  bool in_order = true;
+  for (std::int64_t scene = 0; scene < std::ssize(sizes); ++scene) {
+    for (std::int64_t source = 0; source < sizes[scene].sources; ++source) {
+      std::int64_t receiver = 0;
+      while (in_order && receiver < sizes[scene].receivers) {
+        const auto unit = plan.unit(index++);
+        in_order = unit.scene == scene && unit.source == source &&
+                   unit.first_receiver == receiver && unit.rows.first == row &&
+                   unit.rows.count > 0 && unit.rows.count <= sim::kMaxUnitReceivers;
+        receiver += unit.rows.count;
+        row += unit.rows.count;
+      }
+      in_order &= receiver == sizes[scene].receivers;
+    }
+  }
+  REQUIRE(in_order);
+  CHECK(index == plan.unit_count());
+  CHECK(row == plan.row_count());
+
+  index = 0;
+  for (const auto& shard : plan.shards()) {
+    in_order &= shard.first_unit == index && shard.rows.first == plan.unit(index).rows.first;
+    index += shard.units;
+    in_order &= shard.rows.end() == plan.unit(index - 1).rows.end();
+  }
+  CHECK(in_order);
+  CHECK(index == plan.unit_count());
+}
+
+TEST_CASE("a source's receivers are split evenly") {
+  const Plan plan({{1, 1025}});
+  REQUIRE(plan.unit_count() == 2);
+  CHECK(plan.unit(0).rows.count == 512);
+  CHECK(plan.unit(1).rows.count == 513);
+}
+
+TEST_CASE("four million rows make at most 500 shards, none too large for memory") {
+  const sim::SceneSize size =
+      GENERATE(sim::SceneSize{12, 333}, sim::SceneSize{4000, 1}, sim::SceneSize{1, 4000});
+  const Plan plan(std::vector(1000, size));
+  CHECK(plan.shards().size() <= 500);
+  std::int64_t most_rows = 0;
+  for (const auto& shard : plan.shards()) most_rows = std::max(most_rows, shard.rows.count);
+  CHECK(most_rows < 10000);
+}
+
+TEST_CASE("ranks join in groups only when shards are too few for them") {
+  CHECK(group_size(16, 500, 12000) == 1);
+  CHECK(group_size(3, 9, 9) == 1);
+  CHECK(group_size(3, 1, 9) == 3);
+  CHECK(group_size(8, 1, 2) == 2);
+  CHECK(group_size(1024, 500, 12000) > 2);
+  CHECK(group_size(4, 0, 0) == 1);
+}
