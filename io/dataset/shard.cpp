@@ -150,7 +150,10 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
   const std::int64_t longest = std::ranges::max(rows, {}, &Row::length).length;
 
   hdf5::File file = hdf5::File::extend(path);
-  write_provenance(file, provenance);
+  // A job that lists its points can run to megabytes.
+  Provenance stored = provenance;
+  if (tables.first_row != 0) stored.job.clear();
+  write_provenance(file, stored);
   file.set_attribute("first_row", tables.first_row);
   file.set_attribute("rows", std::ssize(rows));
   file.set_attribute("longest", longest);
