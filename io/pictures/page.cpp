@@ -82,7 +82,7 @@ Page::Page(const std::filesystem::path& path, double width, double height)
   if (state_->format == Format::png) cairo_scale(cairo, kPixelsPerPoint, kPixelsPerPoint);
   set_colour(cairo, kWhite);
   cairo_paint(cairo);
-  cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
+  cairo_set_line_cap(cairo, CAIRO_LINE_CAP_SQUARE);
   cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
   // A desktop's settings for its screen would leave coloured fringes in print.
   const std::unique_ptr<cairo_font_options_t, decltype(&cairo_font_options_destroy)> options(

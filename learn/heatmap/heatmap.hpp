@@ -39,9 +39,10 @@ struct Heatmap {
   std::vector<float> plane(int channel) const;
 };
 
-/// The heatmap of one source, after Falcon-Perez et al. (2025), 2.2. A pixel takes the mean of the
-/// receivers that it can see within a 0.9 m square; a Gaussian of 0.156 m then smooths among linked
-/// pixels. Both average only what is defined, so a constant stays constant up to the rim.
+/// The heatmap of one source, after "Scene-wide Acoustic Parameter Estimation", 2.2. A pixel takes
+/// the mean of the receivers that it can see within a 0.9 m square; a Gaussian of 0.156 m then
+/// smooths among linked pixels. Both average only what is defined, so a constant stays constant up
+/// to the rim.
 Heatmap pool_heatmap(const FloorMap& map, const sim::Geometry& geometry,
                      std::span<const Vec3d> receivers, std::span<const sim::Parameters> parameters);
 

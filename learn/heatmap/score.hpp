@@ -19,8 +19,9 @@ struct Moments {
   double deviation() const;
 };
 
-/// The errors of Falcon-Perez et al. (2025), 4.2: the mean over a map's defined pixels of the
-/// absolute error in dB, or for times in percent of the truth. Each band of each map counts once.
+/// The errors of "Scene-wide Acoustic Parameter Estimation", 4.2: the mean over a map's defined
+/// pixels of the absolute error in dB, or for times in percent of the truth. Each band of each map
+/// counts once.
 struct Score {
   std::array<Moments, kQuantities.size()> errors;
 
