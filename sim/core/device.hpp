@@ -11,10 +11,52 @@ namespace echofield {
 /// Memory where kernels run: the GPU's in a CUDA build. Kokkos starts at the first allocation.
 namespace device {
 
-/// Whether the host can read device memory as it is.
-bool is_host_memory();
+/// `emulated` is for tests: a CPU that runs the kernels in their GPU shapes, on memory of its own.
+enum class Kind { cpu, emulated, cuda };
+#if defined(ECHOFIELD_CUDA)
+inline constexpr Kind kKind = Kind::cuda;
+#elif defined(ECHOFIELD_EMULATE_GPU)
+inline constexpr Kind kKind = Kind::emulated;
+#else
+inline constexpr Kind kKind = Kind::cpu;
+#endif
+
+/// Names this process's GPU among those visible, before anything else here is called. Otherwise it
+/// is the first, unshared.
+void choose(int gpu, int ranks_sharing);
 /// Threads that one launch can use.
 int concurrency();
+/// This rank's share of the device's free bytes. A CPU sets no limit.
+std::size_t memory_budget();
+/// The cudaStream_t of every kernel and copy here; null without CUDA.
+void* stream();
+/// Waits for the kernels launched so far.
+void wait();
+
+/// While one lives, the host may stand in for a kernel and touch the memory of a CPU device.
+struct Access {
+  Access();
+  ~Access();
+  Access(const Access&) = delete;
+  Access& operator=(const Access&) = delete;
+};
+
+/// A copy to the host that follows the kernels launched so far, and runs beside later ones.
+class Transfer {
+ public:
+  Transfer();
+  ~Transfer();
+
+  /// The source must stay as it is while the copy is in use: a CPU device makes none.
+  void start(const void* from_device, std::size_t bytes);
+  /// Returns the copy. Any thread may call it.
+  const void* wait();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 /// Zeroed and aligned to 64 bytes.
 std::shared_ptr<void> allocate(const char* label, std::size_t bytes);
 void upload(void* to_device, const void* from_host, std::size_t bytes);
@@ -64,13 +106,6 @@ class DeviceArray {
     std::vector<T> values(size_);
     download(values);
     return values;
-  }
-  /// The values for the host to read: in place if it can, else copied to `staging`.
-  std::span<const T> on_host(std::vector<T>& staging) const {
-    if (device::is_host_memory()) return {data(), size_};
-    staging.resize(size_);
-    download(staging);
-    return staging;
   }
 
  private:

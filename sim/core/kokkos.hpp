@@ -6,29 +6,50 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
+#include "sim/core/device.hpp"
+#include "sim/core/emulated_memory.hpp"
 #include "sim/core/portable.hpp"
 
 namespace echofield {
 
-using Range = Kokkos::RangePolicy<Kokkos::IndexType<std::int64_t>>;
+inline void start_kokkos([[maybe_unused]] int gpu) {
+#ifdef KOKKOS_ENABLE_CUDA
+  Kokkos::initialize(Kokkos::InitializationSettings().set_device_id(gpu));
+#elif KOKKOS_VERSION >= 30700
+  // Its warnings are of unbound threads, and ranks are left unbound on purpose.
+  Kokkos::initialize(Kokkos::InitializationSettings().set_disable_warnings(true));
+#else
+  Kokkos::initialize();
+#endif
+}
+
+/// Blocks of at most 128 threads leave each thread all the registers that it can address.
+using Range = Kokkos::RangePolicy<Kokkos::IndexType<std::int64_t>, Kokkos::LaunchBounds<128, 1>>;
+
+/// Lasts for one launch.
+struct Launching {
+  device::Access access;
+
+  template <class Kernel>
+  Launching([[maybe_unused]] const char* label, [[maybe_unused]] Kernel kernel) {
+#if defined(ECHOFIELD_EMULATE_GPU) && !defined(__clang__)
+    __builtin_clear_padding(&kernel);
+    device::emulated::refuse_host_pointers(label, &kernel, sizeof(kernel));
+#endif
+  }
+};
 
 /// Runs `kernel(i)` for i in 0 .. count - 1.
 template <class Kernel>
 void launch(const char* label, std::int64_t count, const Kernel& kernel) {
+  const Launching launching(label, kernel);
   Kokkos::parallel_for(label, Range(0, count), kernel);
 }
 
-/// Runs `kernel(i, partial)` and returns the sum. Only integer sums are free of the thread count.
-template <class T, class Kernel>
-T launch_sum(const char* label, std::int64_t count, const Kernel& kernel) {
-  T sum{};
-  Kokkos::parallel_reduce(label, Range(0, count), kernel, sum);
-  return sum;
-}
-
-/// Runs `kernel(i, largest)` and returns the largest.
+/// Runs `kernel(i, largest)`, waits, and returns the largest.
 template <class T, class Kernel>
 T launch_max(const char* label, std::int64_t count, const Kernel& kernel) {
+  const Launching launching(label, kernel);
   T largest{};
   Kokkos::parallel_reduce(label, Range(0, count), kernel, Kokkos::Max<T>(largest));
   return largest;
@@ -37,6 +58,7 @@ T launch_max(const char* label, std::int64_t count, const Kernel& kernel) {
 /// Runs `kernel(i, partial, is_final)` as a prefix sum.
 template <class Kernel>
 void launch_scan(const char* label, std::int64_t count, const Kernel& kernel) {
+  const Launching launching(label, kernel);
   Kokkos::parallel_scan(label, Range(0, count), kernel);
 }
 

@@ -11,8 +11,7 @@ struct Renderer::State {
   EarlyRenderer early;
   DeviceArray<std::uint8_t> bytes{"sim::echograms"};
   DeviceArray<RenderRow> rows{"sim::render_rows"};
-  DeviceArray<float> samples{"sim::samples"};
-  std::vector<float> staging;
+  OutgoingPool<float> samples{"sim::samples"};
 
   explicit State(const Response& given)
       : response(given), tail(given.sample_rate), early(given.sample_rate) {}
@@ -22,14 +21,22 @@ Renderer::Renderer(const Response& response) : state_(std::make_unique<State>(re
 Renderer::~Renderer() = default;
 
 std::size_t Renderer::preferred_floats() {
-  // On a CPU, what stays in a core's cache beside its frames.
-  constexpr std::size_t kPerThread = kGpuLayout ? 512 : 96 * 1024;
-  return kPerThread * device::concurrency();
+  // A CPU's thread gets what stays in its cache beside the frames. A GPU holds several arrays of
+  // this size: the frames, their transforms, and samples for each copy under way.
+  constexpr std::size_t kOnCpu = std::size_t{96} << 10, kOnGpu = std::size_t{32} << 20;
+  static const std::size_t floats = device::kKind == device::Kind::cuda
+                                        ? min(kOnGpu, device::memory_budget() / 256)
+                                        : kOnCpu * device::concurrency();
+  return floats;
 }
 
 std::span<const float> Renderer::render(const Echograms& echograms, std::size_t first,
                                         std::size_t count) {
-  if (count == 0) return {};
+  return start(echograms, first, count)->wait();  // the pool keeps them until it is asked again
+}
+
+std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std::size_t first,
+                                                 std::size_t count) {
   State& state = *state_;
   const Response& response = state.response;
   const std::uint64_t first_byte = echograms.offsets[first];
@@ -62,8 +69,8 @@ std::span<const float> Renderer::render(const Echograms& echograms, std::size_t 
       last_sample = max(last_sample, min<double>(path.delay_ms * view.samples_per_ms, length));
     }
   }
-  state.samples.resize(floats);
-  float* next = state.samples.data();
+  auto samples = state.samples.take(floats);
+  float* next = samples->array.data();
   for (RenderRow& row : rows) {
     row.samples = next;
     next += static_cast<std::size_t>(row.length) * view.channels;
@@ -73,7 +80,8 @@ std::span<const float> Renderer::render(const Echograms& echograms, std::size_t 
 
   state.tail.render(view);
   state.early.render(view, static_cast<int>(last_sample));
-  return state.samples.on_host(state.staging);
+  samples->send();
+  return samples;
 }
 
 }  // namespace echofield::sim

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "sim/core/outgoing.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/settings.hpp"
 
@@ -20,6 +21,9 @@ class Renderer {
   /// Renders `count` rows from `first`, end to end, each as channels × `response_length`.
   /// The result lasts until the next call.
   std::span<const float> render(const Echograms& echograms, std::size_t first, std::size_t count);
+  /// The same, without waiting for the samples. They last while they are held.
+  std::shared_ptr<Outgoing<float>> start(const Echograms& echograms, std::size_t first,
+                                         std::size_t count);
 
  private:
   struct State;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "sim/core/device.hpp"
-#include "sim/echogram/echograms.hpp"
+#include "sim/core/outgoing.hpp"
 #include "sim/echogram/layout.hpp"
 #include "sim/trace/results.hpp"
 
@@ -13,13 +12,18 @@ class Encoder {
   /// With `trim`, each tail ends where all its bands have fallen 60 dB.
   explicit Encoder(bool trim) : trim_(trim) {}
 
-  Echograms encode(const Results& results, std::int64_t rows);
+  /// The bytes are still on their way.
+  struct Encoded {
+    std::vector<std::uint64_t> offsets;
+    std::shared_ptr<Outgoing<std::uint8_t>> bytes;
+  };
+  Encoded encode(const Results& results, std::int64_t rows);
 
  private:
   bool trim_;
   DeviceArray<EchogramHeader> headers_{"sim::headers"};
   DeviceArray<std::uint64_t> offsets_{"sim::echogram_offsets"};
-  DeviceArray<std::uint8_t> bytes_{"sim::echograms"};
+  OutgoingPool<std::uint8_t> bytes_{"sim::echograms"};
 };
 
 }  // namespace echofield::sim

@@ -102,18 +102,18 @@ struct BodyWriter {
 
 }  // namespace
 
-Echograms Encoder::encode(const Results& results, std::int64_t rows) {
+Encoder::Encoded Encoder::encode(const Results& results, std::int64_t rows) {
   const std::int64_t slots = results.batch.all_slots();
   headers_.resize(rows);
   offsets_.resize(rows + 1);  // the first stays zero
   launch("sim::write_headers", slots, HeaderWriter{results, headers_.data(), trim_ ? 1e-6F : 0});
   launch_scan("sim::find_offsets", rows, OffsetFinder{headers_.data(), offsets_.data()});
-  Echograms echograms{{}, offsets_.to_host()};
-  bytes_.resize(echograms.offsets.back());
+  Encoded encoded{offsets_.to_host(), nullptr};
+  encoded.bytes = bytes_.take(encoded.offsets.back());
   launch("sim::write_echograms", slots,
-         BodyWriter{results, headers_.data(), offsets_.data(), bytes_.data()});
-  echograms.bytes = bytes_.to_host();
-  return echograms;
+         BodyWriter{results, headers_.data(), offsets_.data(), encoded.bytes->array.data()});
+  encoded.bytes->send();
+  return encoded;
 }
 
 }  // namespace echofield::sim

@@ -62,6 +62,8 @@ class ImageSources {
 
   explicit ImageSources(int max_order) : max_order_(max_order) {}
 
+  /// About what `find` allocates.
+  std::size_t bytes(const Batch& batch) const;
   /// `any_mesh` is false if every room is a shoebox.
   ImageSourcesView find(const Batch& batch, bool any_mesh);
 

@@ -223,6 +223,12 @@ void ImageSources::grow_trees(const Batch& batch, ImageSourcesView& view) {
   }
 }
 
+std::size_t ImageSources::bytes(const Batch& batch) const {
+  const int lattice_paths = (2 * max_order_ + 1) * (2 * max_order_ * (max_order_ + 1) + 3) / 3;
+  return batch.unit_count * kScouts * (sizeof(Scout) + max_order_ * sizeof(ImageNode)) +
+         batch.all_slots() * max(paths_per_slot_, 2 * lattice_paths) * sizeof(Path);
+}
+
 ImageSourcesView ImageSources::find(const Batch& batch, bool any_mesh) {
   path_counts_.resize(batch.all_slots());
   ImageSourcesView view{nullptr, 0, max_order_, nullptr, 0, path_counts_.data()};

@@ -11,6 +11,11 @@ class Population {
  public:
   explicit Population(Horizon horizon) : horizon_(horizon) {}
 
+  /// About what `start` allocates.
+  static std::size_t bytes(const Batch& batch) {
+    return batch.unit_count *
+           (batch.most_emitted * (2 * sizeof(Ray) + sizeof(std::int64_t)) + sizeof(Progress));
+  }
   void start(const Batch& batch);
   /// Starts a round in each unit that is not finished. Returns the largest population.
   int emit(const Batch& batch);

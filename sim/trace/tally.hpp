@@ -39,6 +39,8 @@ class Tally {
  public:
   explicit Tally(bool keep_directions) : keep_directions_(keep_directions) {}
 
+  /// About what `start` allocates on a GPU.
+  std::size_t bytes(const Batch& batch) const;
   /// Empty, and sized for the batch.
   TallyView start(const Batch& batch);
   /// Moves the counts that are due into the sums.

@@ -69,6 +69,12 @@ struct Settler {
 
 }  // namespace
 
+std::size_t Tally::bytes(const Batch& batch) const {
+  const std::size_t directions =
+      keep_directions_ ? kCellStride * (sizeof(PairCounts) + sizeof(BandPairs)) : 0;
+  return batch.all_slots() * (kCountStride * (sizeof(BandCounts) + sizeof(Bands)) + directions);
+}
+
 TallyView Tally::start(const Batch& batch) {
   const int copies =
       kGpuLayout ? 1 : clamp(device::concurrency() / batch.unit_count, 1, kMostCopies);

@@ -58,6 +58,12 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   return budget;
 }
 
+void include(Batch& batch, const UnitView& view) {
+  ++batch.unit_count;
+  batch.slots = max(batch.slots, divide_up(view.listeners.count, kGroup) * kGroup);
+  batch.most_emitted = max(batch.most_emitted, view.budget.emitted);
+}
+
 Horizon horizon_of(const Settings& settings) {
   // The bin in which a response ends must be whole, and bins last up to a sixteenth of their time.
   const auto flight_m = [&](double seconds) {
@@ -71,6 +77,7 @@ Horizon horizon_of(const Settings& settings) {
 
 struct Tracer::State {
   Settings settings;
+  std::size_t memory_bytes;
   ImageSources images;
   Tally tally;
   Population population;
@@ -79,14 +86,15 @@ struct Tracer::State {
   Prepared last;
   DeviceArray<UnitView> units{"sim::units"};
 
-  State(const Settings& given, Directions directions)
+  State(const Settings& given, Directions directions, std::size_t memory)
       : settings(given),
+        memory_bytes(memory),
         images(given.solver.image_order),
         tally(directions == Directions::kept),
         population(horizon_of(given)),
         encoder(!given.response.seconds) {}
 
-  UnitView view_of(const Prepared& prepared, std::int64_t first_row) const {
+  UnitView view_of(const Prepared& prepared) const {
     const Unit& unit = prepared.unit;
     const Geometry& geometry = prepared.room->geometry();
     const Vec3d source = unit.scene->sources[unit.source];
@@ -98,22 +106,19 @@ struct Tracer::State {
             .budget = budget_of(prepared, settings.solver),
             .key = Random(settings.seed).stream(unit.scene_index).stream(unit.source).key(),
             .first_receiver = unit.first_receiver,
-            .first_row = first_row};
+            .first_row = 0};
   }
 
   Batch upload(std::span<const UnitView> views) {
     units.assign(views);
     Batch batch{units.data(),
-                static_cast<int>(views.size()),
+                0,
                 0,
                 0,
                 static_cast<float>(1000 / speed_of_sound_m_s(settings.air)),
                 settings.air.absorption,
                 0};
-    for (const UnitView& view : views) {
-      batch.slots = max(batch.slots, divide_up(view.listeners.count, kGroup) * kGroup);
-      batch.most_emitted = max(batch.most_emitted, view.budget.emitted);
-    }
+    for (const UnitView& view : views) include(batch, view);
     for (int band = 0; band < kBands; ++band) {
       const double db_per_m = air_attenuation_db_per_m(settings.air, band_centre_hz(band));
       batch.air_log2_per_m.set(band, static_cast<float>(-db_per_m / kDecibelsPerOctave));
@@ -136,40 +141,85 @@ struct Tracer::State {
     }
     return results;
   }
+
+  /// How many of the first units fit in one batch: at least one. All get the room of the largest.
+  std::size_t units_that_fit(std::span<const UnitView> views) const {
+    Batch batch{};
+    std::size_t count = 0;
+    for (const UnitView& view : views) {
+      include(batch, view);
+      if (count > 0 &&
+          images.bytes(batch) + tally.bytes(batch) + Population::bytes(batch) > memory_bytes)
+        break;
+      ++count;
+    }
+    return count;
+  }
+
+  /// Adds the units' parameters and reports to `traced`.
+  Encoder::Encoded trace_batch(std::span<UnitView> views, Traced& traced) {
+    std::int64_t rows = 0;
+    for (UnitView& view : views) {
+      view.first_row = rows;
+      rows += view.listeners.count;
+    }
+    const bool any_mesh =
+        std::ranges::any_of(views, [](const UnitView& view) { return !view.room.is_shoebox; });
+    const Results results = run(upload(views), any_mesh);
+    std::ranges::copy(convergence.measure(results, rows), std::back_inserter(traced.parameters));
+    const std::vector<Progress> all_progress = population.progress().to_host();
+    for (std::size_t unit = 0; unit < views.size(); ++unit) {
+      const Progress& progress = all_progress[unit];
+      traced.reports.push_back(
+          {.rays = std::int64_t{progress.rounds} * views[unit].budget.emitted,
+           .segments = progress.segments,
+           .leaked_rays = progress.leaked_rays,
+           .leaked_energy_share = progress.leaked_share / static_cast<float>(progress.rounds),
+           .converged = progress.converged,
+           .decayed = progress.decayed});
+    }
+    return encoder.encode(results, rows);
+  }
 };
 
-Tracer::Tracer(const Settings& settings, Directions directions)
-    : state_(std::make_unique<State>(settings, directions)) {}
+Tracer::Tracer(const Settings& settings, Directions directions,
+               std::optional<std::size_t> memory_bytes)
+    : state_(std::make_unique<State>(settings, directions,
+                                     memory_bytes.value_or(device::memory_budget() / 2))) {}
 Tracer::~Tracer() = default;
 
-std::size_t Tracer::preferred_units() const { return divide_up(device::concurrency(), 4); }
+std::size_t Tracer::preferred_units() const {
+  // A late epoch has about a thousand rays a unit, and a large GPU holds a quarter of a million.
+  if (device::kKind == device::Kind::cuda) return 256;
+  return kGpuLayout ? 8 : divide_up(device::concurrency(), 4);
+}
 
-Traced Tracer::trace(std::span<const Unit> units) {
-  if (units.empty()) return {};
+std::future<Traced> Tracer::start(std::span<const Unit> units) {
+  Traced traced;
+  std::vector<Encoder::Encoded> batches;
   std::vector<Prepared> prepared;
   std::vector<UnitView> views;
-  std::int64_t rows = 0;
   for (const Unit& unit : units) {
     state_->last = prepared.emplace_back(prepare(unit, state_->last));
-    views.push_back(state_->view_of(state_->last, rows));
-    rows += unit.receiver_count;
+    views.push_back(state_->view_of(state_->last));
   }
-  const bool any_mesh =
-      std::ranges::any_of(views, [](const UnitView& view) { return !view.room.is_shoebox; });
-  const Results results = state_->run(state_->upload(views), any_mesh);
-
-  Traced traced{
-      state_->encoder.encode(results, rows), state_->convergence.measure(results, rows), {}};
-  for (const Progress& progress : state_->population.progress().to_host()) {
-    traced.reports.push_back(
-        {.rays = std::int64_t{progress.rounds} * views[traced.reports.size()].budget.emitted,
-         .segments = progress.segments,
-         .leaked_rays = progress.leaked_rays,
-         .leaked_energy_share = progress.leaked_share / static_cast<float>(progress.rounds),
-         .converged = progress.converged,
-         .decayed = progress.decayed});
+  for (std::span<UnitView> left = views; !left.empty();) {
+    const std::size_t count = state_->units_that_fit(left);
+    batches.push_back(state_->trace_batch(left.first(count), traced));
+    left = left.subspan(count);
   }
-  return traced;
+  return std::async(std::launch::deferred,
+                    [traced = std::move(traced), batches = std::move(batches)]() mutable {
+                      Echograms& echograms = traced.echograms;
+                      for (Encoder::Encoded& batch : batches) {
+                        for (const std::uint64_t offset : std::span(batch.offsets).subspan(1))
+                          echograms.offsets.push_back(echograms.bytes.size() + offset);
+                        const std::span<const std::uint8_t> bytes = batch.bytes->wait();
+                        echograms.bytes.insert(echograms.bytes.end(), bytes.begin(), bytes.end());
+                        batch.bytes.reset();
+                      }
+                      return std::move(traced);
+                    });
 }
 
 }  // namespace echofield::sim

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -47,13 +49,19 @@ enum class Directions { kept, left_out };
 
 class Tracer {
  public:
-  Tracer(const Settings& settings, Directions directions);
+  /// Units are traced together as far as they fit in `memory_bytes`: by default, half of what the
+  /// device has free.
+  Tracer(const Settings& settings, Directions directions,
+         std::optional<std::size_t> memory_bytes = {});
   ~Tracer();
 
   /// How many units a call of `trace` should get to run at full speed.
   std::size_t preferred_units() const;
 
-  Traced trace(std::span<const Unit> units);
+  Traced trace(std::span<const Unit> units) { return start(units).get(); }
+  /// Returns once the units are traced, with the echograms still on their way to the host. Any
+  /// thread may get them, while this one goes on to the next units.
+  std::future<Traced> start(std::span<const Unit> units);
 
  private:
   struct State;

@@ -187,6 +187,9 @@ TEST_CASE("a unit's bits follow from its seed, and not from its batch") {
     singly.insert(singly.end(), one.echograms.bytes.begin(), one.echograms.bytes.end());
   }
   CHECK((singly == together.echograms.bytes));
+  const Traced in_little_memory = Tracer(without_air(), Directions::kept, 1 << 20).trace(units);
+  CHECK((in_little_memory.echograms.bytes == singly));
+  CHECK(in_little_memory.echograms.offsets == together.echograms.offsets);
   CHECK(energy_of(trace(flat, without_air(2)), 0) != energy_of(together, 0));
   for (std::size_t row = 0; row < together.echograms.size(); ++row)
     CHECK(is_valid_echogram(together.echograms[row]));

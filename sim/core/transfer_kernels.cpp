@@ -1,0 +1,96 @@
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/core/device.hpp"
+#include "sim/core/kokkos.hpp"
+
+namespace echofield::device {
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+namespace {
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) {
+    throw std::runtime_error(std::string("a copy from the GPU failed: ") +
+                             cudaGetErrorString(status));
+  }
+}
+
+}  // namespace
+
+struct Transfer::State {
+  int gpu = -1;
+  cudaStream_t stream = nullptr;
+  cudaEvent_t computed = nullptr;
+  void* pinned = nullptr;
+  std::size_t capacity = 0;
+
+  ~State() {
+    if (stream == nullptr) return;
+    cudaSetDevice(gpu);
+    cudaStreamSynchronize(stream);
+    cudaFreeHost(pinned);
+    cudaEventDestroy(computed);
+    cudaStreamDestroy(stream);
+  }
+};
+
+void Transfer::start(const void* from_device, std::size_t bytes) {
+  if (bytes == 0) return;
+  State& state = *state_;
+  if (state.stream == nullptr) {
+    state.gpu = Kokkos::Cuda().cuda_device();
+    check(cudaSetDevice(state.gpu));
+    check(cudaStreamCreateWithFlags(&state.stream, cudaStreamNonBlocking));
+    check(cudaEventCreateWithFlags(&state.computed, cudaEventDisableTiming));
+  }
+  if (bytes > state.capacity) {
+    state.capacity = 0;
+    check(cudaFreeHost(std::exchange(state.pinned, nullptr)));
+    check(cudaMallocHost(&state.pinned, bytes + bytes / 4));
+    state.capacity = bytes + bytes / 4;
+  }
+  check(cudaEventRecord(state.computed, Kokkos::Cuda().cuda_stream()));
+  check(cudaStreamWaitEvent(state.stream, state.computed, 0));
+  check(cudaMemcpyAsync(state.pinned, from_device, bytes, cudaMemcpyDeviceToHost, state.stream));
+}
+
+const void* Transfer::wait() {
+  if (state_->stream == nullptr) return nullptr;
+  check(cudaSetDevice(state_->gpu));  // each thread has its own current GPU
+  check(cudaStreamSynchronize(state_->stream));
+  return state_->pinned;
+}
+
+#else
+
+struct Transfer::State {
+  const char* from = nullptr;
+  std::size_t bytes = 0;
+  std::vector<char> copy;
+};
+
+void Transfer::start(const void* from_device, std::size_t bytes) {
+  state_->from = static_cast<const char*>(from_device);
+  state_->bytes = bytes;
+}
+
+const void* Transfer::wait() {
+  if constexpr (kKind == Kind::cpu) return state_->from;
+  // The emulated GPU copies as late as a real one might.
+  if (const char* from = std::exchange(state_->from, nullptr)) {
+    const Access access;
+    state_->copy.assign(from, from + state_->bytes);
+  }
+  return state_->copy.data();
+}
+
+#endif
+
+Transfer::Transfer() : state_(std::make_unique<State>()) {}
+Transfer::~Transfer() = default;
+
+}  // namespace echofield::device
