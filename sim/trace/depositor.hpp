@@ -65,7 +65,7 @@ class Depositor {
         (Numbers::iota() + (i * kMaxGroups + first)).store_chosen(groups, near + near_count);
         near_count += count_bits(groups);
       }
-      if (cell_counts_ != nullptr)
+      if (kGpuLayout || cell_counts_ != nullptr)
         directed[i] = {pair_sums(segment.weight), cell_of(-segment.direction)};
     }
 

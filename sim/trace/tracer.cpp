@@ -188,7 +188,7 @@ Tracer::Tracer(const Settings& settings, Directions directions,
                                      memory_bytes.value_or(device::memory_budget() / 2))) {}
 Tracer::~Tracer() = default;
 
-std::size_t Tracer::preferred_units() const {
+std::size_t Tracer::preferred_units() {
   // A late epoch has about a thousand rays a unit, and a large GPU holds a quarter of a million.
   if (device::kKind == device::Kind::cuda) return 256;
   return kGpuLayout ? 8 : divide_up(device::concurrency(), 4);

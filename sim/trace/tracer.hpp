@@ -56,7 +56,7 @@ class Tracer {
   ~Tracer();
 
   /// How many units a call of `trace` should get to run at full speed.
-  std::size_t preferred_units() const;
+  static std::size_t preferred_units();
 
   Traced trace(std::span<const Unit> units) { return start(units).get(); }
   /// Returns once the units are traced, with the echograms still on their way to the host. Any

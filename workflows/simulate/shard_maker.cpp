@@ -16,6 +16,18 @@ sim::Directions directions_for(const Job& job) {
   return needed ? sim::Directions::kept : sim::Directions::left_out;
 }
 
+/// A shard's results, which start at the given unit and row of `traced`.
+sim::Traced part_of(const sim::Traced& traced, std::int64_t unit, std::int64_t row,
+                    const PlannedShard& shard) {
+  const auto parameters = traced.parameters.begin() + row;
+  const auto reports = traced.reports.begin() + unit;
+  sim::Traced part{
+      {}, {parameters, parameters + shard.rows.count}, {reports, reports + shard.units}};
+  for (std::int64_t i = 0; i < shard.rows.count; ++i)
+    part.echograms.push_back(traced.echograms[row + i]);
+  return part;
+}
+
 }  // namespace
 
 io::Provenance provenance_of(const Job& job) {
@@ -42,7 +54,42 @@ void ShardMaker::make(std::int64_t number) {
   const PlannedShard& shard = plan_.shards()[number];
   const Share mine = group_.together([&] { return trace_share(shard); });
   if (group_.is_root()) next_unit_.set(0);
+  write(number, mine);
+}
 
+void ShardMaker::make_together(std::span<const std::int64_t> numbers) {
+  std::vector<sim::Unit> all;
+  for (const std::int64_t number : numbers) {
+    const PlannedShard& shard = plan_.shards()[number];
+    std::ranges::move(units(shard.first_unit, shard.units), std::back_inserter(all));
+  }
+  std::future<sim::Traced> arriving = tracer().start(all);
+  auto write_all = [this, numbers = std::vector(numbers.begin(), numbers.end()),
+                    all = std::move(all), arriving = std::move(arriving)]() mutable {
+    const sim::Traced traced = arriving.get();
+    std::int64_t unit = 0, row = 0;
+    for (const std::int64_t number : numbers) {
+      const PlannedShard& shard = plan_.shards()[number];
+      Share share;
+      add_batch(shard, shard.first_unit, std::span(all).subspan(unit, shard.units),
+                part_of(traced, unit, row, shard), share);
+      write(number, share);
+      unit += shard.units;
+      row += shard.rows.count;
+    }
+  };
+  finish();
+  // One thread drives the GPU. Waveforms need it while they are written, and overlap there instead.
+  if (job_.store() == Store::waveforms) return write_all();
+  writing_ = std::async(std::launch::async, std::move(write_all));
+}
+
+void ShardMaker::finish() {
+  if (writing_.valid()) writing_.get();
+}
+
+void ShardMaker::write(std::int64_t number, const Share& mine) {
+  const PlannedShard& shard = plan_.shards()[number];
   std::vector<io::Row> rows(shard.rows.count);
   for (const auto& [at, row] : group_.allgather(mine.rows)) rows[at] = row;
   std::vector<io::Trace> traces = group_.allgather(mine.traces);
@@ -65,29 +112,37 @@ void ShardMaker::make(std::int64_t number) {
   }
 }
 
-ShardMaker::Share ShardMaker::trace_share(const PlannedShard& shard) {
+sim::Tracer& ShardMaker::tracer() {
   if (!tracer_) tracer_.emplace(job_.settings(), directions_for(job_));
-  const auto step = std::clamp<std::int64_t>(shard.units / group_.size(), 1,
-                                             static_cast<std::int64_t>(tracer_->preferred_units()));
+  return *tracer_;
+}
+
+ShardMaker::Share ShardMaker::trace_share(const PlannedShard& shard) {
+  const auto step = std::clamp<std::int64_t>(
+      shard.units / group_.size(), 1, static_cast<std::int64_t>(sim::Tracer::preferred_units()));
   Share share;
   for (std::int64_t taken = 0; (taken = next_unit_.add(step)) < shard.units;) {
     const std::int64_t first_unit = shard.first_unit + taken;
     tick_(plan_.unit(first_unit).rows.first - shard.rows.first);
-    trace_batch(shard, first_unit, std::min(step, shard.units - taken), share);
+    const std::vector<sim::Unit> batch = units(first_unit, std::min(step, shard.units - taken));
+    add_batch(shard, first_unit, batch, tracer().trace(batch), share);
   }
   return share;
 }
 
-void ShardMaker::trace_batch(const PlannedShard& shard, std::int64_t first_unit, std::int64_t count,
-                             Share& share) {
+std::vector<sim::Unit> ShardMaker::units(std::int64_t first, std::int64_t count) {
   std::vector<sim::Unit> units;
-  for (std::int64_t index = first_unit; index < first_unit + count; ++index) {
+  for (std::int64_t index = first; index < first + count; ++index) {
     const PlannedUnit unit = plan_.unit(index);
     units.push_back({scene(unit.scene), unit.scene, unit.source, unit.first_receiver,
                      static_cast<int>(unit.rows.count)});
   }
-  sim::Traced traced = tracer_->trace(units);
+  return units;
+}
 
+void ShardMaker::add_batch(const PlannedShard& shard, std::int64_t first_unit,
+                           std::span<const sim::Unit> units, sim::Traced traced,
+                           Share& share) const {
   const std::int64_t first_row = plan_.unit(first_unit).rows.first - shard.rows.first;
   std::int64_t at = 0;
   for (std::size_t index = 0; index < units.size(); ++index) {
@@ -131,24 +186,35 @@ void ShardMaker::render(const Batch& batch, const std::vector<io::Row>& rows,
   const auto floats_in = [&](std::size_t row) {
     return static_cast<std::size_t>(rows[batch.first_row + row].length * response.channels());
   };
+  std::shared_ptr<Outgoing<float>> waiting;
+  std::int64_t waiting_row = 0;
+  const auto write_waiting = [&] {
+    if (waiting) writer.write_waveforms(waiting_row, waiting->wait());
+    waiting.reset();
+    tick_(std::ssize(rows));
+  };
   for (std::size_t first = 0, end = 0; first < batch.echograms.size(); first = end) {
     std::size_t floats = floats_in(end++);
     while (end < batch.echograms.size() &&
            floats + floats_in(end) <= sim::Renderer::preferred_floats()) {
       floats += floats_in(end++);
     }
-    writer.write_waveforms(batch.first_row + static_cast<std::int64_t>(first),
-                           renderer_->render(batch.echograms, first, end - first));
-    tick_(std::ssize(rows));
+    // A GPU renders and copies a piece while the last is written. A CPU writes each from its cache.
+    if (device::kKind == device::Kind::cpu) write_waiting();
+    auto next = renderer_->start(batch.echograms, first, end - first);
+    if (waiting) write_waiting();
+    waiting = std::move(next);
+    waiting_row = batch.first_row + static_cast<std::int64_t>(first);
   }
+  write_waiting();
 }
 
-std::vector<io::StoredScene> ShardMaker::scenes_starting_in(const PlannedShard& shard) {
+std::vector<io::StoredScene> ShardMaker::scenes_starting_in(const PlannedShard& shard) const {
   std::vector<io::StoredScene> scenes;
   for (std::int64_t index = shard.first_unit; index < shard.first_unit + shard.units; ++index) {
     const PlannedUnit unit = plan_.unit(index);
     if (unit.source != 0 || unit.first_receiver != 0) continue;
-    scenes.push_back({scene(unit.scene), unit.rows.first, job_.geometry_id(unit.scene),
+    scenes.push_back({job_.scene(unit.scene), unit.rows.first, job_.geometry_id(unit.scene),
                       job_.source_names(unit.scene), job_.receiver_names(unit.scene)});
   }
   return scenes;

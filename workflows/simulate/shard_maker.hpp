@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -18,7 +19,7 @@ namespace echofield::workflows {
 
 io::Provenance provenance_of(const Job& job);
 
-/// Traces, renders and writes shards, one at a time, as one of a group of ranks on a node.
+/// Traces, renders and writes shards, as one of a group of ranks on a node.
 class ShardMaker {
  public:
   /// Called between steps with how many of the shard's rows the group has traced, roughly.
@@ -31,6 +32,12 @@ class ShardMaker {
   /// The whole group calls it, and if it fails on any rank it throws on all. The shard gets its
   /// name only when it is whole.
   void make(std::int64_t number);
+
+  /// For a GPU, which a shard is too small to fill, in a group of one: traces the shards together.
+  /// Their files may still be being written when it returns, until the next call's trace is done.
+  void make_together(std::span<const std::int64_t> numbers);
+  /// Waits for those files.
+  void finish();
 
  private:
   /// Consecutive units that this rank traced.
@@ -50,12 +57,15 @@ class ShardMaker {
 
   const std::shared_ptr<const sim::Scene>& scene(std::int64_t index);
   Share trace_share(const PlannedShard& shard);
-  void trace_batch(const PlannedShard& shard, std::int64_t first_unit, std::int64_t count,
-                   Share& share);
+  sim::Tracer& tracer();
+  std::vector<sim::Unit> units(std::int64_t first, std::int64_t count);
+  void add_batch(const PlannedShard& shard, std::int64_t first_unit,
+                 std::span<const sim::Unit> units, sim::Traced traced, Share& share) const;
+  void write(std::int64_t number, const Share& mine);
   void write_payload(const std::filesystem::path& path, const std::vector<io::Row>& rows,
                      const std::vector<Batch>& batches);
   void render(const Batch& batch, const std::vector<io::Row>& rows, io::PayloadWriter& writer);
-  std::vector<io::StoredScene> scenes_starting_in(const PlannedShard& shard);
+  std::vector<io::StoredScene> scenes_starting_in(const PlannedShard& shard) const;
 
   const Job& job_;
   const Plan& plan_;
@@ -69,6 +79,7 @@ class ShardMaker {
   std::optional<sim::Renderer> renderer_;
   std::int64_t scene_index_ = -1;
   std::shared_ptr<const sim::Scene> scene_;
+  std::future<void> writing_;  ///< last, so that it ends before what it uses
 };
 
 }  // namespace echofield::workflows

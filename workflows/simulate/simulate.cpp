@@ -22,7 +22,7 @@ Plan plan_of(const Job& job) {
   return Plan(std::move(sizes));
 }
 
-Workload workload_of(const Plan& plan, const std::vector<std::int64_t>& shards) {
+Workload workload_of(const Plan& plan, std::span<const std::int64_t> shards) {
   Workload work{std::ssize(shards)};
   for (const std::int64_t shard : shards) {
     work.units += plan.shards()[shard].units;
@@ -38,29 +38,58 @@ Ranks form_group(const Ranks& node, int size) {
   return node.split(node.rank() * groups / node.size());
 }
 
+constexpr bool kOnCpu = device::kKind == device::Kind::cpu;
+
+/// The shards of each ticket: one on a CPU. A GPU gets as many as fill it, but leaves the other
+/// ranks their share.
+std::vector<std::span<const std::int64_t>> lots_of(const Plan& plan,
+                                                   std::span<const std::int64_t> shards,
+                                                   int ranks) {
+  const std::int64_t units = workload_of(plan, shards).units;
+  const auto full = kOnCpu ? 1
+                           : std::min<std::int64_t>(sim::Tracer::preferred_units(),
+                                                    divide_up<std::int64_t>(units, ranks));
+  std::vector<std::span<const std::int64_t>> lots;
+  while (!shards.empty()) {
+    std::size_t count = 0;
+    for (std::int64_t taken = 0; taken < full && count < shards.size(); ++count) {
+      taken += plan.shards()[shards[count]].units;
+    }
+    lots.push_back(shards.first(count));
+    shards = shards.subspan(count);
+  }
+  return lots;
+}
+
 /// What the groups of one run share.
 struct Run {
   const Job& job;
   const Plan& plan;
   const fs::path& folder;
-  const std::vector<std::int64_t>& shards;
+  const std::vector<std::span<const std::int64_t>>& lots;
   Tickets& tickets;
 
   /// Makes shards until none is left. A group that fails stops the others at their next shard.
   void make_shards(const Ranks& group, const ShardMaker::Tick& tick) const {
+    std::optional<ShardMaker> maker;
     try {
-      ShardMaker maker(job, plan, folder, group, tick);
+      maker.emplace(job, plan, folder, group, tick);
       for (std::int64_t rows_made = 0;;) {
         const std::int64_t ticket =
             group.broadcast_value(group.is_root() ? tickets.take(rows_made).value_or(-1) : 0);
-        if (ticket < 0) return;
-        maker.make(shards[ticket]);
-        rows_made = plan.shards()[shards[ticket]].rows.count;
+        if (ticket < 0) break;
+        if (kOnCpu) {
+          maker->make(lots[ticket].front());
+        } else {
+          maker->make_together(lots[ticket]);
+        }
+        rows_made = workload_of(plan, lots[ticket]).rows;
       }
     } catch (const std::exception&) {
       if (group.is_root()) tickets.cancel();
       throw;
     }
+    maker->finish();
   }
 };
 
@@ -69,13 +98,15 @@ void make_missing(const Job& job, const Plan& plan, const fs::path& folder,
                   const SimulateOptions& options) {
   const Workload work = workload_of(plan, shards);
   const Ranks node = ranks.node();
-  const Ranks group = form_group(node, group_size(ranks.size(), work.shards, work.units));
+  const Ranks group =
+      form_group(node, kOnCpu ? group_size(ranks.size(), work.shards, work.units) : 1);
+  const auto lots = lots_of(plan, shards, ranks.size());
   std::int64_t group_count = group.is_root() ? 1 : 0;
   ranks.allreduce(std::span(&group_count, 1));
   Tickets tickets(
-      ranks, work.shards,
+      ranks, std::ssize(lots),
       node.size() == ranks.size() ? Tickets::Through::memory : Tickets::Through::messages);
-  const Run run{job, plan, folder, shards, tickets};
+  const Run run{job, plan, folder, lots, tickets};
 
   const auto processes =
       ranks.size() > 1 ? 1 : std::clamp<std::int64_t>(options.processes, 1, work.shards);
