@@ -6,6 +6,7 @@ target_link_libraries(test_main PUBLIC Catch2::Catch2 echofield_sim)
 # One program for each folder, mirroring the source.
 foreach(folder sim learn io workflows)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_gpu\\.cpp$")
   if(sources)
     add_executable(test_${folder} ${sources})
     target_link_libraries(test_${folder} PRIVATE test_main echofield_${folder})
@@ -14,4 +15,10 @@ foreach(folder sim learn io workflows)
     endif()
     add_test(NAME ${folder} COMMAND test_${folder})
   endif()
+endforeach()
+
+# Programs that need the CUDA toolkit, or measure something.
+file(GLOB extras CONFIGURE_DEPENDS */*.cmake)
+foreach(extra IN LISTS extras)
+  include("${extra}")
 endforeach()

@@ -27,7 +27,9 @@ class Figure:
         return f"| {self.what} | {self.name} | {self.value:.2f}{unit} | {self.target:g}{unit} |"
 
 
-def run_seed(job: Path, seed: int, rows: list[int] | slice = slice(None)) -> tuple[Measures, Measures]:
+def run_seed(
+    job: Path, seed: int, rows: list[int] | slice = slice(None)
+) -> tuple[Measures, Measures]:
     """The stored parameters, and those measured on the waveforms."""
     out = job.with_suffix("")
     simulate(job, out, f"seed={seed}")
@@ -74,7 +76,9 @@ def apartment(folder: Path) -> Iterator[Figure]:
 
 def seminar_room(folder: Path) -> Iterator[Figure]:
     """Means of the ten pairs; absolute errors averaged from 500 Hz to 4 kHz."""
-    means = {r["parameter"]: by_band(r) for r in table(BRAS / "measured.csv") if r["source"] == "mean"}
+    means = {
+        r["parameter"]: by_band(r) for r in table(BRAS / "measured.csv") if r["source"] == "mean"
+    }
     run = run_seed(write_job(folder, BRAS), 1)
     for what, found in zip(("/parameters", "waveforms"), run, strict=True):
         for name, target in {"T30": 10, "EDT": 10, "C50": 1}.items():

@@ -15,7 +15,9 @@ def decay_time_s(curve_db: Floats, rate: int, top_db: float, bottom_db: float) -
 
 def measure(responses: Floats, rate: int) -> dict[str, Floats]:
     """T30, EDT, C50 and level of each row, by octave."""
-    found = {name: np.zeros((len(responses), len(BANDS_HZ))) for name in ("T30", "EDT", "C50", "level")}
+    found = {
+        name: np.zeros((len(responses), len(BANDS_HZ))) for name in ("T30", "EDT", "C50", "level")
+    }
     power = responses**2
     onsets = np.argmax(power >= 0.01 * power.max(axis=1, keepdims=True), axis=1)
     for band, centre_hz in enumerate(BANDS_HZ):

@@ -29,7 +29,9 @@ def simulate_box(echofield, folder, scene, absorption, extra=""):
 
 
 @pytest.mark.parametrize("flipped", [0, 3, 6])
-def test_a_box_reflects_with_the_root_of_what_it_keeps_however_it_is_given(echofield, tmp_path, flipped):
+def test_a_box_reflects_with_the_root_of_what_it_keeps_however_it_is_given(
+    echofield, tmp_path, flipped
+):
     corners = [f"v {x} {y} {z}" for z in (0, 20) for y in (0, 20) for x in (0, 20)]
     faces = [f"f {face[::-1] if i < flipped else face}" for i, face in enumerate(BOX_FACES)]
     (tmp_path / "box.obj").write_text("\n".join([*corners, *faces, ""]))
