@@ -36,7 +36,7 @@ def points(room: Path, role: str) -> dict[str, list[float]]:
 
 
 def write_job(folder: Path, room: Path, sources: Sequence[str] | None = None) -> Path:
-    """The benchmark's settings for the apartment, and the measurement's air for the seminar room."""
+    """The apartment gets the benchmark's settings, and the seminar room its measured air."""
     chosen = [at for name, at in points(room, "source").items() if not sources or name in sources]
     settings = (
         "[air]\ntemperature_c = 19.5\nhumidity_percent = 41.7\n"

@@ -37,4 +37,5 @@ def mras_sample(folder: Path, scenes: int = 20) -> Iterator[str]:
     with h5py.File(out / "dataset.h5") as file:
         responses = len(file["scene"])
     size = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
-    yield f"| {scenes} | {responses:,} | {1000 * seconds / responses:.2f} ms | {size / responses:,.0f} |"
+    each_ms = 1000 * seconds / responses
+    yield f"| {scenes} | {responses:,} | {each_ms:.2f} ms | {size / responses:,.0f} |"
