@@ -10,10 +10,15 @@ namespace echofield {
 
 #ifdef ECHOFIELD_GPU_LAYOUT
 
+#define ECHOFIELD_UNROLL_LANES
+
 ECHOFIELD_KERNEL Lanes reversed(Lanes a) { return a; }
 ECHOFIELD_KERNEL void transpose(Lanes (&/*rows*/)[kLanes]) {}
 
 #else
+
+/// Before a loop over lanes, so that its packs stay in registers.
+#define ECHOFIELD_UNROLL_LANES _Pragma("GCC unroll 16")
 
 /// Lane i of the result is lane `Choose(i)` of a and b, taken end to end.
 template <int (*Choose)(int, int), int N, int... I>

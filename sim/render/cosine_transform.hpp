@@ -57,7 +57,7 @@ struct CosineTransform {
 
     for (int first = 0; first < size; first += kLanes) {
       Lanes square[kLanes];
-#pragma GCC unroll 16
+      ECHOFIELD_UNROLL_LANES
       for (int i = 0; i < kLanes; ++i) {
         const int m = first + i;
         const bool even = (kLanes > 1 ? i : m) % 2 == 0;
@@ -66,7 +66,7 @@ struct CosineTransform {
         square[i] = even ? value.re : -value.im;
       }
       transpose(square);
-#pragma GCC unroll 16
+      ECHOFIELD_UNROLL_LANES
       for (int lane = 0; lane < kLanes; ++lane) square[lane].store(out + lane * size + first);
     }
   }

@@ -49,8 +49,8 @@ class Depositor {
         cell_counts_(tally.cell_counts_of(sheet)),
         ms_per_m_(batch.ms_per_m) {}
 
-  /// Takes at most kBlock segments, whose weights are counts for each metre. Returns their chords.
-  ECHOFIELD_KERNEL int deposit(const Segment* segments, int count) const {
+  /// Takes at most kBlock segments, whose weights are counts for each metre.
+  ECHOFIELD_KERNEL void deposit(const Segment* segments, int count) const {
     constexpr int kMaxGroups = kMaxUnitReceivers / kGroup;
     std::int32_t near[kBlock * kMaxGroups + kWide];  // segment × kMaxGroups + group
     int near_count = 0;
@@ -70,7 +70,7 @@ class Depositor {
     }
 
     Chords chords;
-    int waiting = 0, total = 0;
+    int waiting = 0;
     for (int pack = 0; pack < near_count * (kGroup / kWide); ++pack) {
       const auto pair = static_cast<std::uint32_t>(near[pack / (kGroup / kWide)]);
       const int slot =
@@ -78,10 +78,8 @@ class Depositor {
       waiting += cut_chords(segments, static_cast<int>(pair / kMaxGroups), slot, chords, waiting);
       if (waiting <= kRoom - kWide && pack + 1 < near_count * (kGroup / kWide)) continue;
       tally(segments, directed, chords, waiting);
-      total += waiting;
       waiting = 0;
     }
-    return total;
   }
 
  private:

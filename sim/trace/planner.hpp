@@ -27,7 +27,6 @@ struct RoundStarter {
     progress.band_worth = full_band_worth();
     progress.start_m = 0;
     progress.end_m = batch.units[unit].room.mean_free_path_m;
-    progress.tallied_share = 1;
     progress.population = batch.units[unit].budget.emitted;
     progress.epoch = 0;
     largest = max(largest, progress.population);
@@ -100,7 +99,6 @@ struct Planner {
       move(copies->leaked_weight, part->leaked_weight);
       move(copies->leaked_rays, part->leaked_rays);
       move(copies->segments, part->segments);
-      move(copies->chords, part->chords);
       copies->furthest_m = max(copies->furthest_m, part->furthest_m);
       part->furthest_m = 0;
     }
@@ -123,13 +121,9 @@ struct Planner {
         highest(weight_of(census.leaked_weight) * progress.energy_per_weight) / kSourceEnergy;
     progress.leaked_rays += census.leaked_rays;
     progress.segments += census.segments;
-    if (progress.rounds == 0) {
-      progress.first_segments += census.segments;
-      progress.first_chords += census.chords;
-    }
     progress.counting.to_m = max(progress.counting.to_m, static_cast<float>(census.furthest_m));
     census.leaked_weight = 0;
-    census.leaked_rays = census.segments = census.chords = census.furthest_m = 0;
+    census.leaked_rays = census.segments = census.furthest_m = 0;
 
     const auto audible = progress.energy_per_weight * total > 1e-25F;
     progress.energy_per_weight = select(audible, progress.energy_per_weight * total, Bands(0));
@@ -191,14 +185,7 @@ struct Planner {
     // Chance that comes in late moves only the end of the curve, which a slope hardly feels.
     if (left < kMostlyMeasured) progress.population = divide_up(progress.population, 2);
     if (left < kMeasured) progress.population = divide_up(budget.least, 4);
-    // A unit that needs many rounds lacks rays, not hits: in a dense grid each ray makes several.
-    if (progress.rounds >= kFullyTalliedRounds && thinning < 1) {
-      const float share = static_cast<float>(progress.first_segments) /
-                          static_cast<float>(progress.first_chords + 1);
-      progress.tallied_share = ceilf(16 * min(share, 1.0F)) / 16;
-    }
   }
-  static constexpr int kFullyTalliedRounds = 4;
 
   /// Gives every zone and band a share of the rays, however little energy it has. A zone with much
   /// gets more, because its errors flow on to the others.

@@ -30,7 +30,7 @@ inline constexpr float kCountsPerWeight = 0x1p49F;
 struct Census {
   BandCounts zone_weight[kMaxZones];
   BandCounts leaked_weight;
-  std::int64_t leaked_rays, segments, chords;
+  std::int64_t leaked_rays, segments;
   std::int32_t furthest_m;  ///< rounded up
 };
 
@@ -55,13 +55,11 @@ struct Progress {
   CountedStretch to_settle;  ///< empty unless it is due
   float start_m, end_m;      ///< of this epoch
   float stop_m;              ///< of every round; 0 until the first has found it
-  float tallied_share;       ///< of this epoch's segments
   int parents, population;   ///< in the last epoch and this; 0 once the round is over
   int rounds, epoch;         ///< those that are complete
   bool finished, converged, decayed;
   std::int64_t leaked_rays, segments;
-  std::int64_t first_segments, first_chords;  ///< of the first round
-  float leaked_share;                         ///< summed over rounds
+  float leaked_share;  ///< summed over rounds
 };
 
 }  // namespace echofield::sim

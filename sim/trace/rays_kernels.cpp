@@ -13,8 +13,9 @@ namespace {
 ECHOFIELD_KERNEL void reflect(const RoomView& room, const ImageTree& tree, Bands band_worth,
                               std::uint64_t bits, Ray& ray) {
   const auto uniform = [bits](int part) {
-    return (static_cast<float>(static_cast<std::int32_t>((bits >> (18 * part)) & 0x3ffff)) + 0.5F) *
-           0x1p-18F;
+    return (static_cast<float>(static_cast<std::int32_t>((bits >> (21 * part)) & 0x1fffff)) +
+            0.5F) *
+           0x1p-21F;
   };
   const Facet& facet = room.facets[ray.triangle];
   const Surface& surface = room.surfaces[facet.surface];
@@ -54,11 +55,11 @@ class Worker {
     int flying_count = 0;
     const Random random = epoch_random(view_, progress_);
     for (int i = 0; i < count; ++i) {
-      flights[i] = {random.stream(first + i).key(), {}, true};
+      flights[i] = {random.stream(first + i).key(), {}};
       flying[flying_count] = i;
       flying_count += goes_on(rays[i]);
     }
-    int segments = 0, chords = 0;
+    int segments = 0;
     for (int step = 0; flying_count > 0 && step < kMostSteps; ++step) {
       segments += flying_count;
       for (int i = 0; i < flying_count; ++i) turn(rays[flying[i]], flights[flying[i]]);
@@ -66,12 +67,11 @@ class Worker {
         flights[flying[i]].hit =
             view_.room.bvh.nearest(rays[flying[i]].position, rays[flying[i]].direction);
       }
-      chords += fly(rays, flights, flying, flying_count);
+      fly(rays, flights, flying, flying_count);
     }
     for (int i = 0; i < flying_count; ++i) rays[flying[i]].weight = 0;
     count_in(rays, count);
     add_to(census_.segments, segments);
-    add_to(census_.chords, chords);
   }
 
  private:
@@ -84,7 +84,6 @@ class Worker {
   struct Flight {
     std::uint64_t random_key;
     Hit hit;
-    bool tallied;
   };
 
   ECHOFIELD_KERNEL int goes_on(const Ray& ray) const {
@@ -97,17 +96,14 @@ class Worker {
     const std::uint64_t bits = random.bits();
     flight.random_key = random.key();
     reflect(view_.room, tree_, progress_.band_worth, bits, ray);
-    flight.tallied =
-        static_cast<float>(static_cast<std::int32_t>(bits >> 54)) < progress_.tallied_share * 1024;
   }
 
-  /// Moves the rays to their hits, drops from `flying` those that are done, and returns the chords.
-  ECHOFIELD_KERNEL int fly(Ray* rays, const Flight* flights, std::int32_t* flying,
-                           int& flying_count) const {
+  /// Moves the rays to their hits, and drops from `flying` those that are done.
+  ECHOFIELD_KERNEL void fly(Ray* rays, const Flight* flights, std::int32_t* flying,
+                            int& flying_count) const {
     const RoomView& room = view_.room;
-    const Bands counts_per_m =
-        progress_.energy_per_weight / progress_.counting.energy_per_weight *
-        (kCountsPerWeight / (view_.listeners.radius_m * progress_.tallied_share));
+    const Bands counts_per_m = progress_.energy_per_weight / progress_.counting.energy_per_weight *
+                               (kCountsPerWeight / view_.listeners.radius_m);
     Segment segments[kBlock];
     int segment_count = 0, left = 0;
     for (int i = 0; i < flying_count; ++i) {
@@ -116,7 +112,7 @@ class Worker {
       const float length_m = min(hit.distance_m, room.diagonal_m);
       segments[segment_count] = {ray.weight * counts_per_m, ray.position, ray.direction,
                                  ray.length_m, length_m};
-      segment_count += int{ray.image == ImageTree::kNone} & int{flights[flying[i]].tallied};
+      segment_count += int{ray.image == ImageTree::kNone};
       ray.length_m += length_m;
       if (hit.triangle < 0) {
         add_to(census_.leaked_rays, 1);
@@ -131,7 +127,7 @@ class Worker {
       left += goes_on(ray);
     }
     flying_count = left;
-    return depositor_.deposit(segments, segment_count);
+    depositor_.deposit(segments, segment_count);
   }
 
   ECHOFIELD_KERNEL void count_in(Ray* rays, int count) const {
