@@ -11,6 +11,8 @@ using Witness = Convergence::Witness;
 constexpr int kWitnesses = 48;
 /// Standard errors to reach, as a root mean square over receivers and bands.
 constexpr float kT30Target = 0.024F, kEdtTarget = 0.033F, kC50TargetDb = 0.42F;
+/// Past this, what comes late is too faint for its exact level to matter.
+constexpr float kClearestDb = 30;
 
 struct WitnessHearer {
   Results results;
@@ -33,9 +35,10 @@ struct WitnessHearer {
     const auto logarithm = [](Bands x) {
       return select(x > 0.0F, log2(x) * (1 / kLog2OfE), undefined());
     };
-    const Bands estimate[3] = {logarithm(bands(measured.t30_s)) * (1 / kT30Target),
-                               logarithm(bands(measured.edt_s)) * (1 / kEdtTarget),
-                               bands(measured.c50_db) * (1 / kC50TargetDb)};
+    const Bands estimate[3] = {
+        logarithm(bands(measured.t30_s)) * (1 / kT30Target),
+        logarithm(bands(measured.edt_s)) * (1 / kEdtTarget),
+        min(Bands(kClearestDb), bands(measured.c50_db)) * (1 / kC50TargetDb)};
     // Welford's update: round n moves the mean by 1/n of its own deviation.
     const auto n = static_cast<float>(results.progress[unit].rounds);
     Witness& witness = witnesses[index];

@@ -44,7 +44,7 @@ struct Planner {
   static constexpr float kMeasured = 2e-4F;        // T30 is known
   static constexpr float kInaudible = 1e-5F;       // the decay has fallen 60 dB
   static constexpr float kSilent = 1e-14F;         // beyond single precision
-  /// A zone that no ray has found counts as having heard this much of what the loudest has.
+  /// A zone that no ray has found counts as having heard this much of what all have.
   static constexpr float kQuietestZone = 1e-7F;
   /// Counts are settled, and given a new scale, when energy has fallen to this.
   static constexpr float kSettleBelow = 1.0F / 64;
@@ -66,6 +66,9 @@ struct Planner {
     const float left = weigh_bands(zones, progress);
 
     const bool extinct = highest(progress.energy_per_weight) == 0;
+    // The first round can miss the few directions that ring longest in a hard room. A later one
+    // that finds them moves the end.
+    if (progress.end_m >= progress.stop_m && left > 10 * enough()) progress.stop_m = 0;
     if (progress.stop_m == 0)
       find_stop(progress, left, extinct ? progress.counting.to_m + 2 * view.room.diagonal_m : 0);
     const bool over = extinct || (progress.stop_m > 0 && progress.end_m >= progress.stop_m);
@@ -136,29 +139,30 @@ struct Planner {
   /// receivers.
   ECHOFIELD_KERNEL float weigh_bands(const Zones& zones, Progress& progress) const {
     const Bands energy = progress.energy_per_weight * batch.through_air(progress.end_m);
-    Bands loudest = 1e-20F;
+    Bands everywhere = 1e-20F;
     for (int number = 0; number < zones.count; ++number) {
       ZoneState& zone = progress.zones[number];
       zone.exposure += zone.weight * energy * (progress.end_m - progress.start_m);
-      loudest = max(loudest, zone.exposure);
+      everywhere += zone.exposure;
     }
-    Bands left = 0;
+    // The whole counts too, since rays that fly far are seldom found where the receivers are.
+    Bands left = energy * progress.end_m / everywhere;
     for (int number = 0; number < zones.count; ++number) {
       if (!zones.has_receivers[number]) continue;
       const ZoneState& zone = progress.zones[number];
       // A zone may be empty only because no ray has found it yet, or by chance.
       const Bands coming = max(zone.weight, Bands(1e-3F)) * energy * progress.end_m;
-      left = max(left, coming / max(zone.exposure, loudest * kQuietestZone));
+      left = max(left, coming / max(zone.exposure, everywhere * kQuietestZone));
     }
     progress.band_worth = full_band_worth() * select(left < kMeasured, Bands(0.1F), Bands(1));
     return highest(left);
   }
 
+  ECHOFIELD_KERNEL float enough() const { return horizon.wanted_m > 0 ? kMeasured : kInaudible; }
+
   /// `silence_m` is where all sound has ended, or 0 while there is some.
   ECHOFIELD_KERNEL void find_stop(Progress& progress, float left, float silence_m) const {
-    const bool long_enough = horizon.wanted_m > 0
-                                 ? progress.end_m >= horizon.wanted_m && left < kMeasured
-                                 : left < kInaudible;
+    const bool long_enough = progress.end_m >= horizon.wanted_m && left < enough();
     if (silence_m > 0) {
       progress.stop_m = silence_m;
     } else if (long_enough || left < kSilent || progress.end_m >= horizon.limit_m) {

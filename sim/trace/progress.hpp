@@ -54,7 +54,7 @@ struct Progress {
   CountedStretch counting;
   CountedStretch to_settle;  ///< empty unless it is due
   float start_m, end_m;      ///< of this epoch
-  float stop_m;              ///< of every round; 0 until the first has found it
+  float stop_m;              ///< of every round; 0 while it is being sought
   int parents, population;   ///< in the last epoch and this; 0 once the round is over
   int rounds, epoch;         ///< those that are complete
   bool finished, converged, decayed;

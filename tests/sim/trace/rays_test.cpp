@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "sim/core/random.hpp"
+#include "sim/geometry/directions.hpp"
 #include "sim/trace/air.hpp"
 #include "sim/trace/listeners.hpp"
 #include "tests/support/rooms.hpp"
@@ -98,7 +99,7 @@ TEST_CASE("a receiver loses nothing to a wall or a corner") {
   const Traced traced =
       trace(box(uniform_material(0.03, 1),
                 {{3, 2.5, 1.5}, {3, 2.5, 0.001}, {3, 0.2, 0.1}, {5.999, 4.999, 2.999}}),
-            with_rays(20000));
+            with_rays(120000));
   for (const int row : {1, 2, 3}) {
     CHECK(db(energy_of(traced, row, 3, 100)) ==
           Approx(db(energy_of(traced, 0, 3, 100))).margin(0.25));
@@ -146,6 +147,33 @@ TEST_CASE("walls that absorb more never give a longer decay") {
     CHECK(time_s < last_s);
     last_s = time_s;
   }
+}
+
+TEST_CASE("a hard corridor rings as long as its lattice says") {
+  // Far from the source the images of a box fill space evenly, so the energy at a time is the mean
+  // over directions of what the walls met on the way have left.
+  const Vec3d size{20, 3, 3};
+  const auto lattice_energy = [&](double from_ms, double to_ms) {
+    constexpr int kDirections = 200000;
+    double total = 0;
+    for (int i = 0; i < kDirections; ++i) {
+      const Vec3f d = spiral_direction(i, kDirections);
+      const double per_m = -std::log(0.9) * (std::abs(d.x) / size.x + std::abs(d.y) / size.y +
+                                             std::abs(d.z) / size.z);
+      const auto left = [&](double ms) {
+        return std::exp(-per_m * ms * kSpeedOfSound / 1000) / per_m;
+      };
+      total += left(from_ms) - left(to_ms);
+    }
+    return 4 * kPi * total / (kDirections * size.x * size.y * size.z);
+  };
+  const Traced traced = trace(scene_of(shoebox_mesh(size), uniform_material(0.1, 0),
+                                       {{3.3, 1.1, 1.3}}, {{11.4, 1.8, 1.9}}));
+  CHECK(db(energy_of(traced, 0, 3, 300, 600)) == Approx(db(lattice_energy(300, 600))).margin(1));
+  CHECK(db(energy_of(traced, 0, 3, 1200, 2400)) ==
+        Approx(db(lattice_energy(1200, 2400))).margin(2));
+  const double end_ms = static_cast<double>(response_length(traced.echograms[0], {})) / 24;
+  CHECK(db(lattice_energy(end_ms, 1e6) / lattice_energy(0, 1e6)) < -55);
 }
 
 TEST_CASE("air follows ISO 9613-1, and adds its rate to the walls'") {
