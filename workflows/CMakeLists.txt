@@ -6,7 +6,7 @@ target_link_libraries(echofield_workflows PUBLIC echofield_io)
 # Commands register themselves, so their objects go straight into the program.
 file(GLOB program_sources CONFIGURE_DEPENDS program/*.cpp commands/*.cpp)
 add_executable(echofield main.cpp ${program_sources})
-set_target_properties(echofield PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+echofield_program(echofield)
 target_link_libraries(echofield PRIVATE echofield_workflows)
 
 # Each subject names its own libraries.

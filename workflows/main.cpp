@@ -9,8 +9,10 @@
 
 #include "io/dataset/version.hpp"
 #include "sim/core/error.hpp"
+#include "workflows/program/device_choice.hpp"
 #include "workflows/program/launch.hpp"
 #include "workflows/program/parse.hpp"
+#include "workflows/program/worker.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -22,7 +24,8 @@ void flush_results() {
   }
 }
 
-void dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
+void dispatch(const std::vector<std::string>& words, const DeviceChoice& device,
+              const Ranks& ranks) {
   const auto show = [&](const std::string& text) {
     if (ranks.is_root()) fmt::print("{}", text);
   };
@@ -38,14 +41,19 @@ void dispatch(const std::vector<std::string>& words, const Ranks& ranks) {
   if (command.runs_on == RunsOn::all_ranks) {
     require_connected(ranks);
     share_cores(ranks);
-    command.run({*arguments, ranks, words});
+    command.run({*arguments, ranks, words, device.settle(ranks)});
   } else {
     share_cores(Ranks());
-    ranks.on_root([&] { command.run({*arguments, Ranks(), words}); });
+    ranks.on_root([&] { command.run({*arguments, Ranks(), words, device.settle(Ranks())}); });
   }
 }
 
 int run(const std::vector<std::string>& words) {
+  if (is_worker() && words == std::vector<std::string>{kSurveyWord}) {
+    print_survey();
+    return 0;
+  }
+  const DeviceChoice device(words);
   const Ranks ranks = join_ranks();
   // Copies that MPI does not connect would all print the same, so only the first speaks.
   if (ranks.size() < launched_tasks() && !is_first_task()) {
@@ -58,7 +66,7 @@ int run(const std::vector<std::string>& words) {
   const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();
   std::optional<Failure> failure;
   try {
-    dispatch(words, ranks);
+    dispatch(words, device, ranks);
     flush_results();
   } catch (const std::exception&) {
     failure = Failure::of(std::current_exception());

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/dataset/version.hpp"
 #include "io/job/job_file.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/measure/parameters.hpp"
@@ -26,9 +27,10 @@ struct RowRange {
 struct Provenance {
   sim::Settings settings;
   Store store = Store::waveforms;
-  std::string job;          ///< every setting as used, as TOML
-  std::string fingerprint;  ///< of the job and its files
-  std::string version;      ///< of the program
+  std::string job;                       ///< every setting as used, as TOML
+  std::string fingerprint;               ///< of the job and its files
+  std::string version;                   ///< of the program
+  std::string device{program_device()};  ///< each kind rounds in its own way
 };
 
 /// Sums over traces. A trace is one source with up to 1024 of its receivers.

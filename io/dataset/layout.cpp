@@ -92,6 +92,7 @@ void write_provenance(hdf5::File& file, const Provenance& provenance) {
   file.set_attribute("format", kFormat);
   file.set_attribute("format_version", kDatasetFormatVersion);
   file.set_attribute("version", provenance.version);
+  file.set_attribute("device", provenance.device);
   file.set_attribute("job", provenance.job);
   file.set_attribute("fingerprint", provenance.fingerprint);
   file.set_attribute("store", std::string(store_name(provenance.store)));
@@ -115,8 +116,16 @@ Provenance read_provenance(const hdf5::File& file) {
         fmt::format("its format is version {}, and this program reads up to {}; update echofield",
                     format, kDatasetFormatVersion));
   }
-  return {read_settings(file), read_store(file), file.attribute<std::string>("job"),
-          file.attribute<std::string>("fingerprint"), file.attribute<std::string>("version")};
+  return {read_settings(file),
+          read_store(file),
+          file.attribute<std::string>("job"),
+          file.attribute<std::string>("fingerprint"),
+          file.attribute<std::string>("version"),
+          read_device(file)};
+}
+
+std::string read_device(const hdf5::File& file) {
+  return file.has_attribute("device") ? file.attribute<std::string>("device") : "cpu";
 }
 
 void write_totals(hdf5::File& file, const TraceTotals& totals) {

@@ -1,10 +1,12 @@
 """Fixtures that run the built program, alone or on several ranks."""
 
+import ctypes
 import os
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -61,9 +63,9 @@ class Program:
             assert process.returncode == 0, err
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
-    def refuses(self, *arguments: object, ranks: int | None = None, cwd: Path | None = None) -> str:
+    def refuses(self, *arguments: object, **how: Any) -> str:
         """Expects the status of bad input and one message, and returns standard error."""
-        result = self(*arguments, ranks=ranks, cwd=cwd, check=False, timeout=120)
+        result = self(*arguments, **how, check=False, timeout=120)
         assert result.returncode == BAD_INPUT, result.stderr
         assert result.stderr.count("echofield: ") == 1, result.stderr
         return result.stderr
@@ -75,6 +77,25 @@ def echofield() -> Program:
     path = Path(os.environ.get("ECHOFIELD", ROOT / "build" / "echofield")).resolve()
     assert path.is_file(), f"{path} is not built"
     return Program(path)
+
+
+@pytest.fixture
+def mock_driver(echofield: Program, monkeypatch: pytest.MonkeyPatch) -> dict[str, str]:
+    """The environment in which programs find tests/gpu/mock_driver.cpp, with one GPU."""
+    folder = echofield.path.parent / "tests" / "gpu" / "mock"
+    assert (folder / "libcuda.so.1").is_file(), f"{folder} is not built"
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    others = os.environ.get("LD_LIBRARY_PATH")
+    return {"LD_LIBRARY_PATH": f"{folder}:{others}" if others else str(folder)}
+
+
+@pytest.fixture
+def no_driver() -> None:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return
+    pytest.skip("this machine has an NVIDIA driver")
 
 
 @pytest.fixture(scope="session")

@@ -106,6 +106,8 @@ const Registration registration({
                 {"references", "N", "responses that the model is given", Times::at_most_once, "1"},
                 device_option()},
     .runs_on = RunsOn::all_ranks,
+    // Most of its time goes to preparing maps, which the CPU's ranks share out.
+    .repays_gpu = [](const Arguments&) { return false; },
     .run = run,
 });
 

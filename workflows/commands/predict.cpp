@@ -74,6 +74,7 @@ void run(const Call& call) {
   for (std::size_t i = 0; i < files.size(); ++i) {
     recordings.push_back(read_recording(files[i], receivers[i]));
   }
+  call.show_device();
   const Prediction prediction =
       predict_heatmaps(model, mesh, arguments.text("mesh"), source, recordings, height_m);
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -114,6 +115,7 @@ const Registration registration({
                 {"up", "z|y", "the mesh's upward axis", Times::at_most_once, "z"},
                 {"pictures", "png|pdf|svg", "their format", Times::at_most_once, "png"},
                 device_option()},
+    .repays_gpu = [](const Arguments&) { return false; },
     .run = run,
 });
 

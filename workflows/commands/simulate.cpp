@@ -5,8 +5,10 @@
 #include <chrono>
 
 #include "io/dataset/dataset.hpp"
+#include "sim/core/error.hpp"
 #include "workflows/program/command.hpp"
 #include "workflows/program/launch.hpp"
+#include "workflows/program/worker.hpp"
 #include "workflows/ranks/progress.hpp"
 #include "workflows/simulate/plan.hpp"
 #include "workflows/simulate/report.hpp"
@@ -14,16 +16,41 @@
 namespace echofield::workflows {
 namespace {
 
-/// How many processes to fork into. Only ranks that write a shard together need MPI, so only then
-/// does the command start again under mpirun.
+/// A job that comes through a pipe can be read only once.
+bool is_piped(const Arguments& arguments) {
+  std::error_code ignored;
+  return std::filesystem::is_other(std::filesystem::status(arguments.text("JOB"), ignored));
+}
+
+/// A CPU has finished a job of a few sources and responses by the time that CUDA has started.
+bool repays_gpu(const Arguments& arguments) {
+  constexpr std::int64_t kFewSources = 4;
+  constexpr std::int64_t kFewRows = 64;
+  constexpr std::int64_t kFewRays = 400'000;
+  if (is_piped(arguments)) return true;
+  try {
+    const Job job = Job::load(arguments.text("JOB"), arguments.texts("set"));
+    if (job.scene_count() > 1) return true;
+    const SceneSize size = job.size(0);
+    return size.sources > kFewSources || size.sources * size.receivers > kFewRows ||
+           size.sources * job.settings().solver.rays.value_or(0) > kFewRays;
+  } catch (const InputError&) {
+    return false;  // The ranks report it together.
+  }
+}
+
+/// How many processes to fork into. Ranks need MPI only to write a shard together or to share out
+/// GPUs, so only then does the command start again under mpirun.
 int take_cores(const Call& call, const Job& job, const std::filesystem::path& folder) {
-  if (ranks_to_start(2) == 1) return 1;
-  const Workload work = work_left(job, folder);
-  const int ranks = ranks_to_start(work.units);
-  // A job that came through a pipe cannot be read again.
-  const bool is_piped = std::filesystem::is_other(call.arguments.text("JOB"));
-  if (group_size(ranks, work.shards, work.units) > 1 && !is_piped) call.use_all_cores(ranks);
-  return ranks;
+  int ranks = ranks_to_start(2);
+  bool needs_mpi = false;
+  if (ranks > 1) {
+    const Workload work = work_left(job, folder);
+    ranks = ranks_to_start(is_worker() ? work.shards : work.units);
+    needs_mpi = is_worker() || group_size(ranks, work.shards, work.units) > 1;
+  }
+  call.use_all_cores(needs_mpi && !is_piped(call.arguments) ? ranks : 1);
+  return is_worker() ? 1 : ranks;
 }
 
 void report(const std::filesystem::path& folder, const Workload& made, std::int64_t ranks,
@@ -63,14 +90,16 @@ void run(const Call& call) {
 const Registration registration({
     .name = "simulate",
     .summary = "Simulate a job's room impulse responses into a dataset",
-    .details = "Without a launcher it uses every core that it is allowed. The same command again\n"
-               "finishes an interrupted dataset.",
+    .details =
+        "Without a launcher it uses every core, or GPU, that it is allowed. The same command\n"
+        "again finishes an interrupted dataset.",
     .operands = {{"JOB", "a job file (TOML), or a recipe's name such as mras-small"}},
     .options = {{"output,o", "DIR", "the dataset's folder", Times::once},
                 {"set", "KEY=VALUE",
                  "change a setting of the job, as in response.seconds=2; repeatable", Times::any},
                 device_option()},
     .runs_on = RunsOn::all_ranks,
+    .repays_gpu = repays_gpu,
     .run = run,
 });
 

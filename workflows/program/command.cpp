@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <optional>
 #include <string_view>
 
@@ -79,6 +80,11 @@ std::vector<Vec3d> Arguments::points(const std::string& name) const {
 
 void Call::use_all_cores(std::int64_t most_ranks) const {
   if (const int count = ranks_to_start(most_ranks); count > 1) relaunch(words, count);
+  show_device();
+}
+
+void Call::show_device() const {
+  if (ranks.is_root() && !device_line.empty()) std::fprintf(stderr, "%s\n", device_line.c_str());
 }
 
 Registration::Registration(Command command) {

@@ -26,7 +26,7 @@ struct Operand {
   Times times = Times::once;
 };
 
-/// `--device auto|cpu|cuda`. The framework checks it.
+/// `--device auto|cpu|cuda`. The framework checks it, and runs the command on that device.
 Option device_option();
 
 /// What the user typed. Names are an Option's long name, or an Operand's. A value that is not of
@@ -55,11 +55,14 @@ struct Call {
   Arguments arguments;
   Ranks ranks;
   std::vector<std::string> words;  ///< the command line, without the program's name
+  std::string device_line;         ///< says which device was chosen, unless that is plain
 
-  /// Without a launcher, runs this command line again on one rank for each allowed core, but on no
-  /// more than `most_ranks`, and exits as that run does. Returns if this process is to do the work
-  /// itself. Call it once the input is checked, before anything is printed or written.
+  /// Without a launcher, runs this command line again on one rank for each allowed core, or each
+  /// GPU, but on no more than `most_ranks`, and exits as that run does. If this process is to do
+  /// the work itself, shows the device and returns. Call it once the input is checked, before
+  /// anything is printed or written.
   void use_all_cores(std::int64_t most_ranks) const;
+  void show_device() const;
 };
 
 /// Which of a launcher's ranks run a command. With `root`, `Call::ranks` is a single rank.
@@ -72,6 +75,8 @@ struct Command {
   std::vector<Operand> operands{};
   std::vector<Option> options{};
   RunsOn runs_on = RunsOn::root;
+  /// Whether `--device auto` should look for a GPU. It is asked before MPI starts.
+  bool (*repays_gpu)(const Arguments&) = [](const Arguments&) { return true; };
   /// Fails by throwing. The message is printed once, and every rank ends with the same status.
   void (*run)(const Call&) = nullptr;
 };

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "sim/core/error.hpp"
+#include "workflows/program/worker.hpp"
 #include "workflows/ranks/cores.hpp"
 
 namespace echofield::workflows {
@@ -56,8 +57,10 @@ void share_cores(const Ranks& ranks) {
 }
 
 int ranks_to_start(std::int64_t most_ranks) {
-  if (ECHOFIELD_KERNELS_USE_THREADS || launcher_chose_ranks()) return 1;
-  return static_cast<int>(std::clamp<std::int64_t>(most_ranks, 1, allowed_cores()));
+  if (launcher_chose_ranks()) return 1;
+  const std::int64_t on_cpu = ECHOFIELD_KERNELS_USE_THREADS ? 1 : allowed_cores();
+  const std::int64_t places = is_worker() ? std::ssize(survey_gpus().gpus) : on_cpu;
+  return static_cast<int>(std::max<std::int64_t>(1, std::min(most_ranks, places)));
 }
 
 }  // namespace echofield::workflows

@@ -21,8 +21,8 @@ void require_connected(const Ranks& ranks);
 /// Gives OpenMP this rank's share of the node's allowed cores, unless the user has set a number.
 void share_cores(const Ranks& ranks);
 
-/// One for each allowed core, up to `most_ranks`. Just 1 if a launcher has chosen the ranks, or if
-/// the kernels fill the cores with threads.
+/// One for each allowed core, or in the CUDA worker each GPU, up to `most_ranks`. Just 1 if a
+/// launcher has chosen the ranks, or if the kernels fill the cores with threads.
 int ranks_to_start(std::int64_t most_ranks);
 
 /// Runs the command line under mpirun on this machine, passes signals on to it, and ends as it

@@ -1,6 +1,6 @@
 find_package(Boost 1.71 REQUIRED CONFIG COMPONENTS program_options)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-target_link_libraries(echofield PRIVATE Boost::program_options OpenMP::OpenMP_CXX)
+target_link_libraries(echofield PRIVATE Boost::program_options OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 if("OPENMP" IN_LIST Kokkos_DEVICES OR "THREADS" IN_LIST Kokkos_DEVICES)
   set(kernels_use_threads true)
@@ -11,3 +11,5 @@ set_source_files_properties(program/launch.cpp PROPERTIES COMPILE_DEFINITIONS
   "ECHOFIELD_KERNELS_USE_THREADS=${kernels_use_threads}")
 set_source_files_properties(program/relaunch.cpp PROPERTIES COMPILE_DEFINITIONS
   "ECHOFIELD_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")
+set_source_files_properties(program/driver.cpp PROPERTIES COMPILE_DEFINITIONS
+  "ECHOFIELD_CUDA_MAJOR=${echofield_cuda_major};ECHOFIELD_CUDA_ARCHITECTURE=${echofield_cuda_architecture}")

@@ -116,10 +116,7 @@ void check_options(const Command& command, Arguments::Values& values) {
 }
 
 void check_device(const std::string& device) {
-  if (device == "cuda") {
-    throw InputError("--device cuda: this build has no CUDA; use --device cpu, or leave it out");
-  }
-  if (device != "auto" && device != "cpu") {
+  if (device != "auto" && device != "cpu" && device != "cuda") {
     throw InputError(fmt::format("--device is \"{}\"; it must be auto, cpu or cuda", device));
   }
 }

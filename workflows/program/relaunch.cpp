@@ -127,12 +127,10 @@ sigset_t signals_to_pass_on() {
 
 /// Returns mpirun's exit status. A signal that ends it ends this process too.
 int run_mpirun(std::span<const std::string> words, int ranks, Purpose purpose) {
-  std::vector<std::string> command{ECHOFIELD_MPIEXEC,
-                                   "--stdin",
-                                   "none",
-                                   "-n",
-                                   std::to_string(ranks),
-                                   fs::read_symlink("/proc/self/exe").string()};
+  const char* named = std::getenv("ECHOFIELD_MPIEXEC");
+  std::vector<std::string> command{
+      named != nullptr ? named : ECHOFIELD_MPIEXEC, "--stdin", "none", "-n", std::to_string(ranks),
+      fs::read_symlink("/proc/self/exe").string()};
   command.insert(command.end(), words.begin(), words.end());
 
   sigset_t awaited = signals_to_pass_on();

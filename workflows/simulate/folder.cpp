@@ -75,9 +75,28 @@ bool opens_as_dataset(const fs::path& folder) {
   }
 }
 
-/// Another version of the program may trace differently, and cut other shards. Its finished
-/// dataset stands, but nothing is added to its shards.
-std::optional<std::string> other_version(const fs::path& folder, const io::Provenance& provenance) {
+std::optional<std::string> difference(const io::hdf5::File& shard,
+                                      const io::Provenance& provenance) {
+  if (const auto version = shard.attribute<std::string>("version"); version != provenance.version) {
+    return fmt::format(
+        "echofield {} began this dataset, and {} may give other results; "
+        "finish it with that version, or give another folder",
+        version, provenance.version);
+  }
+  if (const std::string device = io::read_device(shard); device != provenance.device) {
+    return fmt::format(
+        "this dataset was begun on device {0}, and {1} rounds differently, so "
+        "the two would give a mix that no run repeats; finish it with --device {0}, "
+        "or give another folder",
+        device, provenance.device);
+  }
+  return std::nullopt;
+}
+
+/// Another version of the program may trace differently, and cut other shards; another kind of
+/// device gives other bits. Their finished dataset stands, but nothing is added to their shards.
+/// Returns the reason, if there are such.
+std::optional<std::string> other_maker(const fs::path& folder, const io::Provenance& provenance) {
   if (!fs::is_directory(folder / io::kShardFolder)) return std::nullopt;
   std::optional<std::string> other;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder / io::kShardFolder)) {
@@ -86,9 +105,7 @@ std::optional<std::string> other_version(const fs::path& folder, const io::Prove
     if (other || entry.path().extension() != ".h5" || !entry.is_regular_file()) continue;
     try {
       const auto file = io::hdf5::File::open(entry.path());
-      if (!io::is_dataset_file(file)) continue;
-      const auto version = file.attribute<std::string>("version");
-      if (version != provenance.version) other = version;
+      if (io::is_dataset_file(file)) other = difference(file, provenance);
     } catch (const InputError&) {
       continue;  // A damaged shard is made again.
     }
@@ -130,11 +147,9 @@ Missing find_missing(const fs::path& folder, const io::Provenance& provenance, c
   check_is_folder(folder);
   check_is_folder(folder / io::kShardFolder);
   const bool has_index = has_own_index(folder, provenance);
-  if (const auto version = other_version(folder, provenance)) {
+  if (const auto reason = other_maker(folder, provenance)) {
     if (has_index && opens_as_dataset(folder)) return {false, {}};
-    refuse(folder, fmt::format("echofield {} began this dataset, and {} may give other results; "
-                               "finish it with that version, or give another folder",
-                               *version, provenance.version));
+    refuse(folder, *reason);
   }
   Missing missing;
   for (std::int64_t shard = 0; shard < std::ssize(plan.shards()); ++shard) {

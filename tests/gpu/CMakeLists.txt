@@ -1,0 +1,9 @@
+add_executable(gpu_compare compare.cpp)
+echofield_program(gpu_compare)
+find_package(nlohmann_json 3 REQUIRED)
+target_link_libraries(gpu_compare PRIVATE echofield_io nlohmann_json::nlohmann_json)
+
+# Found only by tests that put its folder in LD_LIBRARY_PATH.
+add_library(mock_driver SHARED mock_driver.cpp)
+set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/mock")

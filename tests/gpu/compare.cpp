@@ -1,0 +1,239 @@
+// The comparisons of check.sh, for a node that may have no Python. Each prints one line, and ends
+// with status 0 if the two sides agree, 1 if they do not, and 2 if they could not be compared.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <span>
+#include <stdexcept>
+
+#include "io/dataset/dataset.hpp"
+#include "io/dataset/layout.hpp"
+#include "io/model/model_file.hpp"
+#include "sim/render/renderer.hpp"
+
+namespace echofield {
+namespace {
+
+using Words = std::span<const std::string>;
+
+constexpr const char* kUsage = R"(usage:
+  gpu_compare parameters DIR SEED_DIR...   is DIR one more seed among these?
+  gpu_compare waveforms DIR ECHOGRAM_DIR   do the echograms render here to DIR's waveforms?
+  gpu_compare rate ECHOGRAM_DIR SECONDS    render to host memory for about so long
+  gpu_compare weights MODEL OTHER START    did two runs from START end in the same place?
+  gpu_compare scores JSON OTHER            do two outputs of evaluate agree?)";
+
+void require(bool condition, const std::string& cause) {
+  if (!condition) throw std::runtime_error(cause);
+}
+
+double square(double value) { return value * value; }
+
+/// Every row and band of one parameter. Times are taken as logarithms, so that errors are relative.
+std::vector<double> cells_of(const io::Dataset& dataset, std::size_t column) {
+  std::vector<double> cells;
+  for (const sim::Parameters& row : dataset.parameters({0, dataset.row_count()})) {
+    for (const double value : row.*io::kParameterColumns[column].bands) {
+      cells.push_back(column < 2 ? std::log(value) : value);
+    }
+  }
+  return cells;
+}
+
+/// How far a run lies from the mean of some seeds, in units of how far a further seed would.
+struct Distance {
+  double scatter = 0;     ///< cell by cell, as a root mean square
+  double bias = 0;        ///< of the mean over cells: Student's t
+  double lost_share = 0;  ///< of the cells that every seed defines
+};
+
+Distance distance(const std::vector<double>& run, const std::vector<std::vector<double>>& seeds) {
+  // Where seeds hardly differ, as in the direct sound, the rounding of floats is all that is left.
+  constexpr double kRounding = 1e-4;
+  const auto count = static_cast<double>(seeds.size());
+  std::vector<double> seed_sums(seeds.size());
+  double cells = 0, lost = 0, sum = 0, squares = 0, seed_squares = 0;
+  for (std::size_t cell = 0; cell < run.size(); ++cell) {
+    double mean = 0;
+    for (const auto& seed : seeds) mean += seed[cell] / count;
+    if (!std::isfinite(mean)) continue;
+    if (!std::isfinite(run[cell])) {
+      lost += 1;
+      continue;
+    }
+    cells += 1;
+    sum += run[cell] - mean;
+    squares += square(run[cell] - mean);
+    for (std::size_t seed = 0; seed < seeds.size(); ++seed) {
+      seed_sums[seed] += seeds[seed][cell] - mean;
+      seed_squares += square(seeds[seed][cell] - mean);
+    }
+  }
+  require(2 * cells > static_cast<double>(run.size()), "most of the parameters are undefined");
+  // A further seed differs from the mean by its own variance and by the mean's.
+  const auto expected = [&](double sum_of_squares) {
+    return std::max(std::sqrt(sum_of_squares / (count - 1) * (1 + 1 / count)), kRounding);
+  };
+  const double sum_squares =
+      std::inner_product(seed_sums.begin(), seed_sums.end(), seed_sums.begin(), 0.0);
+  return {std::sqrt(squares / cells) / expected(seed_squares / cells),
+          std::abs(sum / cells) / expected(sum_squares / square(cells)), lost / (cells + lost)};
+}
+
+bool parameters(Words folders) {
+  // With eight seeds, t passes 6 once in 1,800 times.
+  constexpr Distance kMost{.scatter = 1.5, .bias = 6, .lost_share = 0.001};
+  const std::vector<io::Dataset> datasets(folders.begin(), folders.end());
+  Distance worst;
+  for (std::size_t column = 0; column < io::kParameterColumns.size(); ++column) {
+    std::vector<std::vector<double>> seeds;
+    for (const io::Dataset& seed : std::span(datasets).subspan(1)) {
+      require(seed.row_count() == datasets[0].row_count(), "the datasets differ in size");
+      seeds.push_back(cells_of(seed, column));
+    }
+    const Distance found = distance(cells_of(datasets[0], column), seeds);
+    fmt::print(stderr, "{}: scatter {:.2f}, bias {:.2f}, undefined share {:.2g}\n",
+               io::kParameterColumns[column].name, found.scatter, found.bias, found.lost_share);
+    worst = {std::max(worst.scatter, found.scatter), std::max(worst.bias, found.bias),
+             std::max(worst.lost_share, found.lost_share)};
+  }
+  fmt::print(
+      "scatter {:.2f} of that of {} seeds (at most {}), bias {:.1f} sd (at most {}){}\n",
+      worst.scatter, datasets.size() - 1, kMost.scatter, worst.bias, kMost.bias,
+      worst.lost_share > 0 ? fmt::format(", {:.2g}% undefined", 100 * worst.lost_share) : "");
+  return worst.scatter <= kMost.scatter && worst.bias <= kMost.bias &&
+         worst.lost_share <= kMost.lost_share;
+}
+
+/// The length of a - b over that of a - origin. With no origin it is zero.
+double relative_distance(std::span<const float> a, std::span<const float> b,
+                         std::span<const float> origin = {}) {
+  require(a.size() == b.size() && (origin.empty() || origin.size() == a.size()), "sizes differ");
+  double apart = 0, size = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    apart += square(a[i] - b[i]);
+    size += square(a[i] - (origin.empty() ? 0 : origin[i]));
+  }
+  require(std::isfinite(apart) && size > 0, "the values are not finite, or are all zero");
+  return std::sqrt(apart / size);
+}
+
+bool waveforms(const io::Dataset& stored, const io::Dataset& echograms) {
+  // A float rounds at -144 dB, and a transform and a fractional delay each lose some of that.
+  constexpr double kMostDb = -80;
+  require(stored.store() == io::Store::waveforms && echograms.store() == io::Store::echograms &&
+              stored.row_count() == echograms.row_count(),
+          "it takes one job, stored as waveforms and as echograms");
+  double worst = 0;
+  for (std::int64_t row = 0; row < stored.row_count(); ++row) {
+    worst = std::max(
+        worst, relative_distance(echograms.waveform(row).samples, stored.waveform(row).samples));
+  }
+  const double worst_db = 20 * std::log10(worst);
+  fmt::print("{} rows, {}\n", stored.row_count(),
+             worst == 0
+                 ? "the same bits"
+                 : fmt::format("worst difference {:.0f} dB (at most {})", worst_db, kMostDb));
+  return worst_db <= kMostDb;
+}
+
+/// As simulate does it: each piece is rendered while the last is copied.
+void render_all(sim::Renderer& renderer, const sim::Echograms& echograms,
+                const sim::Response& response) {
+  std::shared_ptr<Outgoing<float>> waiting;
+  for (std::size_t first = 0, end = 0; first < echograms.size(); first = end) {
+    for (std::size_t floats = 0; end < echograms.size(); ++end) {
+      floats += sim::response_length(echograms[end], response) * response.channels();
+      if (end > first && floats > sim::Renderer::preferred_floats()) break;
+    }
+    auto next = renderer.start(echograms, first, end - first);
+    if (waiting) waiting->wait();
+    waiting = std::move(next);
+  }
+  if (waiting) waiting->wait();
+}
+
+bool rate(const io::Dataset& dataset, double seconds) {
+  constexpr std::int64_t kRowsAtOnce = device::kKind == device::Kind::cuda ? 4096 : 16;
+  const sim::Response& response = dataset.settings().response;
+  sim::Renderer renderer(response);
+  std::chrono::duration<double> taken{};
+  std::int64_t rows = 0;
+  // Pieces come from all over the dataset. The first, which allocates, is not timed.
+  for (std::int64_t piece = 0; taken.count() < seconds; ++piece) {
+    const std::int64_t count = std::min(kRowsAtOnce, dataset.row_count());
+    const std::int64_t first = piece * 104'729 % (dataset.row_count() - count + 1);
+    const sim::Echograms echograms = dataset.echograms({first, count});
+    const auto start = std::chrono::steady_clock::now();
+    render_all(renderer, echograms, response);
+    if (piece == 0) continue;
+    taken += std::chrono::steady_clock::now() - start;
+    rows += count;
+  }
+  fmt::print("{:.0f} waveforms a second, of {} channels, into host memory\n",
+             static_cast<double>(rows) / taken.count(), response.channels());
+  return true;
+}
+
+std::vector<float> weights_of(const std::string& path) {
+  std::vector<float> all;
+  for (const auto& array : io::read_model(path).weights) {
+    all.insert(all.end(), array.values.begin(), array.values.end());
+  }
+  return all;
+}
+
+bool weights(Words models) {
+  // Adam gives a gradient near zero a whole step, so rounding shows. Other samples give about 1.
+  constexpr double kMost = 0.2;
+  const double share =
+      relative_distance(weights_of(models[0]), weights_of(models[1]), weights_of(models[2]));
+  fmt::print("weights differ by {:.2g} of the way they came (at most {})\n", share, kMost);
+  return share <= kMost;
+}
+
+bool scores(Words files) {
+  constexpr double kMostPercent = 1;
+  const auto one = nlohmann::json::parse(std::ifstream(files[0]));
+  const auto other = nlohmann::json::parse(std::ifstream(files[1]));
+  require(!one.at("model").empty() && one.at("samples") == other.at("samples"), "samples differ");
+  double worst_percent = 0;
+  for (const auto& [name, score] : one.at("model").items()) {
+    const double ratio =
+        other.at("model").at(name).at("mean").get<double>() / score.at("mean").get<double>();
+    require(std::isfinite(ratio), name + " has no score");
+    worst_percent = std::max(worst_percent, 100 * std::abs(ratio - 1));
+  }
+  fmt::print("scores differ by {:.2g}% (at most {})\n", worst_percent, kMostPercent);
+  return worst_percent <= kMostPercent;
+}
+
+bool run(const std::string& what, Words words) {
+  if (what == "parameters" && words.size() >= 4) return parameters(words);
+  if (what == "waveforms" && words.size() == 2) {
+    return waveforms(io::Dataset(words[0]), io::Dataset(words[1]));
+  }
+  if (what == "rate" && words.size() == 2) return rate(io::Dataset(words[0]), std::stod(words[1]));
+  if (what == "weights" && words.size() == 3) return weights(words);
+  if (what == "scores" && words.size() == 2) return scores(words);
+  throw std::runtime_error(kUsage);
+}
+
+}  // namespace
+}  // namespace echofield
+
+int main(int argc, char** argv) {
+  try {
+    echofield::require(argc > 1, echofield::kUsage);
+    return echofield::run(argv[1], std::vector<std::string>(argv + 2, argv + argc)) ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 2;
+  }
+}

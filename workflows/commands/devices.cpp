@@ -1,0 +1,27 @@
+#include <fmt/core.h>
+
+#include "workflows/program/command.hpp"
+#include "workflows/program/worker.hpp"
+#include "workflows/ranks/cores.hpp"
+#include "workflows/simulate/report.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+void run(const Call& /*call*/) {
+  fmt::print("cpu: {}\n", counted(allowed_cores(), "core"));
+  const GpuSurvey survey = survey_gpus();
+  for (const Gpu& gpu : survey.gpus) fmt::print("{} {}: {}\n", survey.kind, gpu.ordinal, gpu.name);
+  if (!survey.gpus.empty()) return;
+  fmt::print("cuda {}: {}; {}\n", survey.is_passed_over ? "unusable" : "absent", survey.cause,
+             survey.remedy);
+}
+
+const Registration registration({
+    .name = "devices",
+    .summary = "List the cores and GPUs that can be used here, or say why no GPU can",
+    .run = run,
+});
+
+}  // namespace
+}  // namespace echofield::workflows
