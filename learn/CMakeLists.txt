@@ -1,8 +1,17 @@
-# oneDNN's own CMake package asks for OpenCL, which nothing here uses.
-find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
-find_library(DNNL_LIBRARY dnnl REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+add_subdirectory(cuda)
+find_package(Threads REQUIRED)
 
-echofield_library(learn)
-target_include_directories(echofield_learn SYSTEM PRIVATE "${DNNL_INCLUDE_DIR}")
-target_link_libraries(echofield_learn PUBLIC echofield_sim PRIVATE "${DNNL_LIBRARY}" OpenMP::OpenMP_CXX)
+if(ECHOFIELD_CUDA)
+  echofield_library(learn EXCLUDE "/learn/(cuda/[^/]+|backend/onednn\\.cpp)$")
+  target_link_libraries(echofield_learn PRIVATE echofield_cuda)
+else()
+  # oneDNN's own CMake package asks for OpenCL, which nothing here uses.
+  find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.hpp REQUIRED)
+  find_library(DNNL_LIBRARY dnnl REQUIRED)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+  echofield_library(learn EXCLUDE "/learn/cuda/[^/]+$")
+  target_include_directories(echofield_learn SYSTEM PRIVATE "${DNNL_INCLUDE_DIR}")
+  target_link_libraries(echofield_learn PRIVATE "${DNNL_LIBRARY}" OpenMP::OpenMP_CXX)
+endif()
+target_link_libraries(echofield_learn PUBLIC echofield_sim PRIVATE Threads::Threads)

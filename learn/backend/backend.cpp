@@ -1,15 +1,19 @@
 #include "learn/backend/backend.hpp"
 
+#ifdef ECHOFIELD_CUDA
+#include "learn/cuda/cudnn.hpp"
+#else
 #include "learn/backend/onednn.hpp"
+#endif
 
 namespace echofield::learn {
 
-std::vector<std::unique_ptr<Backend>> available_backends() {
-  std::vector<std::unique_ptr<Backend>> backends;
-  backends.push_back(onednn_backend());
-  return backends;
+std::unique_ptr<Backend> default_backend() {
+#ifdef ECHOFIELD_CUDA
+  return cuda::cudnn_backend();
+#else
+  return onednn_backend();
+#endif
 }
-
-std::unique_ptr<Backend> default_backend() { return std::move(available_backends().front()); }
 
 }  // namespace echofield::learn

@@ -3,8 +3,8 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
-#include <vector>
 
 #include "learn/tensor/tensor.hpp"
 
@@ -19,6 +19,7 @@ struct ConvolutionProblem {
   int stride = 1;
   int padding = 0;
   int groups = 1;
+  Precision precision = Precision::fp32;  ///< of both images and the weights
 
   Shape output() const {
     const auto side = [&](int size) { return (size + 2 * padding - kernel) / stride + 1; };
@@ -30,6 +31,8 @@ struct ConvolutionProblem {
   auto operator<=>(const ConvolutionProblem&) const = default;
 };
 
+enum class ConvolutionPass { forward, data_gradient, weight_gradient };
+
 /// C = A B for row-major matrices: C is rows × columns, and `depth` is summed over.
 struct MatrixProduct {
   int rows = 0;
@@ -37,27 +40,30 @@ struct MatrixProduct {
   int depth = 0;
   bool a_transposed = false;  ///< A is stored as depth × rows
   bool b_transposed = false;  ///< B is stored as columns × depth
+  auto operator<=>(const MatrixProduct&) const = default;
 };
 
-/// The arithmetic that a vendor's library does best. Pointers are device memory, results overwrite
-/// what was there, and calls are ordered with the Kokkos kernels round them. The same call gives
-/// the same bits. A transposed convolution is `data_gradient` run forwards.
+/// The arithmetic that a vendor's library does best. Pointers are device memory aligned to 16
+/// bytes, results overwrite what was there, and calls are ordered with the Kokkos kernels round
+/// them. The same call gives the same bits. A transposed convolution is `data_gradient` run
+/// forwards.
 class Backend {
  public:
   virtual ~Backend() = default;
   virtual std::string_view name() const = 0;
+  /// Why this device cannot convolve in that precision; empty if it can.
+  virtual std::string obstacle_to(Precision precision) const = 0;
 
-  virtual void convolve(const ConvolutionProblem& problem, const float* input, const float* weights,
-                        float* output) = 0;
-  virtual void data_gradient(const ConvolutionProblem& problem, const float* output_gradient,
-                             const float* weights, float* input_gradient) = 0;
-  virtual void weight_gradient(const ConvolutionProblem& problem, const float* input,
-                               const float* output_gradient, float* weight_gradient) = 0;
+  virtual void convolve(const ConvolutionProblem& problem, const void* input, const void* weights,
+                        void* output) = 0;
+  virtual void data_gradient(const ConvolutionProblem& problem, const void* output_gradient,
+                             const void* weights, void* input_gradient) = 0;
+  virtual void weight_gradient(const ConvolutionProblem& problem, const void* input,
+                               const void* output_gradient, void* weight_gradient) = 0;
   virtual void multiply(const MatrixProduct& product, const float* a, const float* b, float* c) = 0;
 };
 
-/// Every back end that can work on this build's device memory, the fastest first.
-std::vector<std::unique_ptr<Backend>> available_backends();
+/// The one that works on this build's device memory: cuDNN with CUDA, and otherwise oneDNN.
 std::unique_ptr<Backend> default_backend();
 
 }  // namespace echofield::learn

@@ -11,16 +11,20 @@ namespace {
 
 using Layout = dnnl::memory::desc;
 using Tag = dnnl::memory::format_tag;
-constexpr auto kFloat = dnnl::memory::data_type::f32;
 constexpr auto kDirect = dnnl::algorithm::convolution_direct;
 
 /// Bounds the memory of generated code when every scene has another shape.
 constexpr std::size_t kMaxPlans = 2048;
 
-enum class Pass { forward, data_gradient, weight_gradient };
+using Pass = ConvolutionPass;
 
-Layout image_layout(Shape s) {
-  return {{s.samples, s.channels, s.rows, s.columns}, kFloat, Tag::nhwc};
+dnnl::memory::data_type type_of(const ConvolutionProblem& p) {
+  using Type = dnnl::memory::data_type;
+  return p.precision == Precision::fp32 ? Type::f32 : Type::bf16;
+}
+
+Layout image_layout(const ConvolutionProblem& p, Shape s) {
+  return {{s.samples, s.channels, s.rows, s.columns}, type_of(p), Tag::nhwc};
 }
 
 dnnl::memory::dims weight_sizes(const ConvolutionProblem& p) {
@@ -29,7 +33,7 @@ dnnl::memory::dims weight_sizes(const ConvolutionProblem& p) {
 }
 
 Layout stored_weight_layout(const ConvolutionProblem& p) {
-  return {weight_sizes(p), kFloat, p.groups == 1 ? Tag::ohwi : Tag::gohwi};
+  return {weight_sizes(p), type_of(p), p.groups == 1 ? Tag::ohwi : Tag::gohwi};
 }
 
 /// Version 2 describes the operation in an object of its own; version 3 takes the same arguments
@@ -67,8 +71,19 @@ class OneDnn final : public Backend {
 
   std::string_view name() const override { return "oneDNN"; }
 
-  void convolve(const ConvolutionProblem& problem, const float* input, const float* weights,
-                float* output) override {
+  std::string obstacle_to(Precision precision) const override {
+    try {
+      make_plan({{1, 3, 3, 16}, 16, 3, 1, 1, 1, precision}, Pass::weight_gradient);
+      return {};
+    } catch (const dnnl::error& error) {
+      if (error.status != dnnl_unimplemented) throw;
+      return "oneDNN cannot train in it on this processor (on x86 it needs AVX-512)";
+    }
+  }
+
+  void convolve(const ConvolutionProblem& problem, const void* input, const void* weights,
+                void* output) override {
+    const device::Access access;
     Plan& p = bound_plan(problem, Pass::forward, input, weights, output);
     p.reorder.execute(stream_,
                       {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
@@ -79,8 +94,9 @@ class OneDnn final : public Backend {
     stream_.wait();
   }
 
-  void data_gradient(const ConvolutionProblem& problem, const float* output_gradient,
-                     const float* weights, float* input_gradient) override {
+  void data_gradient(const ConvolutionProblem& problem, const void* output_gradient,
+                     const void* weights, void* input_gradient) override {
+    const device::Access access;
     Plan& p = bound_plan(problem, Pass::data_gradient, input_gradient, weights, output_gradient);
     p.reorder.execute(stream_,
                       {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
@@ -91,8 +107,9 @@ class OneDnn final : public Backend {
     stream_.wait();
   }
 
-  void weight_gradient(const ConvolutionProblem& problem, const float* input,
-                       const float* output_gradient, float* weight_gradient) override {
+  void weight_gradient(const ConvolutionProblem& problem, const void* input,
+                       const void* output_gradient, void* weight_gradient) override {
+    const device::Access access;
     Plan& p = bound_plan(problem, Pass::weight_gradient, input, weight_gradient, output_gradient);
     p.convolution.execute(stream_, {{DNNL_ARG_SRC, p.input},
                                     {DNNL_ARG_DIFF_WEIGHTS, p.packed_weights},
@@ -104,6 +121,7 @@ class OneDnn final : public Backend {
   }
 
   void multiply(const MatrixProduct& p, const float* a, const float* b, float* c) override {
+    const device::Access access;
     dnnl::error::wrap_c_api(
         dnnl_sgemm(p.a_transposed ? 'T' : 'N', p.b_transposed ? 'T' : 'N', p.rows, p.columns,
                    p.depth, 1.0F, a, p.a_transposed ? p.rows : p.depth, b,
@@ -121,8 +139,8 @@ class OneDnn final : public Backend {
     const bool unpacks = pass == Pass::weight_gradient;
     Plan plan;
     plan.convolution = Primitive(description);
-    plan.input = unbound(image_layout(problem.input));
-    plan.output = unbound(image_layout(problem.output()));
+    plan.input = unbound(image_layout(problem, problem.input));
+    plan.output = unbound(image_layout(problem, problem.output()));
     plan.stored_weights = unbound(stored_weight_layout(problem));
     plan.packed_weights = unbound(
         description.query_md(unpacks ? dnnl::query::diff_weights_md : dnnl::query::weights_md));
@@ -135,9 +153,10 @@ class OneDnn final : public Backend {
   Plan make_plan(const ConvolutionProblem& problem, Pass pass) const {
     const dnnl::memory::dims stride{problem.stride, problem.stride};
     const dnnl::memory::dims padding{problem.padding, problem.padding};
-    const auto operation = std::tuple(kDirect, image_layout(problem.input),
-                                      Layout(weight_sizes(problem), kFloat, Tag::any),
-                                      image_layout(problem.output()), stride, padding, padding);
+    const auto operation =
+        std::tuple(kDirect, image_layout(problem, problem.input),
+                   Layout(weight_sizes(problem), type_of(problem), Tag::any),
+                   image_layout(problem, problem.output()), stride, padding, padding);
     using Forward = dnnl::convolution_forward;
     using Data = dnnl::convolution_backward_data;
     using Weights = dnnl::convolution_backward_weights;
@@ -150,17 +169,17 @@ class OneDnn final : public Backend {
     return make_plan<Weights>(problem, pass, describe<Weights>(engine_, operation, forward));
   }
 
-  Plan& bound_plan(const ConvolutionProblem& problem, Pass pass, const float* input,
-                   const float* weights, const float* output) {
+  Plan& bound_plan(const ConvolutionProblem& problem, Pass pass, const void* input,
+                   const void* weights, const void* output) {
     auto found = plans_.find({problem, pass});
     if (found == plans_.end()) {
       if (plans_.size() >= kMaxPlans) plans_.clear();
       found = plans_.emplace(std::pair(problem, pass), make_plan(problem, pass)).first;
     }
     Plan& plan = found->second;
-    plan.input.set_data_handle(const_cast<float*>(input));
-    plan.output.set_data_handle(const_cast<float*>(output));
-    plan.stored_weights.set_data_handle(const_cast<float*>(weights));
+    plan.input.set_data_handle(const_cast<void*>(input));
+    plan.output.set_data_handle(const_cast<void*>(output));
+    plan.stored_weights.set_data_handle(const_cast<void*>(weights));
     lend(packed_weights_, plan.packed_weights);
     lend(scratch_, plan.scratch);
     return plan;

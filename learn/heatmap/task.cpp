@@ -1,6 +1,7 @@
 #include "learn/heatmap/task.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "learn/tensor/operations.hpp"
@@ -32,6 +33,7 @@ Layout draw_layout(const PixelGrid& grid, ImageSize image, Random& random) {
 }  // namespace
 
 void HeatmapTask::add(std::size_t number, Example example) {
+  prepared_ = {};
   const FloorMap& map = *example.map;
   std::vector<std::uint8_t> is_grown(map.grid.size());
   std::ranges::transform(example.truth.pixels, is_grown.begin(), [](const Figures& figures) {
@@ -46,7 +48,23 @@ void HeatmapTask::add(std::size_t number, Example example) {
   lessons_.emplace(number, Lesson{std::move(example), std::move(is_grown)});
 }
 
-void HeatmapTask::fill(const Lesson& lesson, ImageSize image, Random random, std::size_t sample) {
+void HeatmapTask::fill(Order order, int sample) {
+  const auto cleared_part = [&](Incoming& batch) {
+    const std::size_t size = batch.values().size() / order.slots.count;
+    const std::span<float> part = batch.values().subspan(sample * size, size);
+    std::ranges::fill(part, 0.0F);
+    return part;
+  };
+  const std::span<float> pixels = cleared_part(pixels_);
+  const std::span<float> scene = cleared_part(scenes_);
+  const std::span<float> targets = cleared_part(targets_);
+  const std::span<float> weights = cleared_part(weights_);
+  const int slot = order.slots.first + sample;
+  const auto found = lessons_.find(schedule_.example(order.step, slot));
+  if (found == lessons_.end()) return;
+
+  Random random = schedule_.random(order.step, slot);
+  const Lesson& lesson = found->second;
   const Example& example = lesson.example;
   const PixelGrid& grid = example.map->grid;
   const std::size_t count = random.below(2) == 0 ? 1 : 2 + random.below(kMaxReferences - 1);
@@ -54,15 +72,11 @@ void HeatmapTask::fill(const Lesson& lesson, ImageSize image, Random random, std
   const Heights heights =
       random.uniform() < kUnknownHeightsShare ? Heights::unknown : Heights::known;
   const Features features = make_features(*example.map, example.view, references, heights);
-  std::ranges::copy(features.scene, &scenes_[sample * kSceneFeatures]);
+  std::ranges::copy(features.scene, scene.begin());
 
-  const std::size_t area = static_cast<std::size_t>(image.rows) * image.columns;
-  float* pixels = &pixels_[sample * area * kPixelFeatures];
-  float* targets = &targets_[sample * area * kMapChannels];
-  float* weights = &weights_[sample * area * kMapChannels];
   double labelled = 0;
-  draw_layout(grid, image, random).for_each(grid, [&](int pixel, int at) {
-    std::ranges::copy(features.pixels[pixel], pixels + at * kPixelFeatures);
+  draw_layout(grid, schedule_.image(order.step), random).for_each(grid, [&](int pixel, int at) {
+    std::ranges::copy(features.pixels[pixel], &pixels[at * kPixelFeatures]);
     if (!example.map->inside[pixel]) return;
     const float weight = lesson.is_grown[pixel] ? kGrownWeight : 1;
     int defined = 0;
@@ -78,32 +92,46 @@ void HeatmapTask::fill(const Lesson& lesson, ImageSize image, Random random, std
   if (labelled == 0) return;
   // A mean for each sample, so that no rank needs to know the others' masks.
   const auto scale = static_cast<float>(1 / (labelled * schedule_.batch()));
-  for (std::size_t i = 0; i < area * kMapChannels; ++i) weights[i] *= scale;
+  for (float& weight : weights) weight *= scale;
+}
+
+void HeatmapTask::prepare(Order order) {
+  prepared_ = {};
+  ordered_ = order;
+  const ImageSize image = schedule_.image(order.step);
+  const Shape inputs{order.slots.count, image.rows, image.columns, kPixelFeatures};
+  pixels_.begin(inputs);
+  scenes_.begin({order.slots.count, 1, 1, kSceneFeatures});
+  targets_.begin(inputs.with_channels(kMapChannels));
+  weights_.begin(inputs.with_channels(kMapChannels));
+  prepared_ = std::async(helpers_ > 0 ? std::launch::async : std::launch::deferred, [this, order] {
+    std::atomic<int> next = 0;
+    const auto work = [&] {
+      for (int sample = next++; sample < order.slots.count; sample = next++) fill(order, sample);
+    };
+    std::vector<std::future<void>> others;
+    for (int i = 1; i < min(helpers_, order.slots.count); ++i) {
+      others.push_back(std::async(std::launch::async, work));
+    }
+    work();
+    for (std::future<void>& other : others) other.get();
+    for (Incoming* batch : {&pixels_, &scenes_, &targets_, &weights_}) batch->send();
+  });
 }
 
 void HeatmapTask::load(std::int64_t step, Slots slots) {
-  const ImageSize image = schedule_.image(step);
-  const Shape inputs{slots.count, image.rows, image.columns, kPixelFeatures};
-  const Shape outputs = inputs.with_channels(kMapChannels);
-  const Shape scenes{slots.count, 1, 1, kSceneFeatures};
-  pixels_.assign(inputs.size(), 0);
-  scenes_.assign(scenes.size(), 0);
-  targets_.assign(outputs.size(), 0);
-  weights_.assign(outputs.size(), 0);
-  for (int sample = 0; sample < slots.count; ++sample) {
-    const int slot = slots.first + sample;
-    const auto found = lessons_.find(schedule_.example(step, slot));
-    if (found != lessons_.end()) fill(found->second, image, schedule_.random(step, slot), sample);
-  }
-  unet_.network.value(unet_.pixels).assign(inputs, pixels_);
-  unet_.network.value(unet_.scene).assign(scenes, scenes_);
-  device_targets_.assign(outputs, targets_);
-  device_weights_.assign(outputs, weights_);
+  if (!prepared_.valid() || ordered_ != Order{step, slots}) prepare({step, slots});
+  prepared_.get();
+  pixels_.deliver(unet_.network.value(unet_.pixels));
+  scenes_.deliver(unet_.network.value(unet_.scene));
+  targets_.deliver(device_targets_);
+  weights_.deliver(device_weights_);
+  if (helpers_ > 0) prepare({step + 1, slots});
 }
 
-double HeatmapTask::loss(const Tensor& output, Tensor& output_gradient) {
-  return operations::weighted_l1(output.shape().size(), output.data(), device_targets_.data(),
-                                 device_weights_.data(), scratch_, output_gradient.data());
+void HeatmapTask::loss(const Tensor& output, Tensor& output_gradient, float* share) {
+  operations::weighted_l1(output.shape().size(), output.data(), device_targets_.data(),
+                          device_weights_.data(), scratch_, output_gradient.data(), share);
 }
 
 }  // namespace echofield::learn

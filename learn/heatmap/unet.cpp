@@ -25,7 +25,7 @@ Node block(Network& net, const std::string& name, Node input, Node context, int 
 
 }  // namespace
 
-UNet::UNet(const UNetShape& shape)
+UNet::UNet(const UNetShape& shape, Precision precision)
     : pixels(network.add_input(kPixelFeatures)), scene(network.add_input(kSceneFeatures)) {
   Network& net = network;
   Node context = activation(net, dense(net, "context.first", scene, shape.context_width));
@@ -35,7 +35,8 @@ UNet::UNet(const UNetShape& shape)
   // Most of the work is at the finest level, so its blocks have one 3 × 3 convolution, not two.
   const auto second_kernel = [](std::size_t level) { return level == 0 ? 1 : 3; };
   std::vector<Node> skips;
-  Node x = convolution(net, "stem", pixels, {.channels = shape.widths[0], .kernel = 1});
+  const Node image = in_precision(net, pixels, precision);
+  Node x = convolution(net, "stem", image, {.channels = shape.widths[0], .kernel = 1});
   for (std::size_t level = 0; level < shape.widths.size(); ++level) {
     if (level > 0) {
       x = convolution(net, fmt::format("down{}", level), x,
@@ -52,9 +53,10 @@ UNet::UNet(const UNetShape& shape)
   }
   x = convolution(net, "head", x, {.channels = kMapChannels, .kernel = 1, .gain = 0.1F});
   // A direct path, by which one band's noise in a reference can be corrected from the others.
-  sum(net, x,
-      convolution(net, "shortcut", pixels,
-                  {.channels = kMapChannels, .kernel = 1, .bias = false, .gain = 0}));
+  x = sum(net, x,
+          convolution(net, "shortcut", image,
+                      {.channels = kMapChannels, .kernel = 1, .bias = false, .gain = 0}));
+  in_precision(net, x, Precision::fp32);
 }
 
 }  // namespace echofield::learn

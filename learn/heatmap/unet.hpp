@@ -18,8 +18,9 @@ struct UNet {
   Node pixels;  ///< input: samples × rows × columns × kPixelFeatures
   Node scene;   ///< input: samples × 1 × 1 × kSceneFeatures
 
-  /// Its parameters have no values yet.
-  explicit UNet(const UNetShape& shape);
+  /// Its parameters have no values yet. `precision` is that of the images within; the inputs, the
+  /// output and the dense layers are fp32.
+  explicit UNet(const UNetShape& shape, Precision precision = Precision::fp32);
 };
 
 }  // namespace echofield::learn

@@ -10,7 +10,8 @@ namespace echofield::learn {
 /// What a layer works with during one pass.
 struct Pass {
   Backend& backend;
-  const float* parameters;  ///< the flat buffers, which a layer indexes by its offsets
+  const float* parameters;         ///< the flat buffers, which a layer indexes by its offsets
+  const Bf16* rounded_parameters;  ///< null unless the network has a tensor in bf16
   float* gradients;
   Tensor& scratch;
   std::span<const Tensor* const> inputs;
@@ -24,7 +25,7 @@ class Layer {
   virtual void forward(const Pass& pass, Tensor& output) const = 0;
 
   /// Overwrites the gradients of the layer's parameters and of its inputs. Those of the inputs come
-  /// shaped; one that is null is not wanted.
+  /// in the inputs' shapes and precisions; one that is null is not wanted.
   virtual void backward(const Pass& pass, const Tensor& output_gradient,
                         std::span<Tensor* const> input_gradients) const = 0;
 };

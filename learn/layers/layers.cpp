@@ -17,16 +17,32 @@ void require(bool condition, const char* fault) {
 }
 
 void pass_on(const Tensor& gradient, Tensor* target) {
-  if (target)
-    device::copy(target->data(), gradient.data(), gradient.shape().size() * sizeof(float));
+  if (target) operations::copy(gradient, *target);
 }
 
-/// For kernels that always write a gradient: `wanted`, or else `spare` in the same shape.
-float* wanted_or_spare(Tensor* wanted, Tensor& spare, Shape shape) {
-  if (wanted) return wanted->data();
-  spare.reshape(shape);
-  return spare.data();
+/// For kernels that always write a gradient: `wanted`, or else `spare` shaped like `value`.
+Tensor& wanted_or_spare(Tensor* wanted, Tensor& spare, const Tensor& value) {
+  if (wanted) return *wanted;
+  spare.reshape_like(value);
+  return spare;
 }
+
+class Conversion final : public Layer {
+ public:
+  explicit Conversion(Precision precision) : precision_(precision) {}
+
+  void forward(const Pass& pass, Tensor& y) const override {
+    y.reshape(pass.inputs[0]->shape(), precision_);
+    operations::copy(*pass.inputs[0], y);
+  }
+
+  void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
+    pass_on(dy, dx[0]);
+  }
+
+ private:
+  Precision precision_;
+};
 
 class Convolution final : public Layer {
  public:
@@ -37,41 +53,55 @@ class Convolution final : public Layer {
   void forward(const Pass& pass, Tensor& y) const override {
     const Tensor& x = *pass.inputs[0];
     require(x.shape().channels == input_channels_, "a convolution got other channels");
-    const ConvolutionProblem p = problem(x.shape());
-    const float* weights = pass.parameters + weights_;
+    const ConvolutionProblem p = problem(x);
     if (options_.transposed) {
-      y.reshape(p.input);
-      pass.backend.data_gradient(p, x.data(), weights, y.data());
+      y.reshape(p.input, p.precision);
+      pass.backend.data_gradient(p, x.bytes(), weights(pass), y.bytes());
     } else {
-      y.reshape(p.output());
-      pass.backend.convolve(p, x.data(), weights, y.data());
+      y.reshape(p.output(), p.precision);
+      pass.backend.convolve(p, x.bytes(), weights(pass), y.bytes());
     }
-    if (bias_) operations::add_bias(y.shape(), pass.parameters + *bias_, y.data());
+    if (bias_) operations::add_bias(pass.parameters + *bias_, y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
     const Tensor& x = *pass.inputs[0];
-    const ConvolutionProblem p = problem(x.shape());
-    const float* weights = pass.parameters + weights_;
-    if (bias_) {
-      operations::bias_gradient(dy.shape(), dy.data(), pass.scratch, pass.gradients + *bias_);
-    }
+    const ConvolutionProblem p = problem(x);
+    if (bias_) operations::bias_gradient(dy, pass.scratch, pass.gradients + *bias_);
     if (options_.transposed) {
-      pass.backend.weight_gradient(p, dy.data(), x.data(), pass.gradients + weights_);
-      if (dx[0]) pass.backend.convolve(p, dy.data(), weights, dx[0]->data());
+      weight_gradient(pass, p, dy, x);
+      if (dx[0]) pass.backend.convolve(p, dy.bytes(), weights(pass), dx[0]->bytes());
     } else {
-      pass.backend.weight_gradient(p, x.data(), dy.data(), pass.gradients + weights_);
-      if (dx[0]) pass.backend.data_gradient(p, dy.data(), weights, dx[0]->data());
+      weight_gradient(pass, p, x, dy);
+      if (dx[0]) pass.backend.data_gradient(p, dy.bytes(), weights(pass), dx[0]->bytes());
     }
   }
 
  private:
-  ConvolutionProblem problem(Shape x) const {
+  ConvolutionProblem problem(const Tensor& input) const {
     const ConvolutionOptions& o = options_;
-    if (!o.transposed) return {x, o.channels, o.kernel, o.stride, o.padding, o.groups};
+    const Shape x = input.shape();
+    const Precision precision = input.precision();
+    if (!o.transposed) return {x, o.channels, o.kernel, o.stride, o.padding, o.groups, precision};
     const auto side = [&](int size) { return o.stride * (size - 1) + o.kernel - 2 * o.padding; };
     const Shape y{x.samples, side(x.rows), side(x.columns), o.channels};
-    return {y, x.channels, o.kernel, o.stride, o.padding, o.groups};
+    return {y, x.channels, o.kernel, o.stride, o.padding, o.groups, precision};
+  }
+
+  const void* weights(const Pass& pass) const {
+    if (pass.inputs[0]->precision() == Precision::bf16) return pass.rounded_parameters + weights_;
+    return pass.parameters + weights_;
+  }
+
+  void weight_gradient(const Pass& pass, const ConvolutionProblem& p, const Tensor& input,
+                       const Tensor& output_gradient) const {
+    float* gradient = pass.gradients + weights_;
+    if (p.precision == Precision::fp32) {
+      return pass.backend.weight_gradient(p, input.bytes(), output_gradient.bytes(), gradient);
+    }
+    pass.scratch.reshape({1, 1, 1, static_cast<int>(p.weight_count())}, p.precision);
+    pass.backend.weight_gradient(p, input.bytes(), output_gradient.bytes(), pass.scratch.bytes());
+    operations::convert(p.weight_count(), pass.scratch.data<Bf16>(), gradient);
   }
 
   ConvolutionOptions options_;
@@ -91,13 +121,13 @@ class Dense final : public Layer {
     y.reshape(x.shape().with_channels(outputs_));
     pass.backend.multiply({static_cast<int>(x.shape().pixels()), outputs_, inputs_, false, true},
                           x.data(), pass.parameters + weights_, y.data());
-    operations::add_bias(y.shape(), pass.parameters + bias_, y.data());
+    operations::add_bias(pass.parameters + bias_, y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
     const Tensor& x = *pass.inputs[0];
     const int pixels = static_cast<int>(x.shape().pixels());
-    operations::bias_gradient(dy.shape(), dy.data(), pass.scratch, pass.gradients + bias_);
+    operations::bias_gradient(dy, pass.scratch, pass.gradients + bias_);
     pass.backend.multiply({outputs_, inputs_, pixels, true, false}, dy.data(), x.data(),
                           pass.gradients + weights_);
     if (dx[0]) {
@@ -114,14 +144,12 @@ class Dense final : public Layer {
 class Activation final : public Layer {
  public:
   void forward(const Pass& pass, Tensor& y) const override {
-    y.reshape(pass.inputs[0]->shape());
-    operations::activate(y.shape().size(), pass.inputs[0]->data(), y.data());
+    y.reshape_like(*pass.inputs[0]);
+    operations::activate(*pass.inputs[0], y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
-    if (!dx[0]) return;
-    operations::activate_gradient(dy.shape().size(), pass.inputs[0]->data(), dy.data(),
-                                  dx[0]->data());
+    if (dx[0]) operations::activate_gradient(*pass.inputs[0], dy, *dx[0]);
   }
 };
 
@@ -129,8 +157,8 @@ class Sum final : public Layer {
  public:
   void forward(const Pass& pass, Tensor& y) const override {
     require(pass.inputs[0]->shape() == pass.inputs[1]->shape(), "a sum got two shapes");
-    y.reshape(pass.inputs[0]->shape());
-    operations::add(y.shape().size(), pass.inputs[0]->data(), pass.inputs[1]->data(), y.data());
+    y.reshape_like(*pass.inputs[0]);
+    operations::add(*pass.inputs[0], *pass.inputs[1], y);
   }
 
   void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
@@ -145,17 +173,18 @@ class Modulation final : public Layer {
     const Shape shape = pass.inputs[0]->shape();
     require(pass.inputs[1]->shape() == Shape{shape.samples, 1, 1, 2 * shape.channels},
             "the controls do not fit the image");
-    y.reshape(shape);
-    operations::modulate(shape, pass.inputs[0]->data(), pass.inputs[1]->data(), y.data());
+    y.reshape_like(*pass.inputs[0]);
+    operations::modulate(*pass.inputs[0], pass.inputs[1]->data(), y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
     Tensor spare_image;
     Tensor spare_controls;
-    operations::modulate_gradient(dy.shape(), pass.inputs[0]->data(), pass.inputs[1]->data(),
-                                  dy.data(), pass.scratch,
-                                  wanted_or_spare(dx[0], spare_image, dy.shape()),
-                                  wanted_or_spare(dx[1], spare_controls, pass.inputs[1]->shape()));
+    const Tensor& x = *pass.inputs[0];
+    const Tensor& controls = *pass.inputs[1];
+    operations::modulate_gradient(x, controls.data(), dy, pass.scratch,
+                                  wanted_or_spare(dx[0], spare_image, x),
+                                  wanted_or_spare(dx[1], spare_controls, controls).data());
   }
 };
 
@@ -166,13 +195,13 @@ class UpsampledSum final : public Layer {
     const Shape coarse{fine.samples, divide_up(fine.rows, 2), divide_up(fine.columns, 2),
                        fine.channels};
     require(pass.inputs[1]->shape() == coarse, "the coarse image is not half of the fine one");
-    y.reshape(fine);
-    operations::add_upsampled(fine, pass.inputs[0]->data(), pass.inputs[1]->data(), y.data());
+    y.reshape_like(*pass.inputs[0]);
+    operations::add_upsampled(*pass.inputs[0], *pass.inputs[1], y);
   }
 
   void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
     pass_on(dy, dx[0]);
-    if (dx[1]) operations::upsample_gradient(dy.shape(), dy.data(), dx[1]->data());
+    if (dx[1]) operations::upsample_gradient(dy, *dx[1]);
   }
 };
 
@@ -201,7 +230,13 @@ Node convolution(Network& network, const std::string& name, Node input,
   std::optional<std::size_t> bias;
   if (o.bias) bias = add_bias(network, name, o.channels);
   return network.add_layer(std::make_unique<Convolution>(o, input.channels, weights, bias), {input},
-                           o.channels);
+                           o.channels, input.precision);
+}
+
+Node in_precision(Network& network, Node input, Precision precision) {
+  if (input.precision == precision) return input;
+  return network.add_layer(std::make_unique<Conversion>(precision), {input}, input.channels,
+                           precision);
 }
 
 Node dense(Network& network, const std::string& name, Node input, int channels, float gain) {
@@ -209,23 +244,26 @@ Node dense(Network& network, const std::string& name, Node input, int channels, 
       add_weights(network, name, {channels, input.channels}, gain, input.channels);
   const std::size_t bias = add_bias(network, name, channels);
   return network.add_layer(std::make_unique<Dense>(input.channels, channels, weights, bias),
-                           {input}, channels);
+                           {input}, channels, Precision::fp32);
 }
 
 Node activation(Network& network, Node input) {
-  return network.add_layer(std::make_unique<Activation>(), {input}, input.channels);
+  return network.add_layer(std::make_unique<Activation>(), {input}, input.channels,
+                           input.precision);
 }
 
 Node sum(Network& network, Node a, Node b) {
-  return network.add_layer(std::make_unique<Sum>(), {a, b}, a.channels);
+  return network.add_layer(std::make_unique<Sum>(), {a, b}, a.channels, a.precision);
 }
 
 Node modulation(Network& network, Node image, Node controls) {
-  return network.add_layer(std::make_unique<Modulation>(), {image, controls}, image.channels);
+  return network.add_layer(std::make_unique<Modulation>(), {image, controls}, image.channels,
+                           image.precision);
 }
 
 Node upsampled_sum(Network& network, Node fine, Node coarse) {
-  return network.add_layer(std::make_unique<UpsampledSum>(), {fine, coarse}, fine.channels);
+  return network.add_layer(std::make_unique<UpsampledSum>(), {fine, coarse}, fine.channels,
+                           fine.precision);
 }
 
 }  // namespace echofield::learn

@@ -23,7 +23,11 @@ struct ConvolutionOptions {
 Node convolution(Network& network, const std::string& name, Node input,
                  const ConvolutionOptions& options);
 
-/// A matrix of outputs × inputs and a bias, applied to each pixel.
+/// The same values in another precision; `input` itself if it has that one. Every other layer's
+/// output has the precision of its first input.
+Node in_precision(Network& network, Node input, Precision precision);
+
+/// A matrix of outputs × inputs and a bias, applied to each pixel. It works in fp32 only.
 Node dense(Network& network, const std::string& name, Node input, int channels, float gain = 1);
 
 /// See operations::activate.
@@ -31,7 +35,8 @@ Node activation(Network& network, Node input);
 
 Node sum(Network& network, Node a, Node b);
 
-/// FiLM (Perez et al. 2018). `controls` has one pixel a sample, and twice the image's channels.
+/// FiLM (Perez et al. 2018). `controls` has one pixel a sample, twice the image's channels, and
+/// fp32.
 Node modulation(Network& network, Node image, Node controls);
 
 /// Adds `coarse`, which has half the rows and columns rounded up, to `fine`.

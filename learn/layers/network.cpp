@@ -11,15 +11,20 @@ Node Network::add_input(int channels, Gradient gradient) {
   return {static_cast<int>(steps_.size()) - 1, channels};
 }
 
-Node Network::add_layer(std::unique_ptr<Layer> layer, const std::vector<Node>& inputs,
-                        int channels) {
+Node Network::add_layer(std::unique_ptr<Layer> layer, const std::vector<Node>& inputs, int channels,
+                        Precision precision) {
   Step& step = steps_.emplace_back();
   step.layer = std::move(layer);
-  for (const Node& input : inputs) step.inputs.push_back(input.index);
+  step.wants_gradient = parameters_.size() > claimed_parameters_;
+  for (const Node& input : inputs) {
+    step.inputs.push_back(input.index);
+    step.wants_gradient = step.wants_gradient || steps_[input.index].wants_gradient;
+  }
+  has_bf16_ = has_bf16_ || precision == Precision::bf16;
   step.first_parameter = claimed_parameters_;
   claimed_parameters_ = parameters_.size();
   if (addends_.size() < inputs.size()) addends_.resize(inputs.size());
-  return {static_cast<int>(steps_.size()) - 1, channels};
+  return {static_cast<int>(steps_.size()) - 1, channels, precision};
 }
 
 std::vector<const Tensor*> Network::inputs_of(const Step& step) const {
@@ -33,17 +38,23 @@ const Tensor& Network::forward(Backend& backend) {
   if (parameters_.values.size() != parameters_.size()) {
     throw std::logic_error("the network's parameters have no values");
   }
+  if (has_bf16_) {
+    rounded_parameters_.resize(parameters_.size());
+    operations::convert(static_cast<std::int64_t>(parameters_.size()), parameters_.values.data(),
+                        rounded_parameters_.data());
+  }
   for (Step& step : steps_) {
     if (!step.layer) continue;
     const auto inputs = inputs_of(step);
-    step.layer->forward({backend, parameters_.values.data(), nullptr, scratch_, inputs},
-                        step.value);
+    step.layer->forward(
+        {backend, parameters_.values.data(), rounded_parameters_.data(), nullptr, scratch_, inputs},
+        step.value);
   }
   return steps_.back().value;
 }
 
 Tensor& Network::output_gradient() {
-  steps_.back().gradient.reshape(steps_.back().value.shape());
+  steps_.back().gradient.reshape_like(steps_.back().value);
   return steps_.back().gradient;
 }
 
@@ -53,7 +64,7 @@ void Network::backward(Backend& backend, const Finished& finished) {
   reached.back() = true;
   for (std::size_t index = steps_.size(); index-- > 0;) {
     const Step& step = steps_[index];
-    if (!step.layer) continue;
+    if (!step.layer || !step.wants_gradient) continue;
     if (!reached[index]) throw std::logic_error("a layer does not lead to the network's output");
 
     std::vector<Tensor*> targets(step.inputs.size());
@@ -61,17 +72,17 @@ void Network::backward(Backend& backend, const Finished& finished) {
       Step& input = steps_[step.inputs[i]];
       if (!input.wants_gradient) continue;
       targets[i] = reached[step.inputs[i]] ? &addends_[i] : &input.gradient;
-      targets[i]->reshape(input.value.shape());
+      targets[i]->reshape_like(input.value);
       reached[step.inputs[i]] = true;
     }
     const auto inputs = inputs_of(step);
-    step.layer->backward(
-        {backend, parameters_.values.data(), parameters_.gradients.data(), scratch_, inputs},
-        step.gradient, targets);
+    step.layer->backward({backend, parameters_.values.data(), rounded_parameters_.data(),
+                          parameters_.gradients.data(), scratch_, inputs},
+                         step.gradient, targets);
     for (std::size_t i = 0; i < targets.size(); ++i) {
       if (targets[i] != &addends_[i]) continue;
       Tensor& sum = steps_[step.inputs[i]].gradient;
-      operations::add(sum.shape().size(), sum.data(), addends_[i].data(), sum.data());
+      operations::add(sum, addends_[i], sum);
     }
     if (finished) finished(step.first_parameter);
   }

@@ -13,17 +13,20 @@ namespace echofield::learn {
 struct Node {
   int index = 0;
   int channels = 0;
+  Precision precision = Precision::fp32;
 };
 
 /// Layers in the order in which they run, with their tensors and parameters. The last layer gives
-/// the output. Samples, rows and columns may change from one pass to the next.
+/// the output. Parameters and their gradients are always fp32. Samples, rows and columns may change
+/// from one pass to the next.
 class Network {
  public:
   enum class Gradient { unwanted, wanted };
 
   Node add_input(int channels, Gradient gradient = Gradient::unwanted);
   /// The layer's parameters are those added since the layer before it.
-  Node add_layer(std::unique_ptr<Layer> layer, const std::vector<Node>& inputs, int channels);
+  Node add_layer(std::unique_ptr<Layer> layer, const std::vector<Node>& inputs, int channels,
+                 Precision precision);
 
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
@@ -55,6 +58,8 @@ class Network {
   std::vector<Step> steps_;
   Parameters parameters_;
   std::size_t claimed_parameters_ = 0;
+  bool has_bf16_ = false;
+  DeviceArray<Bf16> rounded_parameters_{"learn::rounded_parameters"};
   Tensor scratch_;
   std::vector<Tensor> addends_;  ///< gradients on their way to a tensor that several layers read
 };

@@ -4,44 +4,56 @@
 
 #include "learn/tensor/tensor.hpp"
 
-/// The kernels behind layers, losses and optimisers. Pointers are device memory. Sums run in an
-/// order that follows from the shapes alone, so their bits do not depend on the threads.
+/// The kernels behind layers, losses and optimisers. None waits for the device. The images of one
+/// call share a precision, and results come shaped. Pointers are device memory, and those to arrays
+/// are aligned to 16 bytes. Sums run in an order that follows from the shapes alone, so their bits
+/// do not depend on the threads.
 namespace echofield::learn::operations {
 
+/// Rounds to the nearest, and ties to even. NaN stays NaN.
+void convert(std::int64_t count, const float* from, Bf16* to);
+void convert(std::int64_t count, const Bf16* from, float* to);
+/// Into the precision that `to` has.
+void copy(const Tensor& from, Tensor& to);
+
 /// `sum` may be `a` or `b`.
-void add(std::int64_t count, const float* a, const float* b, float* sum);
+void add(const Tensor& a, const Tensor& b, Tensor& sum);
 
 /// y = x (1 + x / √(1 + x²)) / 2: shaped like SiLU and GELU, with no exponential to stop a loop
 /// from vectorising.
-void activate(std::int64_t count, const float* x, float* y);
-void activate_gradient(std::int64_t count, const float* x, const float* dy, float* dx);
+void activate(const Tensor& x, Tensor& y);
+void activate_gradient(const Tensor& x, const Tensor& dy, Tensor& dx);
 
-void add_bias(Shape shape, const float* bias, float* y);
-void bias_gradient(Shape shape, const float* dy, Tensor& scratch, float* bias_gradient);
+void add_bias(const float* bias, Tensor& y);
+void bias_gradient(const Tensor& dy, Tensor& scratch, float* bias_gradient);
 
 /// y = x (1 + gain) + shift. `controls` holds each sample's gains, then its shifts.
-void modulate(Shape shape, const float* x, const float* controls, float* y);
-void modulate_gradient(Shape shape, const float* x, const float* controls, const float* dy,
-                       Tensor& scratch, float* dx, float* control_gradient);
+void modulate(const Tensor& x, const float* controls, Tensor& y);
+void modulate_gradient(const Tensor& x, const float* controls, const Tensor& dy, Tensor& scratch,
+                       Tensor& dx, float* control_gradient);
 
 /// y = fine + coarse, each coarse pixel covering 2 × 2 fine ones. Odd sides round up.
-void add_upsampled(Shape fine_shape, const float* fine, const float* coarse, float* y);
-void upsample_gradient(Shape fine_shape, const float* dy, float* coarse_gradient);
+void add_upsampled(const Tensor& fine, const Tensor& coarse, Tensor& y);
+void upsample_gradient(const Tensor& dy, Tensor& coarse_gradient);
 
-/// Returns Σ weight |value − target|, and writes its gradient.
-double weighted_l1(std::int64_t count, const float* values, const float* targets,
-                   const float* weights, Tensor& scratch, float* gradient);
+/// Writes Σ weight |value − target|, and its gradient.
+void weighted_l1(std::int64_t count, const float* values, const float* targets,
+                 const float* weights, Tensor& scratch, float* gradient, float* loss);
 
-double sum_of_squares(std::int64_t count, const float* values, Tensor& scratch);
+void sum_of_squares(std::int64_t count, const float* values, Tensor& scratch, float* sum);
+
+/// What a place in the flat buffers holds.
+enum class Place : std::uint8_t { gap, lasting, decaying };
 
 struct AdamUpdate {
-  float gradient_scale;
+  const float* squared_norm;  ///< of the gradients, which are scaled down to `max_norm`
+  float max_norm;
   float beta1, beta2, epsilon;
   float first_correction, second_correction;  ///< 1 / (1 − βᵗ)
   float learning_rate;
-  float kept;  ///< the share of each value that weight decay leaves
+  float kept;  ///< the share of a decaying value that weight decay leaves
 };
-void adam(std::int64_t count, const AdamUpdate& update, const float* gradients,
+void adam(std::int64_t count, const AdamUpdate& update, const Place* places, const float* gradients,
           float* first_moments, float* second_moments, float* values);
 
 }  // namespace echofield::learn::operations

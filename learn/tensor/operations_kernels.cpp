@@ -1,290 +1,407 @@
 #include <cmath>
-#include <numeric>
 
+#include "learn/tensor/chunks.hpp"
 #include "learn/tensor/operations.hpp"
-#include "sim/core/kokkos.hpp"
 
 namespace echofield::learn::operations {
 namespace {
 
-using Index = std::int64_t;
+/// Sums go in stages, each of which adds runs of consecutive terms. The first stage does most of
+/// the work, so on a GPU its runs are short and many.
+constexpr Index kFirstRun = kGpuLayout ? 8 : 64;
+constexpr Index kLaterRun = 64;
+/// The first run of a sum of single values.
+constexpr Index kFlatRun = kGpuLayout ? kChunk : 64 * kChunk;
 
-constexpr bool kOnHost =
-    Kokkos::SpaceAccessibility<Kokkos::DefaultExecutionSpace, Kokkos::HostSpace>::accessible;
-
-/// A CPU thread takes all of an item's channels, so that the inner loop vectorises. A GPU thread
-/// takes one, so that neighbouring threads touch neighbouring memory.
-template <class Kernel>
-struct OverChannels {
-  Kernel kernel;
-  int channels;
-  ECHOFIELD_KERNEL void operator()(Index i) const {
-    if constexpr (kOnHost) {
-      kernel(i, 0, channels);
-    } else {
-      const int channel = static_cast<int>(i % channels);
-      kernel(i / channels, channel, channel + 1);
-    }
+template <class From, class To>
+struct Convert {
+  const From* from;
+  To* to;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    store(load<N>(from + at), to + at);
   }
 };
 
-/// Runs `kernel(item, first_channel, end_channel)` over every item and channel.
-template <class Kernel>
-void launch_channels(const char* label, Index items, int channels, const Kernel& kernel) {
-  launch(label, kOnHost ? items : items * channels, OverChannels<Kernel>{kernel, channels});
-}
-
+template <class T>
 struct Add {
-  const float *a, *b;
-  float* sum;
-  ECHOFIELD_KERNEL void operator()(Index i) const { sum[i] = a[i] + b[i]; }
+  const T *a, *b;
+  T* sum;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    store(load<N>(a + at) + load<N>(b + at), sum + at);
+  }
 };
 
+template <class T>
 struct Activate {
-  const float* x;
-  float* y;
-  ECHOFIELD_KERNEL void operator()(Index i) const {
-    const float v = x[i];
-    y[i] = 0.5F * v * (1 + v / sqrtf(1 + v * v));
+  const T* x;
+  T* y;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    const Floats<N> v = load<N>(x + at);
+    store(0.5F * v * (1.0F + v / sqrt(1.0F + v * v)), y + at);
   }
 };
 
+template <class T>
 struct ActivateGradient {
-  const float *x, *dy;
-  float* dx;
-  ECHOFIELD_KERNEL void operator()(Index i) const {
-    const float v = x[i];
-    const float r = 1 / sqrtf(1 + v * v);
-    dx[i] = dy[i] * 0.5F * (1 + v * r * (1 + r * r));
+  const T *x, *dy;
+  T* dx;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    const Floats<N> v = load<N>(x + at);
+    const Floats<N> r = 1.0F / sqrt(1.0F + v * v);
+    store(load<N>(dy + at) * 0.5F * (1.0F + v * r * (1.0F + r * r)), dx + at);
   }
 };
 
+template <class T>
 struct AddBias {
   int channels;
   const float* bias;
-  float* y;
-  ECHOFIELD_KERNEL void operator()(Index pixel, int first, int end) const {
-    for (int c = first; c < end; ++c) y[pixel * channels + c] += bias[c];
+  T* y;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index pixel, int c) const {
+    T* at = y + pixel * channels + c;
+    store(load<N>(at) + load<N>(bias + c), at);
   }
 };
 
-/// Sums runs of `terms` consecutive vectors.
+/// Cuts each group of `terms` consecutive vectors into runs, which are numbered through.
+struct Runs {
+  Index terms, length;
+
+  struct Run {
+    Index group, first, end;
+  };
+  ECHOFIELD_KERNEL Index per_group() const { return divide_up(terms, length); }
+  ECHOFIELD_KERNEL Run operator[](Index run) const {
+    const Index group = run / per_group();
+    const Index first = group * terms + (run - group * per_group()) * length;
+    return {group, first, min(first + length, (group + 1) * terms)};
+  }
+};
+
+template <class T>
 struct SumRuns {
-  Index terms;
+  Runs runs;
   int channels;
-  const float* values;
+  const T* values;
   float* sums;
-  ECHOFIELD_KERNEL void operator()(Index run, int first, int end) const {
-    float* __restrict__ sum = sums + run * channels;
-    for (int c = first; c < end; ++c) sum[c] = 0;
-    for (Index term = run * terms; term < (run + 1) * terms; ++term) {
-      for (int c = first; c < end; ++c) sum[c] += values[term * channels + c];
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index number, int c) const {
+    const Runs::Run mine = runs[number];
+    Floats<N> total = 0.0F;
+    for (Index term = mine.first; term < mine.end; ++term) {
+      total += load<N>(values + term * channels + c);
     }
+    store(total, sums + number * channels + c);
   }
 };
 
-void sum_runs(Index runs, Index terms, int channels, const float* values, float* sums) {
-  launch_channels("learn::sum_runs", runs, channels, SumRuns{terms, channels, values, sums});
+/// Sums `terms` partial sums in each group. `first_stage(where)` launches the kernel that makes
+/// them.
+template <class FirstStage>
+void sum_in_stages(Index groups, Index terms, int channels, Tensor& scratch, float* sums,
+                   const FirstStage& first_stage) {
+  Index kept = 0;
+  for (Index left = terms; left > 1; left = divide_up(left, kLaterRun)) kept += left;
+  scratch.reshape({static_cast<int>(groups), static_cast<int>(kept), 1, channels});
+  float* from = terms > 1 ? scratch.data() : sums;
+  first_stage(from);
+  while (terms > 1) {
+    const Runs runs{terms, kLaterRun};
+    float* to = runs.per_group() > 1 ? from + groups * terms * channels : sums;
+    launch_channels("learn::sum_runs", groups * runs.per_group(), channels,
+                    SumRuns<float>{runs, channels, from, to});
+    from = to;
+    terms = runs.per_group();
+  }
 }
 
+template <class T>
 struct Modulate {
-  Shape shape;
-  const float *x, *controls;
-  float* y;
-  ECHOFIELD_KERNEL void operator()(Index row, int first, int end) const {
-    const int channels = shape.channels;
-    const float* gain = controls + row / shape.rows * 2 * channels;
-    for (Index pixel = row * shape.columns; pixel < (row + 1) * shape.columns; ++pixel) {
-      float* __restrict__ out = y + pixel * channels;
-      for (int c = first; c < end; ++c) {
-        out[c] = x[pixel * channels + c] * (1 + gain[c]) + gain[channels + c];
-      }
-    }
+  Index area;
+  int channels;
+  const T* x;
+  const float* controls;
+  T* y;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index pixel, int c) const {
+    const float* gain = controls + pixel / area * 2 * channels + c;
+    const Index at = pixel * channels + c;
+    store(load<N>(x + at) * (1.0F + load<N>(gain)) + load<N>(gain + channels), y + at);
   }
 };
 
-/// Also leaves each image row's share of the controls' gradient.
+/// Also leaves each run's share of the controls' gradient.
+template <class T>
 struct ModulateGradient {
-  Shape shape;
-  const float *x, *controls, *dy;
-  float *dx, *row_sums;
-  ECHOFIELD_KERNEL void operator()(Index row, int first, int end) const {
-    const int channels = shape.channels;
-    const float* gain = controls + row / shape.rows * 2 * channels;
-    float* __restrict__ gain_sum = row_sums + row * 2 * channels;
-    float* __restrict__ shift_sum = row_sums + (row * 2 + 1) * channels;
-    for (int c = first; c < end; ++c) gain_sum[c] = shift_sum[c] = 0;
-    for (Index pixel = row * shape.columns; pixel < (row + 1) * shape.columns; ++pixel) {
-      const Index at = pixel * channels;
-      for (int c = first; c < end; ++c) dx[at + c] = dy[at + c] * (1 + gain[c]);
-      for (int c = first; c < end; ++c) gain_sum[c] += dy[at + c] * x[at + c];
-      for (int c = first; c < end; ++c) shift_sum[c] += dy[at + c];
+  Runs runs;
+  int channels;
+  const T *x, *dy;
+  const float* controls;
+  T* dx;
+  float* sums;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index number, int c) const {
+    const Runs::Run mine = runs[number];
+    const Floats<N> factor = 1.0F + load<N>(controls + mine.group * 2 * channels + c);
+    Floats<N> gain_sum = 0.0F;
+    Floats<N> shift_sum = 0.0F;
+    for (Index pixel = mine.first; pixel < mine.end; ++pixel) {
+      const Index at = pixel * channels + c;
+      const Floats<N> slope = load<N>(dy + at);
+      gain_sum += slope * load<N>(x + at);
+      shift_sum += slope;
+      store(slope * factor, dx + at);
     }
+    store(gain_sum, sums + number * 2 * channels + c);
+    store(shift_sum, sums + (number * 2 + 1) * channels + c);
   }
 };
 
+struct Pixel {
+  Index sample;
+  int row, column;
+};
+ECHOFIELD_KERNEL Pixel pixel_at(Shape shape, Index number) {
+  const int area = shape.rows * shape.columns;
+  const int within = static_cast<int>(number % area);
+  return {number / area, within / shape.columns, within % shape.columns};
+}
+ECHOFIELD_KERNEL Index offset_of(Shape shape, Pixel p) {
+  return ((p.sample * shape.rows + p.row) * shape.columns + p.column) * shape.channels;
+}
+
+template <class T>
 struct AddUpsampled {
-  Shape shape;
-  const float *fine, *coarse;
-  float* y;
-  ECHOFIELD_KERNEL void operator()(Index row, int first, int end) const {
-    const Index coarse_row = row / shape.rows * divide_up(shape.rows, 2) + row % shape.rows / 2;
-    for (int column = 0; column < shape.columns; ++column) {
-      const Index at = (row * shape.columns + column) * shape.channels;
-      const Index from = (coarse_row * divide_up(shape.columns, 2) + column / 2) * shape.channels;
-      for (int c = first; c < end; ++c) y[at + c] = fine[at + c] + coarse[from + c];
-    }
+  Shape fine_shape, coarse_shape;
+  const T *fine, *coarse;
+  T* y;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index number, int c) const {
+    const Pixel p = pixel_at(fine_shape, number);
+    const Index from = offset_of(coarse_shape, {p.sample, p.row / 2, p.column / 2}) + c;
+    const Index at = number * fine_shape.channels + c;
+    store(load<N>(fine + at) + load<N>(coarse + from), y + at);
   }
 };
 
+template <class T>
 struct UpsampleGradient {
-  Shape shape;
-  const float* dy;
-  float* coarse_gradient;
-  ECHOFIELD_KERNEL void operator()(Index pixel, int first, int end) const {
-    const int rows = divide_up(shape.rows, 2);
-    const int columns = divide_up(shape.columns, 2);
-    const Index sample = pixel / columns / rows;
-    const int top = 2 * static_cast<int>(pixel / columns % rows);
-    const int left = 2 * static_cast<int>(pixel % columns);
-    float* __restrict__ sum = coarse_gradient + pixel * shape.channels;
-    for (int c = first; c < end; ++c) sum[c] = 0;
-    for (int row = top; row < min(top + 2, shape.rows); ++row) {
-      for (int column = left; column < min(left + 2, shape.columns); ++column) {
-        const Index at = ((sample * shape.rows + row) * shape.columns + column) * shape.channels;
-        for (int c = first; c < end; ++c) sum[c] += dy[at + c];
-      }
+  Shape fine_shape, coarse_shape;
+  const T* dy;
+  T* coarse_gradient;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index number, int c) const {
+    const Pixel p = pixel_at(coarse_shape, number);
+    Floats<N> total = 0.0F;
+    for (int corner = 0; corner < 4; ++corner) {
+      const Pixel fine{p.sample, 2 * p.row + corner / 2, 2 * p.column + corner % 2};
+      if (fine.row >= fine_shape.rows || fine.column >= fine_shape.columns) continue;
+      total += load<N>(dy + offset_of(fine_shape, fine) + c);
     }
+    store(total, coarse_gradient + number * coarse_shape.channels + c);
   }
 };
-
-/// A long sum is cut into blocks, and each block into interleaved lanes that add up separately.
-constexpr int kLanes = 64;
-constexpr Index kBlock = 128 * kLanes;
 
 template <class Term>
-struct SumLanes {
+struct SumTerms {
   Term term;
   Index count;
   float* sums;
-  ECHOFIELD_KERNEL void operator()(Index block, int first, int end) const {
-    float* __restrict__ sum = sums + block * kLanes;
-    for (int lane = first; lane < end; ++lane) sum[lane] = 0;
-    for (Index at = block * kBlock; at < min((block + 1) * kBlock, count); at += kLanes) {
-      const int last = static_cast<int>(min<Index>(end, count - at));
-      for (int lane = first; lane < last; ++lane) sum[lane] += term(at + lane);
-    }
+  ECHOFIELD_KERNEL void operator()(Index run) const {
+    const Index end = min((run + 1) * kFlatRun, count);
+    Index at = run * kFlatRun;
+    Floats<kChunk> lanes = 0.0F;
+    for (; at + kChunk <= end; at += kChunk) lanes += term.template get<kChunk>(at);
+    float total = sum(lanes);
+    for (; at < end; ++at) total += term.template get<1>(at)[0];
+    sums[run] = total;
   }
 };
 
 template <class Term>
-double sum_terms(const char* label, Index count, const Term& term, Tensor& scratch) {
-  const Index blocks = divide_up(count, kBlock);
-  scratch.reshape({1, 1, static_cast<int>(blocks), kLanes});
-  launch_channels(label, blocks, kLanes, SumLanes<Term>{term, count, scratch.data()});
-  const std::vector<float> sums = scratch.to_host();
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+void sum_terms(const char* label, Index count, const Term& term, Tensor& scratch, float* total) {
+  const Index runs = max<Index>(divide_up(count, kFlatRun), 1);
+  sum_in_stages(1, runs, 1, scratch, total, [&](float* sums) {
+    launch(label, runs, SumTerms<Term>{term, count, sums});
+  });
 }
 
 struct WeightedL1 {
   const float *values, *targets, *weights;
   float* gradient;
-  ECHOFIELD_KERNEL float operator()(Index i) const {
-    const float error = values[i] - targets[i];
-    const float weight = weights[i];
-    gradient[i] = (error > 0 ? weight : 0.0F) - (error < 0 ? weight : 0.0F);
-    return weight * fabsf(error);
+  template <int N>
+  ECHOFIELD_KERNEL Floats<N> get(Index at) const {
+    const Floats<N> error = load<N>(values + at) - load<N>(targets + at);
+    const Floats<N> weight = load<N>(weights + at);
+    const Floats<N> slope = select(error > 0.0F, weight, 0.0F) - select(error < 0.0F, weight, 0.0F);
+    store(slope, gradient + at);
+    return slope * error;
   }
 };
 
 struct Square {
   const float* values;
-  ECHOFIELD_KERNEL float operator()(Index i) const { return values[i] * values[i]; }
+  template <int N>
+  ECHOFIELD_KERNEL Floats<N> get(Index at) const {
+    const Floats<N> v = load<N>(values + at);
+    return v * v;
+  }
 };
 
 struct Adam {
   AdamUpdate u;
+  const Place* places;
   const float* gradients;
   float *first_moments, *second_moments, *values;
-  ECHOFIELD_KERNEL void operator()(Index i) const {
-    const float gradient = gradients[i] * u.gradient_scale;
-    const float first = u.beta1 * first_moments[i] + (1 - u.beta1) * gradient;
-    const float second = u.beta2 * second_moments[i] + (1 - u.beta2) * gradient * gradient;
-    first_moments[i] = first;
-    second_moments[i] = second;
-    values[i] = u.kept * values[i] - u.learning_rate * first * u.first_correction /
-                                         (sqrtf(second * u.second_correction) + u.epsilon);
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    Floats<N> scale = min(u.max_norm / sqrtf(*u.squared_norm), 1.0F);
+    Floats<N> kept = 1.0F;
+    for (int lane = 0; lane < N; ++lane) {
+      if (places[at + lane] == Place::gap) scale.set(lane, 0);
+      if (places[at + lane] == Place::decaying) kept.set(lane, u.kept);
+    }
+    const Floats<N> gradient = load<N>(gradients + at) * scale;
+    const Floats<N> first = u.beta1 * load<N>(first_moments + at) + (1 - u.beta1) * gradient;
+    const Floats<N> second =
+        u.beta2 * load<N>(second_moments + at) + (1 - u.beta2) * gradient * gradient;
+    store(first, first_moments + at);
+    store(second, second_moments + at);
+    store(kept * load<N>(values + at) - u.learning_rate * first * u.first_correction /
+                                            (sqrt(second * u.second_correction) + u.epsilon),
+          values + at);
   }
 };
 
-Index image_rows(Shape shape) { return Index{shape.samples} * shape.rows; }
+/// Calls `work` with a value of the type that `tensor` holds.
+template <class Work>
+void with_type(const Tensor& tensor, const Work& work) {
+  if (tensor.precision() == Precision::fp32) return work(float{});
+  work(Bf16{});
+}
+
+Index area_of(Shape shape) { return Index{shape.rows} * shape.columns; }
 
 }  // namespace
 
-void add(Index count, const float* a, const float* b, float* sum) {
-  launch("learn::add", count, Add{a, b, sum});
+void convert(Index count, const float* from, Bf16* to) {
+  launch_values("learn::narrow", count, Convert<float, Bf16>{from, to});
 }
 
-void activate(Index count, const float* x, float* y) {
-  launch("learn::activate", count, Activate{x, y});
+void convert(Index count, const Bf16* from, float* to) {
+  launch_values("learn::widen", count, Convert<Bf16, float>{from, to});
 }
 
-void activate_gradient(Index count, const float* x, const float* dy, float* dx) {
-  launch("learn::activate_gradient", count, ActivateGradient{x, dy, dx});
+void copy(const Tensor& from, Tensor& to) {
+  const Index count = from.shape().size();
+  if (from.precision() == to.precision()) {
+    device::copy(to.bytes(), from.bytes(), count * value_bytes(to.precision()));
+  } else if (to.precision() == Precision::bf16) {
+    convert(count, from.data(), to.data<Bf16>());
+  } else {
+    convert(count, from.data<Bf16>(), to.data());
+  }
 }
 
-void add_bias(Shape shape, const float* bias, float* y) {
-  launch_channels("learn::add_bias", shape.pixels(), shape.channels,
-                  AddBias{shape.channels, bias, y});
+void add(const Tensor& a, const Tensor& b, Tensor& sum) {
+  with_type(a, [&]<class T>(T) {
+    launch_values("learn::add", a.shape().size(), Add<T>{a.data<T>(), b.data<T>(), sum.data<T>()});
+  });
 }
 
-void bias_gradient(Shape shape, const float* dy, Tensor& scratch, float* bias_gradient) {
-  scratch.reshape({shape.samples, shape.rows + 1, 1, shape.channels});
-  float* by_row = scratch.data();
-  float* by_sample = by_row + image_rows(shape) * shape.channels;
-  sum_runs(image_rows(shape), shape.columns, shape.channels, dy, by_row);
-  sum_runs(shape.samples, shape.rows, shape.channels, by_row, by_sample);
-  sum_runs(1, shape.samples, shape.channels, by_sample, bias_gradient);
+void activate(const Tensor& x, Tensor& y) {
+  with_type(x, [&]<class T>(T) {
+    launch_values("learn::activate", x.shape().size(), Activate<T>{x.data<T>(), y.data<T>()});
+  });
 }
 
-void modulate(Shape shape, const float* x, const float* controls, float* y) {
-  launch_channels("learn::modulate", image_rows(shape), shape.channels,
-                  Modulate{shape, x, controls, y});
+void activate_gradient(const Tensor& x, const Tensor& dy, Tensor& dx) {
+  with_type(x, [&]<class T>(T) {
+    launch_values("learn::activate_gradient", x.shape().size(),
+                  ActivateGradient<T>{x.data<T>(), dy.data<T>(), dx.data<T>()});
+  });
 }
 
-void modulate_gradient(Shape shape, const float* x, const float* controls, const float* dy,
-                       Tensor& scratch, float* dx, float* control_gradient) {
-  scratch.reshape({shape.samples, shape.rows, 1, 2 * shape.channels});
-  launch_channels("learn::modulate_gradient", image_rows(shape), shape.channels,
-                  ModulateGradient{shape, x, controls, dy, dx, scratch.data()});
-  sum_runs(shape.samples, shape.rows, 2 * shape.channels, scratch.data(), control_gradient);
+void add_bias(const float* bias, Tensor& y) {
+  const Shape shape = y.shape();
+  with_type(y, [&]<class T>(T) {
+    launch_channels("learn::add_bias", shape.pixels(), shape.channels,
+                    AddBias<T>{shape.channels, bias, y.data<T>()});
+  });
 }
 
-void add_upsampled(Shape fine_shape, const float* fine, const float* coarse, float* y) {
-  launch_channels("learn::add_upsampled", image_rows(fine_shape), fine_shape.channels,
-                  AddUpsampled{fine_shape, fine, coarse, y});
+void bias_gradient(const Tensor& dy, Tensor& scratch, float* bias_gradient) {
+  const int channels = dy.shape().channels;
+  const Runs runs{dy.shape().pixels(), kFirstRun};
+  sum_in_stages(1, runs.per_group(), channels, scratch, bias_gradient, [&](float* sums) {
+    with_type(dy, [&]<class T>(T) {
+      launch_channels("learn::bias_gradient", runs.per_group(), channels,
+                      SumRuns<T>{runs, channels, dy.data<T>(), sums});
+    });
+  });
 }
 
-void upsample_gradient(Shape fine_shape, const float* dy, float* coarse_gradient) {
-  const Index pixels =
-      Index{fine_shape.samples} * divide_up(fine_shape.rows, 2) * divide_up(fine_shape.columns, 2);
-  launch_channels("learn::upsample_gradient", pixels, fine_shape.channels,
-                  UpsampleGradient{fine_shape, dy, coarse_gradient});
+void modulate(const Tensor& x, const float* controls, Tensor& y) {
+  const Shape shape = x.shape();
+  with_type(x, [&]<class T>(T) {
+    launch_channels(
+        "learn::modulate", shape.pixels(), shape.channels,
+        Modulate<T>{area_of(shape), shape.channels, x.data<T>(), controls, y.data<T>()});
+  });
 }
 
-double weighted_l1(Index count, const float* values, const float* targets, const float* weights,
-                   Tensor& scratch, float* gradient) {
-  return sum_terms("learn::weighted_l1", count, WeightedL1{values, targets, weights, gradient},
-                   scratch);
+void modulate_gradient(const Tensor& x, const float* controls, const Tensor& dy, Tensor& scratch,
+                       Tensor& dx, float* control_gradient) {
+  const Shape shape = x.shape();
+  const Runs runs{area_of(shape), kFirstRun};
+  const auto first_stage = [&](float* sums) {
+    with_type(x, [&]<class T>(T) {
+      launch_channels("learn::modulate_gradient", shape.samples * runs.per_group(), shape.channels,
+                      ModulateGradient<T>{runs, shape.channels, x.data<T>(), dy.data<T>(), controls,
+                                          dx.data<T>(), sums});
+    });
+  };
+  sum_in_stages(shape.samples, runs.per_group(), 2 * shape.channels, scratch, control_gradient,
+                first_stage);
 }
 
-double sum_of_squares(Index count, const float* values, Tensor& scratch) {
-  return sum_terms("learn::sum_of_squares", count, Square{values}, scratch);
+void add_upsampled(const Tensor& fine, const Tensor& coarse, Tensor& y) {
+  const Shape shape = fine.shape();
+  with_type(fine, [&]<class T>(T) {
+    launch_channels(
+        "learn::add_upsampled", shape.pixels(), shape.channels,
+        AddUpsampled<T>{shape, coarse.shape(), fine.data<T>(), coarse.data<T>(), y.data<T>()});
+  });
 }
 
-void adam(Index count, const AdamUpdate& update, const float* gradients, float* first_moments,
-          float* second_moments, float* values) {
-  launch("learn::adam", count, Adam{update, gradients, first_moments, second_moments, values});
+void upsample_gradient(const Tensor& dy, Tensor& coarse_gradient) {
+  const Shape coarse = coarse_gradient.shape();
+  with_type(dy, [&]<class T>(T) {
+    launch_channels(
+        "learn::upsample_gradient", coarse.pixels(), coarse.channels,
+        UpsampleGradient<T>{dy.shape(), coarse, dy.data<T>(), coarse_gradient.data<T>()});
+  });
+}
+
+void weighted_l1(Index count, const float* values, const float* targets, const float* weights,
+                 Tensor& scratch, float* gradient, float* loss) {
+  sum_terms("learn::weighted_l1", count, WeightedL1{values, targets, weights, gradient}, scratch,
+            loss);
+}
+
+void sum_of_squares(Index count, const float* values, Tensor& scratch, float* sum) {
+  sum_terms("learn::sum_of_squares", count, Square{values}, scratch, sum);
+}
+
+void adam(Index count, const AdamUpdate& update, const Place* places, const float* gradients,
+          float* first_moments, float* second_moments, float* values) {
+  launch_values("learn::adam", count,
+                Adam{update, places, gradients, first_moments, second_moments, values});
 }
 
 }  // namespace echofield::learn::operations

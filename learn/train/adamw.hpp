@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "learn/layers/parameters.hpp"
+#include "learn/tensor/operations.hpp"
 
 namespace echofield::learn {
 
@@ -11,6 +12,7 @@ struct AdamWOptions {
   double beta2 = 0.99;
   double epsilon = 1e-8;
   double weight_decay = 0.05;  ///< times the learning rate, each step; biases are exempt
+  double max_gradient_norm = 1;
 };
 
 /// Adam with decoupled weight decay (Loshchilov and Hutter 2019).
@@ -18,8 +20,9 @@ class AdamW {
  public:
   AdamW(Parameters& parameters, const AdamWOptions& options);
 
-  /// Moves the values along the gradients, which count as multiplied by `gradient_scale`.
-  void step(double learning_rate, double gradient_scale = 1);
+  /// Moves the values along the gradients, clipped by their norm. The square of that norm goes to
+  /// `squared_norm`, on the device.
+  void step(double learning_rate, float* squared_norm);
 
  private:
   Parameters& parameters_;
@@ -27,6 +30,8 @@ class AdamW {
   std::int64_t steps_ = 0;
   DeviceArray<float> first_moments_;
   DeviceArray<float> second_moments_;
+  DeviceArray<operations::Place> places_{"learn::places"};
+  Tensor scratch_;
 };
 
 }  // namespace echofield::learn

@@ -1,19 +1,56 @@
 #include "learn/train/allreduce.hpp"
 
+#include <utility>
+
+#ifdef ECHOFIELD_CUDA
+#include "learn/cuda/nccl.hpp"
+#include "learn/cuda/runtime.hpp"
+#endif
+
 namespace echofield::learn {
 
 void HostAllreduce::start(DeviceArray<float>& values, std::size_t first, std::size_t count) {
   if (!sum_in_place_) return;
-  staged_.resize(count);
-  values.download(staged_, first);
-  sum_in_place_(staged_);
-  values.upload(staged_, first);
+  if (!started_.empty() && started_.back().values == &values &&
+      started_.back().first == first + count) {
+    started_.back() = {&values, first, count + started_.back().count};
+  } else {
+    started_.push_back({&values, first, count});
+  }
 }
 
-double HostAllreduce::sum(double value) {
-  auto total = static_cast<float>(value);
-  if (sum_in_place_) sum_in_place_({&total, 1});
-  return total;
+void HostAllreduce::finish() {
+  const std::vector<Stretch> stretches = std::exchange(started_, {});
+  if (stretches.empty()) return;
+  std::size_t total = 0;
+  for (const Stretch& stretch : stretches) total += stretch.count;
+  staged_.resize(total);
+  const auto for_each = [&](const auto& copy) {
+    std::span<float> rest = staged_;
+    for (const Stretch& stretch : stretches) {
+      copy(stretch, rest.first(stretch.count));
+      rest = rest.subspan(stretch.count);
+    }
+  };
+  for_each([](const Stretch& s, std::span<float> part) { s.values->download(part, s.first); });
+  sum_in_place_(staged_);
+  for_each([](const Stretch& s, std::span<float> part) { s.values->upload(part, s.first); });
+}
+
+std::unique_ptr<Allreduce> make_allreduce(const Team& team) {
+  if (team.size == 1) return std::make_unique<HostAllreduce>();
+#if defined(ECHOFIELD_CUDA) && defined(ECHOFIELD_NCCL)
+  if (team.has_a_gpu_each) return cuda::nccl_allreduce(team);
+#endif
+  return std::make_unique<HostAllreduce>(team.sum_in_place);
+}
+
+std::string gpu_address() {
+#ifdef ECHOFIELD_CUDA
+  return cuda::pci_address();
+#else
+  return {};
+#endif
 }
 
 }  // namespace echofield::learn

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <exception>
 #include <functional>
+#include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/core/device.hpp"
@@ -13,27 +17,56 @@ namespace echofield::learn {
 class Allreduce {
  public:
   virtual ~Allreduce() = default;
+  virtual std::string_view name() const = 0;
 
-  /// Begins to replace a stretch of `values` by its sum. The caller may work on the rest meanwhile.
+  /// Begins to replace a stretch of `values`, as the kernels launched so far leave it, by its sum.
+  /// The caller may work on the rest meanwhile.
   virtual void start(DeviceArray<float>& values, std::size_t first, std::size_t count) = 0;
-  /// After this, kernels see every sum that was started.
+  /// Kernels launched after this see every sum that was started.
   virtual void finish() = 0;
-  virtual double sum(double value) = 0;
+  /// Comes before the host reads from the device. Throws if a sum can never finish.
+  virtual void wait() {}
+  /// Told of an error that may be this rank's alone, before any memory is freed.
+  virtual void abandon(const std::exception_ptr& /*error*/) {}
 };
 
-/// Goes through host memory, with a blocking sum such as MPI's. Without one, it is a lone rank's.
+/// Goes through host memory, with a blocking sum such as MPI's. That overlaps with nothing, so
+/// stretches that touch are joined and all go at the finish. Without a sum, it is a lone rank's.
 class HostAllreduce final : public Allreduce {
  public:
   using SumInPlace = std::function<void(std::span<float>)>;
   explicit HostAllreduce(SumInPlace sum_in_place = {}) : sum_in_place_(std::move(sum_in_place)) {}
 
+  std::string_view name() const override { return "the host"; }
   void start(DeviceArray<float>& values, std::size_t first, std::size_t count) override;
-  void finish() override {}
-  double sum(double value) override;
+  void finish() override;
 
  private:
+  struct Stretch {
+    DeviceArray<float>* values;
+    std::size_t first, count;
+  };
+
   SumInPlace sum_in_place_;
+  std::vector<Stretch> started_;
   std::vector<float> staged_;
 };
+
+/// What training needs of the ranks that share it.
+struct Team {
+  int rank = 0;
+  int size = 1;
+  bool has_a_gpu_each = false;
+  HostAllreduce::SumInPlace sum_in_place;
+  std::function<void(std::span<char>)> broadcast;  ///< from rank 0
+  /// Reports the error and ends every rank at once.
+  std::function<void(const std::exception_ptr&)> abort;
+};
+
+/// NCCL if the build has it and no two ranks share a GPU; else the host's sum. All ranks call it.
+std::unique_ptr<Allreduce> make_allreduce(const Team& team);
+
+/// The PCI address of this rank's GPU; empty in a build without CUDA.
+std::string gpu_address();
 
 }  // namespace echofield::learn

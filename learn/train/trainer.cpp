@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <optional>
 
-#include "learn/tensor/operations.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::learn {
@@ -23,6 +24,64 @@ std::vector<std::size_t> bucket_starts(const Parameters& parameters, std::size_t
   }
   return starts;
 }
+
+class Stepper {
+ public:
+  Stepper(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
+          const TrainingOptions& options)
+      : network_(network),
+        backend_(backend),
+        task_(task),
+        slots_(slots),
+        allreduce_(allreduce),
+        options_(options),
+        starts_(bucket_starts(network.parameters(), options.bucket_floats)),
+        optimiser_(network.parameters(), options.optimiser) {
+    network.parameters().gradients.resize(network.parameters().size());
+  }
+
+  /// Returns the global loss, and the squared norm of its gradient.
+  std::array<float, 2> run(std::int64_t step) {
+    DeviceArray<float>& gradients = network_.parameters().gradients;
+    std::size_t bucket = 0;
+    const auto send_from = [&](std::size_t finished) {
+      for (; bucket < starts_.size() && starts_[bucket] >= finished; ++bucket) {
+        const std::size_t end = bucket == 0 ? gradients.size() : starts_[bucket - 1];
+        allreduce_.start(gradients, starts_[bucket], end - starts_[bucket]);
+      }
+    };
+
+    if (slots_.count > 0) {
+      task_.load(step, slots_);
+      const Tensor& output = network_.forward(backend_);
+      task_.loss(output, network_.output_gradient(), figures_.data());
+    } else {
+      gradients.zero();
+      figures_.zero();
+    }
+    allreduce_.start(figures_, 0, 1);
+    if (slots_.count > 0) network_.backward(backend_, send_from);
+    send_from(0);
+    allreduce_.finish();
+    optimiser_.step(options_.learning_rate_at(step), figures_.data() + 1);
+
+    std::array<float, 2> figures{};
+    allreduce_.wait();
+    figures_.download(figures);
+    return figures;
+  }
+
+ private:
+  Network& network_;
+  Backend& backend_;
+  Task& task_;
+  Slots slots_;
+  Allreduce& allreduce_;
+  const TrainingOptions& options_;
+  std::vector<std::size_t> starts_;
+  AdamW optimiser_;
+  DeviceArray<float> figures_{"learn::step_figures", 2};
+};
 
 }  // namespace
 
@@ -42,46 +101,27 @@ double TrainingOptions::learning_rate_at(std::int64_t step) const {
 void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
            const TrainingOptions& options,
            const std::function<void(std::int64_t step, double loss)>& report) {
-  Parameters& parameters = network.parameters();
-  parameters.gradients.resize(parameters.size());
-  const std::vector<std::size_t> starts = bucket_starts(parameters, options.bucket_floats);
-  AdamW optimiser(parameters, options.optimiser);
-  Tensor scratch;
-
-  for (std::int64_t step = 0; step < options.steps; ++step) {
-    std::size_t bucket = 0;
-    const auto send_from = [&](std::size_t finished) {
-      for (; bucket < starts.size() && starts[bucket] >= finished; ++bucket) {
-        const std::size_t end = bucket == 0 ? parameters.size() : starts[bucket - 1];
-        allreduce.start(parameters.gradients, starts[bucket], end - starts[bucket]);
-      }
-    };
-
-    double loss = 0;
-    if (slots.count > 0) {
-      task.load(step, slots);
-      const Tensor& output = network.forward(backend);
-      loss = task.loss(output, network.output_gradient());
-      network.backward(backend, send_from);
-    } else {
-      parameters.gradients.zero();
+  // It outlives the handler below: freeing GPU memory waits for sums that may never finish.
+  std::optional<Stepper> stepper;
+  std::int64_t step = 0;
+  bool loss_is_finite = true;
+  try {
+    stepper.emplace(network, backend, task, slots, allreduce, options);
+    for (; step < options.steps; ++step) {
+      const auto [loss, squared_norm] = stepper->run(step);
+      loss_is_finite = std::isfinite(loss);
+      if (!loss_is_finite || !std::isfinite(squared_norm)) break;
+      if (report) report(step, loss);
     }
-    send_from(0);
-    allreduce.finish();
-    loss = allreduce.sum(loss);
-
-    const double norm = std::sqrt(operations::sum_of_squares(
-        static_cast<std::int64_t>(parameters.size()), parameters.gradients.data(), scratch));
-    if (!std::isfinite(loss) || !std::isfinite(norm)) {
-      throw InputError(fmt::format(
-          "training stopped at step {} of {}: the {} is not finite; try a learning rate below {:g}",
-          step + 1, options.steps, std::isfinite(loss) ? "gradient of the loss" : "loss",
-          options.learning_rate));
-    }
-    optimiser.step(options.learning_rate_at(step),
-                   norm > options.max_gradient_norm ? options.max_gradient_norm / norm : 1);
-    if (report) report(step, loss);
+  } catch (const std::exception&) {
+    allreduce.abandon(std::current_exception());
+    throw;
   }
+  if (step == options.steps) return;
+  throw InputError(fmt::format(
+      "training stopped at step {} of {}: the {} is not finite; try a learning rate below {:g}",
+      step + 1, options.steps, loss_is_finite ? "gradient of the loss" : "loss",
+      options.learning_rate));
 }
 
 }  // namespace echofield::learn

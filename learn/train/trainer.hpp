@@ -15,6 +15,7 @@ struct Slots {
   int count = 0;
 
   static Slots of_rank(int batch, int rank, int ranks);
+  bool operator==(const Slots&) const = default;
 };
 
 /// What a network is to learn. Whatever a slot holds follows from the step and the slot alone.
@@ -24,16 +25,15 @@ class Task {
 
   /// Fills the network's inputs.
   virtual void load(std::int64_t step, Slots slots) = 0;
-  /// Returns the loaded slots' share of the global batch's loss, and writes its gradient.
-  virtual double loss(const Tensor& output, Tensor& output_gradient) = 0;
+  /// Writes, on the device, the loaded slots' share of the global batch's loss, and its gradient.
+  virtual void loss(const Tensor& output, Tensor& output_gradient, float* share) = 0;
 };
 
 struct TrainingOptions {
   std::int64_t steps = 0;
-  double learning_rate = 3e-3;  ///< the peak
-  double warm_up_share = 0.05;  ///< of the steps; then the rate falls in a line to zero
-  double max_gradient_norm = 1;
-  std::size_t bucket_floats = 1 << 20;  ///< gradients are summed once this many are final
+  double learning_rate = 3e-3;          ///< the peak
+  double warm_up_share = 0.05;          ///< of the steps; then the rate falls in a line to zero
+  std::size_t bucket_floats = 1 << 17;  ///< gradients are summed once this many are final
   AdamWOptions optimiser;
 
   double learning_rate_at(std::int64_t step) const;
@@ -41,7 +41,7 @@ struct TrainingOptions {
 
 /// Synchronous data-parallel training. Every rank starts with the same parameters, and ends with
 /// the same. `report` gets each step's number and global loss. All ranks throw InputError together
-/// if the loss or its gradient stops being finite.
+/// if the loss or its gradient stops being finite. A step waits for the device once, at its end.
 void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
            const TrainingOptions& options,
            const std::function<void(std::int64_t step, double loss)>& report);

@@ -1,6 +1,7 @@
 """train, evaluate, predict and plot, on a few small apartments."""
 
 import json
+import platform
 import shutil
 import struct
 from pathlib import Path
@@ -114,6 +115,30 @@ def test_ranks_change_training_only_by_rounding(echofield, dataset, tmp_path):
     assert typical(train(4) - one) < 1e-6  # one of them has no sample
     assert np.array_equal(train(1), one)
     assert typical(train(1, seed=2) - one) > 1e-3
+
+
+def test_bf16_trains_as_good_a_model_as_fp32(echofield, dataset, model, tmp_path):
+    path = tmp_path / "model.h5"
+    options = ("--steps", 200, "--batch", 4, "--precision", "bf16")
+    result = echofield("train", "heatmap", dataset, "-o", path, *options, check=False)
+    if "give --precision fp32" in result.stderr:
+        pytest.skip(result.stderr)
+    assert result.returncode == 0, result.stderr
+    assert " in bf16" in result.stdout
+    assert not np.array_equal(weights(path), weights(model))
+    assert (weights(path).view(np.uint32) & 0xFFFF).any()  # the weights keep all their bits
+    rounded, exact = (scores(echofield, trained, dataset)["model"] for trained in (path, model))
+    for name in PARAMETERS:
+        assert rounded[name]["mean"] == pytest.approx(exact[name]["mean"], rel=0.1)
+
+
+def test_a_precision_that_cannot_be_had_is_refused(echofield, dataset, tmp_path, monkeypatch):
+    words = ("train", "heatmap", dataset, "-o", tmp_path / "model.h5", "--device", "cpu")
+    assert "fp32 or bf16" in echofield.refuses(*words, "--precision", "fp16")
+    if platform.machine() == "x86_64":
+        monkeypatch.setenv("DNNL_MAX_CPU_ISA", "AVX2")
+        assert "AVX-512" in echofield.refuses(*words, "--precision", "bf16", ranks=2)
+    assert not list(tmp_path.iterdir())
 
 
 def test_evaluate_scores_only_unseen_geometries(echofield, dataset, model, tmp_path):

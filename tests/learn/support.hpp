@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "learn/tensor/operations.hpp"
 #include "sim/core/random.hpp"
 #include "sim/scene/scene.hpp"
 
@@ -14,6 +15,21 @@ inline std::vector<float> noise(std::int64_t count, Random& random) {
   std::vector<float> values(count);
   for (float& value : values) value = static_cast<float>(random.normal());
   return values;
+}
+
+inline Tensor tensor_of(Shape shape, std::span<const float> values, Precision precision) {
+  Tensor given, stored;
+  given.assign(shape, values);
+  stored.reshape(shape, precision);
+  operations::copy(given, stored);
+  return stored;
+}
+
+inline std::vector<float> floats_of(const Tensor& tensor) {
+  Tensor wide;
+  wide.reshape(tensor.shape());
+  operations::copy(tensor, wide);
+  return wide.to_host();
 }
 
 /// Infinite if a value is NaN, or the lengths differ.

@@ -19,7 +19,8 @@ HeatmapTraining training_of(const Arguments& arguments) {
           .seed = static_cast<std::uint64_t>(
               arguments.integer("seed", 0, std::numeric_limits<std::int64_t>::max())),
           .learning_rate = arguments.number("learning-rate", 1e-9, 1000),
-          .held_out_share = arguments.number("hold-out", 0, 0.9)};
+          .held_out_share = arguments.number("hold-out", 0, 0.9),
+          .precision = learn::precision_named(arguments.text("precision"))};
 }
 
 void run(const Call& call) {
@@ -47,6 +48,7 @@ void run(const Call& call) {
     fmt::print("geometries: {} trained on ({} sources), {} held out\n",
                with_commas(std::ssize(trained.model.trained_geometries)),
                with_commas(trained.sources), with_commas(trained.held_out_geometries));
+    fmt::print("method: {}\n", trained.method);
   });
 }
 
@@ -70,6 +72,9 @@ const Registration registration({
                 with_default("learning-rate", "R", "at its peak", kDefaults.learning_rate),
                 with_default("hold-out", "SHARE", "of the geometries, kept for evaluate",
                              kDefaults.held_out_share),
+                with_default("precision", "fp32|bf16",
+                             "of the convolutions; the model is fp32 either way",
+                             learn::name_of(kDefaults.precision)),
                 device_option()},
     .runs_on = RunsOn::all_ranks,
     .run = run,

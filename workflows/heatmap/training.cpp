@@ -10,6 +10,7 @@
 #include "learn/heatmap/task.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/examples.hpp"
+#include "workflows/heatmap/team.hpp"
 #include "workflows/ranks/progress.hpp"
 
 namespace echofield::workflows {
@@ -34,6 +35,15 @@ struct Source {
                      geometries, geometries == 1 ? "geometry" : "geometries", 100 * share));
 }
 
+std::unique_ptr<learn::Backend> backend_for(learn::Precision precision) {
+  auto backend = learn::default_backend();
+  if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
+    throw InputError(fmt::format("the precision is {}, but {}; give --precision fp32",
+                                 learn::name_of(precision), obstacle));
+  }
+  return backend;
+}
+
 /// Gives the task the usable examples among `wanted`. Returns the most references that one has.
 std::int64_t load_examples(const io::Dataset& dataset, std::span<const Source> sources,
                            std::span<const std::size_t> wanted, learn::HeatmapTask& task,
@@ -56,12 +66,8 @@ std::int64_t load_examples(const io::Dataset& dataset, std::span<const Source> s
 }
 
 /// Returns the mean loss of the last tenth of the steps.
-double run_steps(learn::UNet& unet, learn::Task& task, learn::Slots slots,
-                 const HeatmapTraining& training, const Ranks& ranks, std::FILE* log) {
-  learn::HostAllreduce allreduce;
-  if (ranks.size() > 1) {
-    allreduce = learn::HostAllreduce([&](std::span<float> values) { ranks.allreduce(values); });
-  }
+double run_steps(learn::UNet& unet, learn::Backend& backend, learn::Task& task, learn::Slots slots,
+                 learn::Allreduce& allreduce, const HeatmapTraining& training, std::FILE* log) {
   learn::TrainingOptions options;
   options.steps = training.steps;
   options.learning_rate = training.learning_rate;
@@ -70,15 +76,14 @@ double run_steps(learn::UNet& unet, learn::Task& task, learn::Slots slots,
   const std::int64_t last_steps = divide_up<std::int64_t>(training.steps, 10);
   double recent_loss = 0;
   double last_loss = 0;
-  learn::train(unet.network, *learn::default_backend(), task, slots, allreduce, options,
-               [&](std::int64_t step, double loss) {
-                 recent_loss +=
-                     (loss - recent_loss) / std::min(static_cast<double>(step + 1), 100.0);
-                 if (step >= training.steps - last_steps) {
-                   last_loss += loss / static_cast<double>(last_steps);
-                 }
-                 progress.update(step + 1, fmt::format("loss {:.3f}", recent_loss));
-               });
+  learn::train(
+      unet.network, backend, task, slots, allreduce, options, [&](std::int64_t step, double loss) {
+        recent_loss += (loss - recent_loss) / std::min(static_cast<double>(step + 1), 100.0);
+        if (step >= training.steps - last_steps) {
+          last_loss += loss / static_cast<double>(last_steps);
+        }
+        progress.update(step + 1, fmt::format("loss {:.3f}", recent_loss));
+      });
   return last_loss;
 }
 
@@ -99,6 +104,7 @@ void check_trainable(const io::Dataset& dataset, const HeatmapTraining& training
 TrainedHeatmaps train_heatmaps(const io::Dataset& dataset, const HeatmapTraining& training,
                                const Ranks& ranks, std::FILE* log) {
   check_trainable(dataset, training);
+  const auto backend = ranks.together([&] { return backend_for(training.precision); });
   const std::vector<SceneOutline> outlines = outline_scenes(dataset, ranks);
   std::set<std::uint64_t> geometries;
   for (const SceneOutline& outline : outlines) geometries.insert(outline.geometry);
@@ -127,9 +133,9 @@ TrainedHeatmaps train_heatmaps(const io::Dataset& dataset, const HeatmapTraining
   const Random random(training.seed);
   const learn::Schedule schedule(grids, training.batch, random.stream(0).key());
   const auto slots = learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size());
-  learn::UNet unet(model.shape);
+  learn::UNet unet(model.shape, training.precision);
   unet.network.parameters().initialise(random.stream(1).key());
-  learn::HeatmapTask task(unet, schedule);
+  learn::HeatmapTask task(unet, schedule, batch_helpers(ranks));
   const std::int64_t most_references = std::ranges::max(ranks.allgather(ranks.together([&] {
     return std::vector{load_examples(dataset, sources, schedule.examples_of(slots), task, log)};
   })));
@@ -139,14 +145,18 @@ TrainedHeatmaps train_heatmaps(const io::Dataset& dataset, const HeatmapTraining
            "DRR; are the responses too short, or the rooms anechoic?");
   }
 
-  trained.loss = run_steps(unet, task, slots, training, ranks, log);
+  const auto allreduce = learn::make_allreduce(team_of(ranks));
+  trained.method = fmt::format("{} in {}", backend->name(), learn::name_of(training.precision));
+  if (ranks.size() > 1) trained.method += fmt::format(", gradients through {}", allreduce->name());
+  trained.loss = run_steps(unet, *backend, task, slots, *allreduce, training, log);
   model.weights = unet.network.parameters().to_host();
   model.max_references =
       static_cast<int>(std::min<std::int64_t>(most_references, learn::kMaxReferences));
   model.training = fmt::format(
-      "dataset = \"{}\"\nsteps = {}\nbatch = {}\nseed = {}\nlearning_rate = {}\nhold_out = {}\n",
+      "dataset = \"{}\"\nsteps = {}\nbatch = {}\nseed = {}\nlearning_rate = {}\nhold_out = {}\n"
+      "precision = \"{}\"\n",
       dataset.provenance().fingerprint, training.steps, training.batch, training.seed,
-      training.learning_rate, training.held_out_share);
+      training.learning_rate, training.held_out_share, learn::name_of(training.precision));
   return trained;
 }
 

@@ -1,13 +1,16 @@
-// The conformance suite: every back end that is present against slow, obvious loops.
+// The conformance suite: this build's back end, in each precision that it has here, against slow,
+// obvious loops.
 
 #include "learn/backend/backend.hpp"
 
 #include <catch2/catch.hpp>
 
+#include "tests/learn/backend/problems.hpp"
 #include "tests/learn/support.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;
+using test::floats_of;
 using test::largest_difference;
 using test::noise;
 
@@ -37,12 +40,26 @@ void for_each_product(const ConvolutionProblem& p, const Visit& visit) {
   }
 }
 
+/// The largest error beyond that of storing the exact result: bf16 keeps 8 bits.
+double excess_error(const Tensor& got, const std::vector<double>& exact) {
+  const double rounding = got.precision() == Precision::bf16 ? 0x1p-8 : 0;
+  const std::vector<float> values = floats_of(got);
+  double largest = 0;
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    if (std::isnan(values[i])) return HUGE_VAL;
+    largest = std::max(largest, std::abs(values[i] - exact[i]) - rounding * std::abs(exact[i]));
+  }
+  return largest;
+}
+
 void check_convolution(Backend& backend, const ConvolutionProblem& p, Random random) {
-  CAPTURE(backend.name(), p.input.samples, p.input.rows, p.input.columns, p.input.channels,
-          p.output_channels, p.kernel, p.stride, p.padding, p.groups);
-  const std::vector<float> x = noise(p.input.size(), random);
-  const std::vector<float> w = noise(p.weight_count(), random);
-  const std::vector<float> dy = noise(p.output().size(), random);
+  CAPTURE(backend.name(), test::describe(p));
+  const Shape weights{1, 1, 1, static_cast<int>(p.weight_count())};
+  const auto draw = [&](Shape s) {
+    return test::tensor_of(s, noise(s.size(), random), p.precision);
+  };
+  const Tensor on_x = draw(p.input), on_w = draw(weights), on_dy = draw(p.output());
+  const std::vector<float> x = floats_of(on_x), w = floats_of(on_w), dy = floats_of(on_dy);
   std::vector<double> y(dy.size()), dx(x.size()), dw(w.size());
   for_each_product(p, [&](int input, int weight, int output) {
     y[output] += double{x[input]} * w[weight];
@@ -50,55 +67,44 @@ void check_convolution(Backend& backend, const ConvolutionProblem& p, Random ran
     dw[weight] += double{dy[output]} * x[input];
   });
 
-  const DeviceArray<float> on_x("x", x), on_w("w", w), on_dy("dy", dy);
-  // Results start as noise, since they are to be overwritten and not added to.
-  DeviceArray<float> got_y("y", dy), got_dx("dx", x), got_dw("dw", w);
-  backend.convolve(p, on_x.data(), on_w.data(), got_y.data());
-  backend.data_gradient(p, on_dy.data(), on_w.data(), got_dx.data());
-  backend.weight_gradient(p, on_x.data(), on_dy.data(), got_dw.data());
-  // Sums of up to 1,000 products of unit size, each rounded to 24 bits.
-  CHECK(largest_difference(got_y.to_host(), y) < 2e-4);
-  CHECK(largest_difference(got_dx.to_host(), dx) < 2e-4);
-  CHECK(largest_difference(got_dw.to_host(), dw) < 2e-4);
-
-  const std::vector<float> first = got_dw.to_host();
-  backend.weight_gradient(p, on_x.data(), on_dy.data(), got_dw.data());
-  CHECK(got_dw.to_host() == first);
+  // Results start as NaN, since they are to be overwritten and never read.
+  const auto spoilt = [&](Shape s) {
+    return test::tensor_of(s, std::vector<float>(s.size(), NAN), p.precision);
+  };
+  std::vector<std::vector<float>> results;
+  for (int run = 0; run < 2; ++run) {
+    Tensor got_y = spoilt(p.output()), got_dx = spoilt(p.input), got_dw = spoilt(weights);
+    backend.convolve(p, on_x.bytes(), on_w.bytes(), got_y.bytes());
+    backend.data_gradient(p, on_dy.bytes(), on_w.bytes(), got_dx.bytes());
+    backend.weight_gradient(p, on_x.bytes(), on_dy.bytes(), got_dw.bytes());
+    // Sums of up to 1,000 products of unit size, each rounded to 24 bits. TF32 would give 0.01.
+    CHECK(excess_error(got_y, y) < 2e-4);
+    CHECK(excess_error(got_dx, dx) < 2e-4);
+    CHECK(excess_error(got_dw, dw) < 2e-4);
+    for (const Tensor* got : {&got_y, &got_dx, &got_dw}) results.push_back(floats_of(*got));
+  }
+  for (int pass = 0; pass < 3; ++pass)
+    CHECK(largest_difference(results[pass], results[pass + 3]) == 0);
 }
 
 }  // namespace
 
-TEST_CASE("each kind of convolution equals its slow twin") {
-  const ConvolutionProblem problem =
-      GENERATE(ConvolutionProblem{{2, 9, 13, 32}, 32, 3, 1, 1, 1},   // plain
-               ConvolutionProblem{{2, 7, 6, 54}, 24, 1, 1, 0, 1},    // pointwise
-               ConvolutionProblem{{2, 9, 12, 32}, 48, 3, 2, 1, 1},   // strided, odd and even sides
-               ConvolutionProblem{{1, 8, 8, 32}, 64, 4, 2, 1, 4},    // grouped
-               ConvolutionProblem{{2, 8, 10, 20}, 20, 4, 2, 1, 20},  // depthwise
-               ConvolutionProblem{{3, 1, 1, 64}, 64, 3, 1, 1, 1},    // smaller than its kernel
-               ConvolutionProblem{{3, 1, 2, 48}, 64, 3, 2, 1, 1});
-  for (const auto& backend : available_backends()) check_convolution(*backend, problem, Random(1));
-}
-
-TEST_CASE("random convolutions equal their slow twin") {
-  for (const auto& backend : available_backends()) {
-    for (int trial = 0; trial < 40; ++trial) {
-      Random random = Random(2).stream(trial);
-      const auto draw = [&](int low, int high) {
-        return low + static_cast<int>(random.below(high - low + 1));
-      };
-      const int groups = draw(1, 3);
-      const int kernel = draw(1, 4);
-      const Shape input{draw(1, 3), draw(kernel, 9), draw(kernel, 9), groups * draw(1, 18)};
-      check_convolution(
-          *backend, {input, groups * draw(1, 18), kernel, draw(1, 2), draw(0, kernel / 2), groups},
-          random);
-    }
+TEST_CASE("convolutions equal their slow twin, and give the same bits again") {
+  const Precision precision = GENERATE(Precision::fp32, Precision::bf16);
+  const auto backend = default_backend();
+  if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
+    REQUIRE(precision != Precision::fp32);
+    WARN("skipped bf16: " << obstacle);
+    return;
+  }
+  for (const ConvolutionProblem& problem : test::conformance_problems(precision)) {
+    check_convolution(*backend, problem, Random(1));
   }
 }
 
 TEST_CASE("matrix products equal their slow twin, with either factor transposed") {
-  const MatrixProduct p{5, 19, 33, GENERATE(false, true), GENERATE(false, true)};
+  const MatrixProduct p{GENERATE(1, 5, 64), GENERATE(19, 64), GENERATE(1, 33),
+                        GENERATE(false, true), GENERATE(false, true)};
   Random random(3);
   const std::vector<float> a = noise(p.rows * p.depth, random);
   const std::vector<float> b = noise(p.depth * p.columns, random);
@@ -111,10 +117,8 @@ TEST_CASE("matrix products equal their slow twin, with either factor transposed"
       }
     }
   }
-  for (const auto& backend : available_backends()) {
-    const DeviceArray<float> on_a("a", a), on_b("b", b);
-    DeviceArray<float> got("c", noise(std::ssize(c), random));
-    backend->multiply(p, on_a.data(), on_b.data(), got.data());
-    CHECK(largest_difference(got.to_host(), c) < 2e-5);
-  }
+  const DeviceArray<float> on_a("a", a), on_b("b", b);
+  DeviceArray<float> got("c", noise(std::ssize(c), random));
+  default_backend()->multiply(p, on_a.data(), on_b.data(), got.data());
+  CHECK(largest_difference(got.to_host(), c) < 2e-5);
 }

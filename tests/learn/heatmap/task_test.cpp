@@ -94,13 +94,38 @@ TEST_CASE("a sample is the same whichever slots a rank loads with it") {
   const auto loss = [&](int step, Slots slots) {
     task.load(step, slots);
     const Tensor& output = unet.network.forward(*backend);
-    return task.loss(output, unet.network.output_gradient());
+    DeviceArray<float> share("share", 1);
+    task.loss(output, unet.network.output_gradient(), share.data());
+    return share.to_host()[0];
   };
   for (int step = 0; step < 3; ++step) {
     CHECK(schedule.image(step) == ImageSize{10, kMaxImageSide});
     CHECK(loss(step, {0, 5}) > 0.1);
     CHECK(loss(step, {0, 2}) + loss(step, {2, 3}) == Approx(loss(step, {0, 5})).epsilon(1e-5));
   }
+}
+
+TEST_CASE("threads that prepare batches ahead change no bit of the model") {
+  const std::vector<Example> examples{
+      random_example(0), made_up_example(sim::shoebox_mesh({2, 4, 3}), {1, 1, 1}, 0, Random(1))};
+  std::vector grids(10, examples[0].map->grid);
+  grids.resize(20, examples[1].map->grid);
+  const Schedule schedule(grids, 5, 1);
+  REQUIRE(std::ranges::any_of(std::array{1, 2, 3, 4, 5, 6, 7},
+                              [&](int step) { return schedule.image(step) != schedule.image(0); }));
+  const auto trained_with = [&](int helpers) {
+    UNet unet(kSmall);
+    unet.network.parameters().initialise(1);
+    HeatmapTask task(unet, schedule, helpers);
+    for (std::size_t i = 0; i < 17; ++i) task.add(i, examples[i / 10]);
+    task.load(5, {1, 2});  // what is then prepared is not what comes next
+    HostAllreduce alone;
+    TrainingOptions options;
+    options.steps = 8;
+    train(unet.network, *default_backend(), task, {0, 5}, alone, options, {});
+    return unet.network.parameters().values.to_host();
+  };
+  CHECK(largest_difference(trained_with(3), trained_with(0)) == 0);
 }
 
 TEST_CASE("a short training halves the baseline's error on scenes that it has not seen") {

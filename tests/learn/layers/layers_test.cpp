@@ -5,7 +5,6 @@
 
 #include "learn/heatmap/features.hpp"
 #include "learn/heatmap/unet.hpp"
-#include "learn/tensor/operations.hpp"
 #include "sim/core/error.hpp"
 #include "tests/learn/support.hpp"
 
@@ -37,46 +36,45 @@ struct Fixture {
 /// random direction in each parameter and each of `inputs`.
 void check_gradients(Network& network, std::span<const Node> inputs, float weight_size = 0.5F) {
   constexpr float kStep = 2e-3F;
-  for (const auto& backend : available_backends()) {
-    Random random(11);
-    Parameters& parameters = network.parameters();
-    std::vector<float> values = noise(static_cast<std::int64_t>(parameters.size()), random);
-    for (float& value : values) value *= weight_size;
-    parameters.values.assign(values);
-    const Shape shape = network.forward(*backend).shape();
-    const std::vector<float> projection = noise(shape.size(), random);
-    network.output_gradient().assign(shape, projection);
-    network.backward(*backend);
+  const auto backend = default_backend();
+  Random random(11);
+  Parameters& parameters = network.parameters();
+  std::vector<float> values = noise(static_cast<std::int64_t>(parameters.size()), random);
+  for (float& value : values) value *= weight_size;
+  parameters.values.assign(values);
+  const Shape shape = network.forward(*backend).shape();
+  const std::vector<float> projection = noise(shape.size(), random);
+  network.output_gradient().assign(shape, projection);
+  network.backward(*backend);
 
-    const auto check = [&](std::span<const float> at, std::span<const float> gradient,
-                           const auto& set) {
-      const std::vector<float> direction = noise(std::ssize(at), random);
-      const auto moved = [&](float step) {
-        std::vector<float> there(at.size());
-        for (std::size_t i = 0; i < at.size(); ++i) there[i] = at[i] + step * direction[i];
-        set(there);
-        return inner(network.forward(*backend).to_host(), projection);
-      };
-      const double slope = (moved(kStep) - moved(-kStep)) / (2 * kStep);
-      set(at);
-      // A slope along such a direction is about as large as the gradient's norm.
-      const double norm = std::sqrt(inner(gradient, gradient));
-      CHECK(norm > 0);
-      CHECK(slope == Approx(inner(gradient, direction)).margin(0.01 * norm));
+  const auto check = [&](std::span<const float> at, std::span<const float> gradient,
+                         const auto& set) {
+    const std::vector<float> direction = noise(std::ssize(at), random);
+    const auto moved = [&](float step) {
+      std::vector<float> there(at.size());
+      for (std::size_t i = 0; i < at.size(); ++i) there[i] = at[i] + step * direction[i];
+      set(there);
+      return inner(network.forward(*backend).to_host(), projection);
     };
-    const std::vector<float> gradients = parameters.gradients.to_host();
-    for (const Parameter& p : parameters.list()) {
-      CAPTURE(backend->name(), p.name);
-      check(std::span(values).subspan(p.offset, p.count()),
-            std::span(gradients).subspan(p.offset, p.count()),
-            [&](std::span<const float> to) { parameters.values.upload(to, p.offset); });
-    }
-    for (const Node& node : inputs) {
-      CAPTURE(backend->name(), node.index);
-      Tensor& tensor = network.value(node);
-      check(tensor.to_host(), network.gradient(node).to_host(),
-            [&](std::span<const float> to) { tensor.assign(tensor.shape(), to); });
-    }
+    const double slope = (moved(kStep) - moved(-kStep)) / (2 * kStep);
+    set(at);
+    // A slope along such a direction is about as large as the gradient's norm.
+    const double norm = std::sqrt(inner(gradient, gradient));
+    CHECK(norm > 0);
+    CHECK(slope == Approx(inner(gradient, direction)).margin(0.01 * norm));
+  };
+  const std::vector<float> gradients = parameters.gradients.to_host();
+  for (const Parameter& p : parameters.list()) {
+    CAPTURE(backend->name(), p.name);
+    check(std::span(values).subspan(p.offset, p.count()),
+          std::span(gradients).subspan(p.offset, p.count()),
+          [&](std::span<const float> to) { parameters.values.upload(to, p.offset); });
+  }
+  for (const Node& node : inputs) {
+    CAPTURE(backend->name(), node.index);
+    Tensor& tensor = network.value(node);
+    check(tensor.to_host(), network.gradient(node).to_host(),
+          [&](std::span<const float> to) { tensor.assign(tensor.shape(), to); });
   }
 }
 
@@ -118,6 +116,40 @@ TEST_CASE("the U-Net's gradients match finite differences") {
   check_gradients(unet.network, {}, 0.15F);
 }
 
+TEST_CASE("in bf16 the U-Net's output and gradients are those of fp32, to rounding") {
+  const auto backend = default_backend();
+  if (const std::string obstacle = backend->obstacle_to(Precision::bf16); !obstacle.empty()) {
+    WARN("skipped: " << obstacle);
+    return;
+  }
+  const auto results_in = [&](Precision precision) {
+    UNet unet({{12, 16, 16}, 5}, precision);
+    Network& network = unet.network;
+    network.parameters().initialise(1);
+    Random random(5);
+    const Shape image{2, 9, 14, kPixelFeatures};
+    network.value(unet.pixels).assign(image, noise(image.size(), random));
+    network.value(unet.scene).assign({2, 1, 1, kSceneFeatures}, noise(2 * kSceneFeatures, random));
+    const Tensor& output = network.forward(*backend);
+    network.output_gradient().assign(output.shape(), noise(output.shape().size(), random));
+    network.backward(*backend);
+    network.parameters().values.assign(network.parameters().gradients.to_host());
+    std::vector<NamedArray> results = network.parameters().to_host();
+    results.push_back({"output", {}, output.to_host()});
+    return results;
+  };
+  const auto exact = results_in(Precision::fp32), rounded = results_in(Precision::bf16);
+  for (std::size_t i = 0; i < exact.size(); ++i) {
+    CAPTURE(exact[i].name);
+    std::vector<float> error(exact[i].values.size());
+    std::ranges::transform(rounded[i].values, exact[i].values, error.begin(), std::minus<>());
+    const double share = std::sqrt(inner(error, error) / inner(exact[i].values, exact[i].values));
+    // Some tens of roundings in a row, each of 0.2% RMS.
+    CHECK(share < 0.03);
+    CHECK(share > 1e-4);
+  }
+}
+
 TEST_CASE_METHOD(Fixture, "modulation and upsampling give the values that they are defined to") {
   const auto given = [&](Shape shape, std::vector<float> values) {
     const Node node = input(shape);
@@ -155,25 +187,4 @@ TEST_CASE_METHOD(Fixture, "parameters refuse arrays of another network") {
   arrays[0].sizes = {4, 5};
   CHECK_THROWS_WITH(network.parameters().assign(arrays), Catch::Contains("needs 5 x 4"));
   CHECK_THROWS_AS(network.parameters().assign({}), InputError);
-}
-
-TEST_CASE("the weighted L1 loss and its gradient hold across the blocks of a long sum") {
-  const int count = GENERATE(1, 63, 8192, 20011);
-  Random random(9);
-  const std::vector<float> values = noise(count, random), targets = noise(count, random);
-  std::vector<float> weights(count), slopes(count);
-  double expected = 0;
-  for (int i = 0; i < count; ++i) {
-    weights[i] = static_cast<float>((i + 1) % 3);
-    slopes[i] = std::copysign(weights[i], values[i] - targets[i]);
-    expected += weights[i] * std::abs(values[i] - targets[i]);
-  }
-  const DeviceArray<float> a("a", values), b("b", targets), w("w", weights);
-  DeviceArray<float> gradient("gradient", count);
-  Tensor scratch;
-  CHECK(operations::weighted_l1(count, a.data(), b.data(), w.data(), scratch, gradient.data()) ==
-        Approx(expected).epsilon(1e-5));
-  CHECK(largest_difference(gradient.to_host(), slopes) == 0);
-  CHECK(operations::sum_of_squares(count, a.data(), scratch) ==
-        Approx(inner(values, values)).epsilon(1e-5));
 }

@@ -35,9 +35,9 @@ class Regression final : public Task {
     weights_.assign(std::vector<float>(slots.count, 1.0F / kBatch));
   }
 
-  double loss(const Tensor& output, Tensor& gradient) override {
-    return operations::weighted_l1(output.shape().size(), output.data(), targets_.data(),
-                                   weights_.data(), scratch_, gradient.data());
+  void loss(const Tensor& output, Tensor& gradient, float* share) override {
+    operations::weighted_l1(output.shape().size(), output.data(), targets_.data(), weights_.data(),
+                            scratch_, gradient.data(), share);
   }
 
   Network network;
@@ -57,35 +57,53 @@ TrainingOptions options_for(std::int64_t steps) {
   return options;
 }
 
+/// Keeps what each sum would have started from.
+struct Recorder final : Allreduce {
+  std::vector<std::vector<float>> messages;
+  int waits = 0;
+  std::exception_ptr error;
+
+  std::string_view name() const override { return "recorder"; }
+  void start(DeviceArray<float>& values, std::size_t first, std::size_t count) override {
+    values.download(messages.emplace_back(count), first);
+  }
+  void finish() override {}
+  void wait() override { ++waits; }
+  void abandon(const std::exception_ptr& thrown) override { error = thrown; }
+};
+
 /// What one rank hands to the allreduce in a single step.
 std::vector<std::vector<float>> messages_of(int rank, int ranks) {
-  std::vector<std::vector<float>> messages;
-  HostAllreduce recorder(
-      [&](std::span<float> sent) { messages.emplace_back(sent.begin(), sent.end()); });
+  Recorder recorder;
   Regression task;
   train(task.network, *default_backend(), task, Slots::of_rank(kBatch, rank, ranks), recorder,
         options_for(1), {});
-  return messages;
+  return recorder.messages;
 }
 
 }  // namespace
 
-TEST_CASE("AdamW follows its published rule, and spares biases from decay") {
+TEST_CASE("AdamW follows its published rule, clips, and spares biases from decay") {
+  constexpr double kMaxNorm = 5.5;  // about half of the steps are clipped
+  DeviceArray<float> squared_norm("norm", 1);
   Parameters parameters;
   parameters.add({"weight", {3}, 1, true});
   parameters.add({"bias", {2}, 1, false});
   parameters.initialise(1);
   const std::vector<float> start = parameters.values.to_host();
   std::vector<double> x(start.begin(), start.end()), m(x.size()), v(x.size());
-  AdamW optimiser(parameters, {0.9, 0.999, 1e-8, 0.1});
+  AdamW optimiser(parameters, {0.9, 0.999, 1e-8, 0.1, kMaxNorm});
   Random random(2);
   for (int t = 1; t <= 10; ++t) {
     const std::vector<float> gradients = test::noise(std::ssize(x), random);
     parameters.gradients.assign(gradients);
-    optimiser.step(0.05, 0.5);
+    optimiser.step(0.05, squared_norm.data());
+    double squares = 0;
+    for (const float gradient : gradients) squares += gradient * gradient;
+    CHECK(squared_norm.to_host()[0] == Approx(squares));
     for (const Parameter& p : parameters.list()) {
       for (std::size_t i = p.offset; i < p.offset + p.count(); ++i) {
-        const double g = 0.5 * gradients[i];
+        const double g = std::min(1.0, kMaxNorm / std::sqrt(squares)) * gradients[i];
         m[i] = 0.9 * m[i] + 0.1 * g;
         v[i] = 0.999 * v[i] + 0.001 * g * g;
         const double step =
@@ -130,10 +148,41 @@ TEST_CASE("the ranks' messages add up to one rank's, even if some have no slots"
 TEST_CASE("a loss that is not finite stops training at that step") {
   Regression task;
   task.spoilt_step = 4;
-  HostAllreduce alone;
+  Recorder alone;
   CHECK_THROWS_WITH(
       train(task.network, *default_backend(), task, {0, kBatch}, alone, options_for(10), {}),
       Catch::Contains("step 5 of 10: the loss is not finite"));
+  CHECK(alone.waits == 5);
+  CHECK_FALSE(alone.error);  // every rank stops here by itself
+}
+
+TEST_CASE("the allreduce is told of an error that other ranks cannot know of") {
+  Regression task;
+  Recorder recorder;
+  CHECK_THROWS_WITH(
+      train(task.network, *default_backend(), task, {0, kBatch}, recorder, options_for(10),
+            [](std::int64_t, double) { throw std::runtime_error("mine"); }),
+      "mine");
+  REQUIRE(recorder.error);
+  CHECK_THROWS_WITH(std::rethrow_exception(recorder.error), "mine");
+}
+
+TEST_CASE("the host sums what was started, and nothing else, in one message") {
+  int messages = 0;
+  HostAllreduce doubler([&](std::span<float> values) {
+    ++messages;
+    for (float& value : values) value *= 2;
+  });
+  DeviceArray<float> a("a", std::vector<float>{1, 2, 3, 4, 5, 6}), b("b", std::vector<float>{7, 8});
+  doubler.start(b, 0, 1);
+  doubler.start(a, 4, 2);
+  doubler.start(a, 3, 1);
+  doubler.start(a, 0, 2);
+  doubler.finish();
+  doubler.finish();
+  CHECK(messages == 1);
+  CHECK(a.to_host() == std::vector<float>{2, 4, 3, 8, 10, 12});
+  CHECK(b.to_host() == std::vector<float>{14, 8});
 }
 
 TEST_CASE("the learning rate rises to its peak, and falls without reaching zero") {

@@ -1,0 +1,39 @@
+# Host code for NVIDIA's libraries. It is built wherever they are found, but only a CUDA build
+# links it into the program. CUDNN_ROOT and NCCL_ROOT name copies outside the toolkit.
+find_package(CUDAToolkit QUIET)
+if(CUDAToolkit_FOUND)
+  foreach(library CUDNN NCCL)
+    string(TOLOWER ${library} name)
+    set(roots ${${library}_ROOT} $ENV{${library}_ROOT})
+    find_path(${library}_INCLUDE_DIR ${name}.h HINTS ${roots} ${CUDAToolkit_INCLUDE_DIRS}
+              PATH_SUFFIXES include)
+    find_library(${library}_LIBRARY ${name} HINTS ${roots} ${CUDAToolkit_LIBRARY_DIR}
+                 PATH_SUFFIXES lib lib64)
+  endforeach()
+endif()
+if(CUDNN_INCLUDE_DIR AND EXISTS "${CUDNN_INCLUDE_DIR}/cudnn_version.h")
+  file(STRINGS "${CUDNN_INCLUDE_DIR}/cudnn_version.h" cudnn_major REGEX "^#define CUDNN_MAJOR ")
+  string(REGEX MATCH "[0-9]+" cudnn_major "${cudnn_major}")
+endif()
+
+if(NOT (CUDNN_LIBRARY AND cudnn_major GREATER_EQUAL 9 AND TARGET CUDA::cublasLt))
+  if(ECHOFIELD_CUDA)
+    message(FATAL_ERROR "A CUDA build needs cuBLASLt and cuDNN 9 or later. Set CUDNN_ROOT to a copy.")
+  endif()
+  return()
+endif()
+
+add_library(echofield_cuda STATIC convolution_plan.cpp cudnn.cpp descriptor.cpp matrix_plan.cpp
+                                  runtime.cpp)
+set_target_properties(echofield_cuda PROPERTIES EXCLUDE_FROM_ALL ON)
+target_include_directories(echofield_cuda SYSTEM PUBLIC "${CUDNN_INCLUDE_DIR}")
+target_link_libraries(echofield_cuda PUBLIC echofield_sim "${CUDNN_LIBRARY}" CUDA::cublasLt CUDA::cudart)
+
+if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
+  target_sources(echofield_cuda PRIVATE nccl.cpp)
+  target_include_directories(echofield_cuda SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
+  target_link_libraries(echofield_cuda PRIVATE "${NCCL_LIBRARY}")
+  target_compile_definitions(echofield_cuda PUBLIC ECHOFIELD_NCCL)
+elseif(ECHOFIELD_CUDA)
+  message(STATUS "NCCL was not found, so gradients will go through MPI. Set NCCL_ROOT to a copy.")
+endif()

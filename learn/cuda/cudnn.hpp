@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "learn/backend/backend.hpp"
+
+namespace echofield::learn::cuda {
+
+/// cuDNN's graph API and cuBLASLt, on this rank's GPU and the kernels' stream.
+std::unique_ptr<Backend> cudnn_backend();
+
+}  // namespace echofield::learn::cuda

@@ -1,0 +1,160 @@
+// Times training steps of the heatmap U-Net on one batch that stays on the device, and prints one
+// line of JSON. A step is all that `train` does but prepare batches.
+
+#include <fmt/format.h>
+#include <getopt.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <fstream>
+#include <map>
+
+#include "learn/heatmap/features.hpp"
+#include "learn/heatmap/unet.hpp"
+#include "learn/tensor/operations.hpp"
+#include "learn/train/trainer.hpp"
+#include "sim/core/error.hpp"
+#include "sim/core/random.hpp"
+
+using namespace echofield;
+using namespace echofield::learn;
+
+namespace {
+
+constexpr int kWarmUpSteps = 5;
+constexpr const char* kUsage =
+    "usage: bench_train_step [--precision fp32|bf16] [--batch N] [--size PIXELS] [--steps N] "
+    "[--dump FILE]";
+
+using Options = std::map<std::string, std::string>;
+
+Options parse(int argc, char** argv) {
+  Options options{
+      {"precision", "fp32"}, {"batch", "8"}, {"size", "64"}, {"steps", "30"}, {"dump", ""}};
+  std::vector<option> known;
+  for (const auto& entry : options) known.push_back({entry.first.c_str(), 1, nullptr, 0});
+  known.emplace_back();
+  for (int index = 0, code = 0; (code = getopt_long(argc, argv, "", known.data(), &index)) != -1;) {
+    if (code != 0) throw InputError(kUsage);
+    options[known[index].name] = optarg;
+  }
+  if (optind < argc) throw InputError(kUsage);
+  return options;
+}
+
+int count_of(const Options& options, const char* name, int most) {
+  char* end = nullptr;
+  const long count = std::strtol(options.at(name).c_str(), &end, 10);
+  if (*end != '\0' || count < 1 || count > most) {
+    throw InputError(fmt::format("--{} is {}; it must lie in 1..{}", name, options.at(name), most));
+  }
+  return static_cast<int>(count);
+}
+
+class FixedBatch final : public Task {
+ public:
+  FixedBatch(UNet& unet, Shape image) : unet_(unet) {
+    Random random(2);
+    const auto draw = [&](Tensor& tensor, Shape shape) {
+      std::vector<float> values(shape.size());
+      for (float& value : values) value = static_cast<float>(random.uniform(-1, 1));
+      tensor.assign(shape, values);
+    };
+    const Shape maps = image.with_channels(kMapChannels);
+    draw(unet.network.value(unet.pixels), image);
+    draw(unet.network.value(unet.scene), {image.samples, 1, 1, kSceneFeatures});
+    // Something that can be learnt, so that the losses show whether the gradients are right.
+    const std::vector<float> pixels = unet.network.value(unet.pixels).to_host();
+    std::vector<float> targets(maps.size());
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      const float* pixel = &pixels[i / kMapChannels * kPixelFeatures];
+      targets[i] = pixel[i % kMapChannels] * (1 + pixel[kPixelFeatures - 1]);
+    }
+    targets_.assign(maps, targets);
+    weights_.assign(maps, std::vector<float>(maps.size(), 1 / static_cast<float>(maps.size())));
+  }
+
+  void load(std::int64_t /*step*/, Slots /*slots*/) override {}
+  void loss(const Tensor& output, Tensor& gradient, float* share) override {
+    operations::weighted_l1(output.shape().size(), output.data(), targets_.data(), weights_.data(),
+                            scratch_, gradient.data(), share);
+  }
+
+  /// Raw floats, for a peer to start from: each parameter, the pixels, the scenes and the targets.
+  void dump(const std::string& path) const {
+    std::ofstream file(path, std::ios::binary);
+    const auto put = [&](const std::vector<float>& values) {
+      file.write(reinterpret_cast<const char*>(values.data()),
+                 static_cast<std::streamsize>(values.size() * sizeof(float)));
+    };
+    for (const NamedArray& array : unet_.network.parameters().to_host()) put(array.values);
+    put(unet_.network.value(unet_.pixels).to_host());
+    put(unet_.network.value(unet_.scene).to_host());
+    put(targets_.to_host());
+    if (!file.flush()) throw InputError(fmt::format("{}: cannot write it", path));
+  }
+
+ private:
+  UNet& unet_;
+  Tensor targets_, weights_, scratch_;
+};
+
+void run(const Options& options) {
+  using Clock = std::chrono::steady_clock;
+  const Precision precision = precision_named(options.at("precision"));
+  const int batch = count_of(options, "batch", 1024);
+  const int size = count_of(options, "size", 512);
+  const int steps = count_of(options, "steps", 100'000);
+  const auto backend = default_backend();
+  if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
+    return fmt::print("{{\"skipped\": \"{}: {}\"}}\n", name_of(precision), obstacle);
+  }
+
+  UNet unet({}, precision);
+  unet.network.parameters().initialise(1);
+  FixedBatch task(unet, {batch, size, size, kPixelFeatures});
+  if (!options.at("dump").empty()) task.dump(options.at("dump"));
+
+  TrainingOptions training;
+  training.steps = kWarmUpSteps + steps;
+  HostAllreduce alone;
+  std::vector<double> losses, times_ms;
+  Clock::time_point last;
+  std::clock_t cpu_start = 0;
+  train(unet.network, *backend, task, {0, batch}, alone, training,
+        [&](std::int64_t step, double loss) {
+          const Clock::time_point now = Clock::now();
+          losses.push_back(loss);
+          if (step < kWarmUpSteps) {
+            cpu_start = std::clock();
+          } else {
+            times_ms.push_back(std::chrono::duration<double, std::milli>(now - last).count());
+          }
+          last = now;
+        });
+  const double cpu_ms =
+      1e3 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC / steps;
+  std::ranges::sort(times_ms);
+  const bool on_gpu = device::kKind == device::Kind::cuda;
+  fmt::print(
+      R"({{"device": "{}", "backend": "{}", "threads": {}, "precision": "{}", "batch": {}, )"
+      R"("size": {}, "warm_up_steps": {}, "steps": {}, "parameters": {}, "step_ms": {:.4f}, )"
+      R"("step_cpu_ms": {:.4f}, "first_loss": {:.7f}, "last_loss": {:.7f}}})"
+      "\n",
+      on_gpu ? "cuda" : "cpu", backend->name(), on_gpu ? 1 : device::concurrency(),
+      name_of(precision), batch, size, kWarmUpSteps, steps, unet.network.parameters().count(),
+      times_ms[times_ms.size() / 2], cpu_ms, losses.front(), losses.back());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    run(parse(argc, argv));
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "bench_train_step: %s\n", error.what());
+    return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}
