@@ -112,9 +112,10 @@ class Peer:
             x = block(f"decoder{level}", skips[level] + x)
         return convolve("head", x) + convolve("shortcut", self.pixels)
 
-    def train(self, as_silu: bool = False) -> dict[str, float]:
+    def train(self, as_silu: bool = False, deterministic: bool = False) -> dict[str, float]:
         """`as_silu` swaps the activation for one that PyTorch has as a single kernel."""
         torch = self.torch
+        torch.backends.cudnn.deterministic = deterministic
         weights = [weight for weight, _ in self.layers.values()]
         biases = [bias for _, bias in self.layers.values() if bias is not None]
         groups = [{"params": weights, "weight_decay": 0.05}, {"params": biases, "weight_decay": 0}]
@@ -155,7 +156,7 @@ def obstacle_to_peer(device: str) -> str:
 
 def show(name: str, result: dict[str, Any], ours: dict[str, Any]) -> None:
     print(
-        f"  {name:<18}{result['step_ms']:8.2f} ms ({result['step_ms'] / ours['step_ms']:.2f}x),"
+        f"  {name:<19}{result['step_ms']:8.2f} ms ({result['step_ms'] / ours['step_ms']:.2f}x),"
         f" CPU {result['step_cpu_ms']:.2f} ms,"
         f" loss {result['first_loss']:.5f} to {result['last_loss']:.5f}"
     )
@@ -180,6 +181,8 @@ def compare(options: argparse.Namespace, precision: str, dump: Path) -> tuple[st
     peer = Peer(ours, dump).train()
     show("PyTorch", peer, ours)
     show("PyTorch with SiLU", Peer(ours, dump).train(as_silu=True), ours)
+    if ours["device"] == "cuda":
+        show("PyTorch, same bits", Peer(ours, dump).train(deterministic=True), ours)
     summary += f" {peer['step_ms']:.2f} ms"
     for index, name in enumerate(("first_loss", "last_loss")):
         if not math.isclose(ours[name], peer[name], rel_tol=TOLERANCES[precision][index]):
