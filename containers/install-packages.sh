@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing, and touches nothing if none is.
-# Usage: install-packages.sh GROUP..., of build, test and lint.
+# Usage: install-packages.sh GROUP..., of build, test, lint and bundle.
 set -euo pipefail
 
 declare -A groups=(
@@ -8,13 +8,14 @@ declare -A groups=(
            libhdf5-openmpi-dev libtrilinos-kokkos-dev libboost-program-options-dev libfmt-dev
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
            fonts-dejavu-core"
-  [test]="ca-certificates python3-dev python3-venv"
+  [test]="ca-certificates ccache python3-dev python3-venv"
   [lint]="clang-format clang-tidy libomp-dev shellcheck"
+  [bundle]="binutils patchelf"
 )
 
 wanted=()
 for group in "$@"; do
-  read -r -d '' -a packages <<<"${groups[$group]?is not build, test or lint}" || true
+  read -r -d '' -a packages <<<"${groups[$group]?is not build, test, lint or bundle}" || true
   wanted+=("${packages[@]}")
 done
 

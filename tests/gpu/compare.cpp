@@ -190,8 +190,8 @@ std::vector<float> weights_of(const std::string& path) {
 }
 
 bool weights(Words models) {
-  // Adam gives a gradient near zero a whole step, so rounding shows. Other samples give about 1.
-  constexpr double kMost = 0.2;
+  // Adam gives a gradient near zero a whole step, so rounding shows far above a float's own.
+  constexpr double kMost = 0.05;
   const double share =
       relative_distance(weights_of(models[0]), weights_of(models[1]), weights_of(models[2]));
   fmt::print("weights differ by {:.2g} of the way they came (at most {})\n", share, kMost);
