@@ -139,6 +139,7 @@ gpu_step "several train the model of one, by NCCL" 60 gpu_training_nccl
   printf '%s\n' "${rows[@]}" ""
   echo "${counts[passed]} passed, ${counts[FAILED]} failed, ${counts[skipped]} skipped, in" \
     "$SECONDS s. The logs are in $logs"
+  ((!emulated)) || echo "${counts[emulated]} more went through on the emulated worker."
   ((gpu_count > 0 && !emulated)) || echo "Nothing ran on a GPU."
   ((!tiny)) || echo "The sizes were tiny, so the speeds mean nothing."
 } | tee "$logs/table.txt"

@@ -214,7 +214,7 @@ sanitize() {
 
 gpu_sanitize_simulate() {
   sanitize "$1" simulate mras -o "watched-$1" --set scene.count=2 --set positions.max_sources=1 \
-    --set positions.grid.spacing_m=1.5 --set solver.rays=512 --set response.store=waveforms \
+    --set positions.grid.spacing_m=1 --set solver.rays=512 --set response.store=waveforms \
     --set response.seconds=0.3
 }
 
