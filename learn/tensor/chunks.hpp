@@ -19,12 +19,20 @@ inline constexpr int kChunk = 8;
 template <int N>
 using Floats = Pack<float, N>;
 
-/// The address must be a multiple of 16 bytes, unless N is 1.
+/// A GPU faults on a pack that is not aligned, and so does the emulated one.
+template <int N, class T>
+ECHOFIELD_KERNEL void require_aligned([[maybe_unused]] const T* address) {
+#ifdef ECHOFIELD_EMULATE_GPU
+  if (reinterpret_cast<std::uintptr_t>(address) % alignof(Pack<T, N>) != 0) __builtin_trap();
+#endif
+}
+
 template <int N, class T>
 ECHOFIELD_KERNEL Pack<T, N> read(const T* from) {
 #ifdef __CUDA_ARCH__
   return *reinterpret_cast<const Pack<T, N>*>(from);
 #else
+  require_aligned<N>(from);
   return Pack<T, N>::load(from);
 #endif
 }
@@ -33,6 +41,7 @@ ECHOFIELD_KERNEL void write(Pack<T, N> values, T* to) {
 #ifdef __CUDA_ARCH__
   *reinterpret_cast<Pack<T, N>*>(to) = values;
 #else
+  require_aligned<N>(to);
   values.store(to);
 #endif
 }

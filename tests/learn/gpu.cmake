@@ -10,6 +10,12 @@ if(TARGET echofield_cuda)
 endif()
 
 if(NOT ECHOFIELD_CUDA)
+  if(TARGET echofield_cuda)
+    # They cannot run here, but are compiled and linted.
+    add_library(learn_gpu_sources OBJECT learn/cuda/streams_gpu.cpp learn/cuda/with_gpu.cpp)
+    target_link_libraries(learn_gpu_sources PRIVATE Catch2::Catch2 echofield_cuda)
+    target_compile_options(learn_gpu_sources PRIVATE -O0)
+  endif()
   add_test(NAME learn_gpu COMMAND sh -c "echo 'this build has no CUDA'; exit 77")
   set_tests_properties(learn_gpu PROPERTIES SKIP_RETURN_CODE 77)
   return()

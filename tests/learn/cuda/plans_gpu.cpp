@@ -7,6 +7,7 @@
 #include "learn/cuda/convolution_plan.hpp"
 #include "learn/cuda/cudnn.hpp"
 #include "learn/cuda/matrix_plan.hpp"
+#include "learn/cuda/nccl.hpp"
 #include "learn/heatmap/features.hpp"
 #include "learn/heatmap/unet.hpp"
 #include "tests/learn/backend/problems.hpp"
@@ -104,6 +105,9 @@ TEST_CASE("the back end starts where there is a GPU, and elsewhere says why not"
     CHECK(cudnn_backend()->name() == "cuDNN");
   } else {
     CHECK_THROWS_WITH(cudnn_backend(), Contains("CUDA could not find a GPU: "));
+#ifdef ECHOFIELD_NCCL
+    CHECK_THROWS_WITH(nccl_allreduce({}), Contains("CUDA could not find a GPU: "));
+#endif
   }
 }
 
