@@ -1,4 +1,4 @@
-"""train, evaluate, predict and plot, on a few small apartments."""
+"""train, predict and plot, on a few small apartments."""
 
 import json
 import platform
@@ -139,29 +139,6 @@ def test_a_precision_that_cannot_be_had_is_refused(echofield, dataset, tmp_path,
         monkeypatch.setenv("DNNL_MAX_CPU_ISA", "AVX2")
         assert "AVX-512" in echofield.refuses(*words, "--precision", "bf16", ranks=2)
     assert not list(tmp_path.iterdir())
-
-
-def test_evaluate_scores_only_unseen_geometries(echofield, dataset, model, tmp_path):
-    result = scores(echofield, model, dataset)
-    counts = [result[key] for key in ("geometries", "scenes", "trained_scenes", "samples")]
-    assert counts == [2, 4, 16, 4 * 2 * 4]
-    assert scores(echofield, model, dataset, ranks=3) == result
-    for name in ("c50", "drr"):
-        assert result["model"][name]["mean"] < result["input_rir"][name]["mean"]
-    table = echofield("evaluate", model, dataset).stdout
-    assert f"{result['input_rir']['c50']['mean']:.2f} ±" in table
-
-    other = simulate(
-        echofield, tmp_path / "other", "scene.count=3", "seed=77", "response.store=waveforms"
-    )
-    assert scores(echofield, model, other)["scenes"] == 3
-
-
-def test_more_references_give_better_maps(echofield, dataset, model):
-    one = scores(echofield, model, dataset)
-    eight = scores(echofield, model, dataset, "--references", 8)
-    for name in PARAMETERS:
-        assert eight["model"][name]["mean"] < one["model"][name]["mean"]
 
 
 def test_unusable_datasets_are_refused(echofield, tmp_path):

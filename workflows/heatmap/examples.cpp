@@ -55,19 +55,23 @@ learn::Heatmap MappedScene::heatmap(std::int64_t source) const {
                              dataset_.parameters(dataset_.rows(index_, source)));
 }
 
+std::vector<float> MappedScene::pressure(std::int64_t source, std::int64_t receiver) const {
+  io::Waveform waveform = dataset_.waveform(dataset_.rows(index_, source).first + receiver);
+  waveform.samples.resize(waveform.length);
+  return std::move(waveform.samples);
+}
+
 std::optional<learn::Reference> MappedScene::reference(const learn::SourceView& view,
                                                        std::int64_t source,
                                                        std::int64_t receiver) const {
-  const io::Waveform waveform = dataset_.waveform(dataset_.rows(index_, source).first + receiver);
-  // The first channel of ambisonics is the pressure.
   const auto sound =
-      learn::describe_reference(sim::analyze(std::span(waveform.samples).first(waveform.length),
-                                             dataset_.settings().response.sample_rate));
+      learn::describe_reference(sim::analyze(pressure(source, receiver), sample_rate()));
   if (!sound) return {};
   return learn::place_reference(*map_, geometry_, view, scene_.receivers[receiver], *sound);
 }
 
-learn::Example MappedScene::example(std::int64_t source, std::size_t references) const {
+learn::Example MappedScene::example(std::int64_t source, std::size_t references,
+                                    std::vector<std::int64_t>* receivers) const {
   constexpr std::size_t kTriesEach = 3;
   learn::Example example{
       map_, learn::view_source(*map_, geometry_, scene_.sources[source]), heatmap(source), {}};
@@ -76,7 +80,9 @@ learn::Example MappedScene::example(std::int64_t source, std::size_t references)
        learn::draw_distinct(kTriesEach * references, scene_.receivers.size(), random)) {
     if (example.references.size() == references) break;
     const auto found = reference(example.view, source, static_cast<std::int64_t>(receiver));
-    if (found) example.references.push_back(*found);
+    if (!found) continue;
+    example.references.push_back(*found);
+    if (receivers != nullptr) receivers->push_back(static_cast<std::int64_t>(receiver));
   }
   return example;
 }

@@ -30,13 +30,19 @@ class MappedScene {
   std::int64_t index() const { return index_; }
   const sim::Scene& scene() const { return scene_; }
   const learn::FloorMap& map() const { return *map_; }
+  const sim::Geometry& geometry() const { return geometry_; }
+  int sample_rate() const { return dataset_.settings().response.sample_rate; }
 
   learn::Heatmap heatmap(std::int64_t source) const;
+  /// A receiver's waveform; of ambisonics, the first channel.
+  std::vector<float> pressure(std::int64_t source, std::int64_t receiver) const;
   /// A receiver's waveform, analysed as a user's recording is; nothing if it gives no figures.
   std::optional<learn::Reference> reference(const learn::SourceView& view, std::int64_t source,
                                             std::int64_t receiver) const;
-  /// With up to `references` of them, at receivers that follow from the dataset alone.
-  learn::Example example(std::int64_t source, std::size_t references) const;
+  /// With up to `references` of them, at receivers that follow from the dataset alone. Their
+  /// numbers are added to `receivers`, unless it is null.
+  learn::Example example(std::int64_t source, std::size_t references,
+                         std::vector<std::int64_t>* receivers = nullptr) const;
 
  private:
   const io::Dataset& dataset_;

@@ -1,0 +1,44 @@
+#include "workflows/heatmap/estimator.hpp"
+
+#include <optional>
+
+#include "io/model/model_file.hpp"
+#include "learn/heatmap/ablation.hpp"
+#include "learn/heatmap/model.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+class DefaultEstimator final : public Estimator {
+ public:
+  explicit DefaultEstimator(learn::HeatmapModel model) : model_(std::move(model)) {}
+
+  int max_references() const override { return model_.max_references; }
+  bool trained_on(std::uint64_t geometry) const override { return model_.trained_on(geometry); }
+
+  learn::Heatmap estimate(const Query& query) override {
+    if (!predictor_) predictor_.emplace(model_);
+    const learn::FloorMap& map = query.scene.map();
+    std::vector references(query.references.begin(), query.references.end());
+    if (query.ablation == Ablation::no_rir) {
+      for (learn::Reference& reference : references) reference.sound = learn::typical_sound();
+    } else if (query.ablation == Ablation::floormap_noise) {
+      const learn::NoisyPlan noisy = learn::scatter_walls(map, query.view, query.random);
+      for (learn::Reference& reference : references) reference = noisy.moved(reference);
+      return predictor_->predict(noisy.map, noisy.view, references);
+    }
+    return predictor_->predict(map, query.view, references);
+  }
+
+ private:
+  learn::HeatmapModel model_;
+  std::optional<learn::HeatmapPredictor> predictor_;  ///< made late: a command may yet relaunch
+};
+
+}  // namespace
+
+std::unique_ptr<Estimator> load_estimator(const std::string& name) {
+  return std::make_unique<DefaultEstimator>(io::read_model(name));
+}
+
+}  // namespace echofield::workflows
