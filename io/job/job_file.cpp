@@ -187,6 +187,7 @@ sim::ApartmentSettings read_generator(Reader& reader) {
   reader.number("scene.min_door_width_m", settings.min_door_width_m, {0.1, 9.5});
   reader.number("scene.door_height_m", settings.door_height_m, {0.5, 20});
   reader.range("scene.scattering", settings.scattering, {0, 1});
+  reader.number("scene.variety", settings.variety, {0, 1});
   read_names(reader, "scene.floors", settings.floors);
   read_names(reader, "scene.ceilings", settings.ceilings);
   read_names(reader, "scene.walls", settings.walls);

@@ -37,6 +37,7 @@ constexpr Key kKeys[] = {
     {"scene.min_door_width_m", kGenerator},
     {"scene.door_height_m", kGenerator},
     {"scene.scattering", kGenerator},
+    {"scene.variety", kGenerator},
     {"scene.floors", kGenerator},
     {"scene.ceilings", kGenerator},
     {"scene.walls", kGenerator},

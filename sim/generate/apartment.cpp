@@ -12,17 +12,29 @@ namespace echofield::sim {
 namespace {
 
 /// Names of random streams, far from the scene numbers that name the solver's.
-enum Stream : std::uint64_t { kLayouts = 0xa9a7'0000'0000'0000, kMaterials, kSources };
+enum Stream : std::uint64_t {
+  kLayouts = 0xa9a7'0000'0000'0000,
+  kMaterials,
+  kSources,
+  kStyles,
+  kVariedMaterials,
+  kSkews
+};
 
 /// Lengths that are compared may have been rounded to millimetres.
 constexpr double kRoundingM = 0.001;
 
-Layout layout_of(const ApartmentSettings& settings, std::uint64_t seed, std::int64_t scene) {
-  const std::int64_t geometry = apartment_geometry(settings, scene);
+Style style_of(const ApartmentSettings& settings, std::uint64_t seed, std::int64_t scene) {
+  return draw_style(settings,
+                    Random(seed).stream(kStyles).stream(apartment_geometry(settings, scene)));
+}
+
+Layout layout_of(const Style& style, std::uint64_t seed, std::int64_t scene) {
+  const std::int64_t geometry = apartment_geometry(style.settings, scene);
   const Random random = Random(seed).stream(kLayouts).stream(geometry);
-  const bool line =
-      settings.pattern == Pattern::both ? geometry % 2 == 0 : settings.pattern == Pattern::line;
-  return line ? line_layout(settings, random) : grid_layout(settings, random);
+  const Pattern pattern = style.settings.pattern;
+  const bool line = pattern == Pattern::both ? geometry % 2 == 0 : pattern == Pattern::line;
+  return line ? line_layout(style, random) : grid_layout(style, random);
 }
 
 Range within_margin(const Grid& grid, Interval side) {
@@ -131,9 +143,10 @@ std::string apartment_settings_fault(const ApartmentSettings& settings) {
 
 Scene generate_apartment(const ApartmentSettings& settings, std::uint64_t seed,
                          std::int64_t scene) {
-  const Layout layout = layout_of(settings, seed, scene);
+  const Style style = style_of(settings, seed, scene);
+  const Layout layout = layout_of(style, seed, scene);
   Scene made{layout_mesh(layout),
-             draw_materials(settings, layout, Random(seed).stream(kMaterials).stream(scene)),
+             draw_materials(style.settings, layout, Random(seed).stream(kMaterials).stream(scene)),
              draw_sources(settings, layout, Random(seed).stream(kSources).stream(scene)),
              {}};
   const Grid& grid = settings.receivers;
@@ -144,12 +157,17 @@ Scene generate_apartment(const ApartmentSettings& settings, std::uint64_t seed,
       }
     }
   }
+  if (style.varied)
+    vary_materials(made.materials, Random(seed).stream(kVariedMaterials).stream(scene));
+  if (style.skewed)
+    skew(made, Random(seed).stream(kSkews).stream(apartment_geometry(settings, scene)));
   return made;
 }
 
 SceneSize apartment_size(const ApartmentSettings& settings, std::uint64_t seed,
                          std::int64_t scene) {
-  const Layout layout = layout_of(settings, seed, scene);
+  const Style style = style_of(settings, seed, scene);
+  const Layout layout = layout_of(style, seed, scene);
   SceneSize size{source_count(settings, layout), 0};
   for (const auto& [x, y] : receiver_patches(settings.receivers, layout)) {
     size.receivers += x.count() * y.count();

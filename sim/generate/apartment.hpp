@@ -10,7 +10,7 @@
 
 namespace echofield::sim {
 
-/// Apartments lie within this square from the origin.
+/// Apartments lie within this square from the origin, unless they are skewed.
 inline constexpr double kApartmentExtentM = 20;
 
 /// Values are drawn uniformly between the ends.
@@ -34,6 +34,8 @@ struct ApartmentSettings {
   double wall_thickness_m = 0.1;
   double min_door_width_m = 0.9;
   double door_height_m = 2.1;
+  bool narrow_doors = false;   ///< most doors are of about the least width, as in real homes
+  double variety = 0;          ///< the share of geometries that set these sizes aside (variety.hpp)
   Range scattering{0.1, 0.5};  ///< at 1 kHz
   /// Names of built-in materials, to draw from.
   std::vector<std::string> floors{"unpainted_concrete", "ceramic_tiles", "linoleum_on_concrete",

@@ -15,6 +15,7 @@ constexpr int kExtentMm = static_cast<int>(kApartmentExtentM * 1000) - kShiftMm;
 constexpr int kLeastJambMm = 100;
 /// That a wall has a door although its rooms are joined already.
 constexpr double kExtraDoorChance = 0.3;
+constexpr double kNarrowDoorChance = 0.8;
 /// That a side of a grid has three rooms and not two; it gives the paper's four million responses.
 constexpr double kThreeRoomChance = 0.3;
 
@@ -26,8 +27,10 @@ Interval overlap(Interval a, Interval b) {
 
 class Planner {
  public:
-  Planner(const ApartmentSettings& settings, Random random)
+  Planner(const ApartmentSettings& settings, Outline outline, Random random)
       : random_(random),
+        outline_(outline),
+        narrow_doors_(settings.narrow_doors),
         sizes_{millimetres(settings.room_size_m.low), millimetres(settings.room_size_m.high)},
         heights_{millimetres(settings.height_m.low), millimetres(settings.height_m.high)},
         wall_mm_(millimetres(settings.wall_thickness_m)),
@@ -92,6 +95,9 @@ class Planner {
   }
 
   Layout finish() {
+    // The last room ends a line or is a grid's corner, so the others stay joined without it.
+    if (outline_ == Outline::without_a_corner && layout_.rooms.size() > 2) layout_.rooms.pop_back();
+    if (outline_ == Outline::one_room) layout_.rooms.resize(1);
     const bool turned = random_.below(2) == 1;
     for (Room& room : layout_.rooms) {
       if (turned) std::swap(room.sides[0], room.sides[1]);
@@ -140,7 +146,9 @@ class Planner {
       std::ranges::replace(group, joined, kept);
 
       const Interval wall = door.width;
-      const int width = draw({least_door_mm_, wall.length_mm()});
+      const bool narrow = narrow_doors_ && random_.uniform() < kNarrowDoorChance;
+      const int width = draw(
+          {least_door_mm_, std::min(wall.length_mm(), narrow ? least_door_mm_ + 300 : kExtentMm)});
       const int low = draw({wall.low_mm, wall.high_mm - width});
       if (low - wall.low_mm >= kLeastJambMm) door.width.low_mm = low;
       if (wall.high_mm - (low + width) >= kLeastJambMm) door.width.high_mm = low + width;
@@ -153,6 +161,8 @@ class Planner {
   }
 
   Random random_;
+  Outline outline_;
+  bool narrow_doors_;
   Interval sizes_;
   Interval heights_;
   int wall_mm_;
@@ -163,12 +173,12 @@ class Planner {
 
 }  // namespace
 
-Layout line_layout(const ApartmentSettings& settings, Random random) {
-  return Planner(settings, random).line();
+Layout line_layout(const Style& style, Random random) {
+  return Planner(style.settings, style.outline, random).line();
 }
 
-Layout grid_layout(const ApartmentSettings& settings, Random random) {
-  return Planner(settings, random).grid();
+Layout grid_layout(const Style& style, Random random) {
+  return Planner(style.settings, style.outline, random).grid();
 }
 
 }  // namespace echofield::sim

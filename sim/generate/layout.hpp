@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/core/random.hpp"
-#include "sim/generate/apartment.hpp"
+#include "sim/generate/variety.hpp"
 
 namespace echofield::sim {
 
@@ -43,8 +43,8 @@ void shuffle(std::vector<T>& items, Random& random) {
   for (auto i = std::ssize(items); i > 1; --i) std::swap(items[i - 1], items[random.below(i)]);
 }
 
-Layout line_layout(const ApartmentSettings& settings, Random random);
-Layout grid_layout(const ApartmentSettings& settings, Random random);
+Layout line_layout(const Style& style, Random random);
+Layout grid_layout(const Style& style, Random random);
 
 /// A closed surface that faces the air, with a floor, a ceiling and walls for each room in turn. A
 /// doorway is lined with the surfaces of its first room.

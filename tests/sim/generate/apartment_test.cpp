@@ -5,6 +5,7 @@
 #include <set>
 
 #include "sim/generate/layout.hpp"
+#include "sim/geometry/geometry.hpp"
 #include "sim/scene/openings.hpp"
 #include "sim/scene/separation.hpp"
 
@@ -61,7 +62,8 @@ TEST_CASE("layouts are connected, fit the square, and their meshes enclose exact
     REQUIRE(apartment_settings_fault(settings).empty());
     for (int i = 0; i < 1000; ++i) {
       CAPTURE(settings.room_size_m.low, i);
-      const Layout layout = (i % 2 == 0 ? line_layout : grid_layout)(settings, Random(3).stream(i));
+      const Layout layout =
+          (i % 2 == 0 ? line_layout : grid_layout)({settings}, Random(3).stream(i));
       REQUIRE(layout.rooms.size() >= 2);
       REQUIRE(reachable_rooms(layout) == layout.rooms.size());
       for (const Door& door : layout.doors) {
@@ -145,4 +147,34 @@ TEST_CASE("a capped number of sources is spread over rooms") {
     const Vec3d apart = scene.sources[0] - scene.sources[1];
     REQUIRE(std::max(std::abs(apart.x), std::abs(apart.y)) >= 1.1);
   }
+}
+
+TEST_CASE("varied apartments are joined and valid, and go beyond the paper's") {
+  ApartmentSettings settings;
+  settings.variety = 1;
+  int lone_rooms = 0, skewed = 0;
+  for (int index = 0; index < 300; ++index) {
+    CAPTURE(index);
+    const Style style = draw_style(settings, Random(index));
+    REQUIRE(apartment_settings_fault(style.settings).empty());
+    const Layout layout = (index % 2 == 0 ? line_layout : grid_layout)(style, Random(index));
+    REQUIRE(reachable_rooms(layout) == layout.rooms.size());
+
+    const Scene scene = generate_apartment(settings, 5, index);
+    REQUIRE(std::ssize(scene.receivers) == apartment_size(settings, 5, index).receivers);
+    const Geometry geometry(scene.mesh);
+    for (const Vec3d& point :
+         {scene.sources.front(), scene.receivers.front(), scene.receivers.back()}) {
+      REQUIRE(geometry.place(point) == Placement::inside);
+    }
+    for (const Material& material : scene.materials) {
+      REQUIRE(std::ranges::max(material.absorption) <= 1);
+      REQUIRE(std::ranges::max(material.scattering) <= 1);
+    }
+    lone_rooms += scene.materials.size() == 3 ? 1 : 0;
+    const Vec3d side = scene.mesh.vertices[1] - scene.mesh.vertices[0];
+    skewed += side.x != 0 && side.y != 0 ? 1 : 0;
+  }
+  CHECK(lone_rooms == Approx(30).margin(20));
+  CHECK(skewed == Approx(120).margin(34));
 }
