@@ -28,6 +28,11 @@ class HeatmapPredictor {
   /// Throws InputError if the weights do not fit the shape.
   explicit HeatmapPredictor(const HeatmapModel& model);
 
+  /// Takes other weights of the same shape.
+  void assign(const std::vector<NamedArray>& weights) {
+    unet_.network.parameters().assign(weights);
+  }
+
   /// Defined at every pixel inside. It is the mean over the plan's four mirror images.
   Heatmap predict(const FloorMap& map, const SourceView& view,
                   std::span<const Reference> references, Heights heights = Heights::known);

@@ -32,6 +32,20 @@ Layout draw_layout(const PixelGrid& grid, ImageSize image, Random& random) {
 
 }  // namespace
 
+double heatmap_loss(const Heatmap& estimate, const Heatmap& truth) {
+  double sum = 0, count = 0;
+  for (std::size_t pixel = 0; pixel < truth.pixels.size(); ++pixel) {
+    for (int c = 0; c < kMapChannels; ++c) {
+      if (std::isnan(truth.pixels[pixel][c])) continue;
+      const float error =
+          normalised(c, estimate.pixels[pixel][c]) - normalised(c, truth.pixels[pixel][c]);
+      sum += kQuantityWeights[c / kReportedBands] * std::abs(error);
+      ++count;
+    }
+  }
+  return sum / count;
+}
+
 void HeatmapTask::add(std::size_t number, Example example) {
   prepared_ = {};
   const FloorMap& map = *example.map;

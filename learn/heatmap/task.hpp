@@ -11,6 +11,9 @@
 
 namespace echofield::learn {
 
+/// What HeatmapTask minimises, over the pixels that `truth` defines.
+double heatmap_loss(const Heatmap& estimate, const Heatmap& truth);
+
 /// Teaches a U-Net heatmaps by their masked mean absolute error. Each sample is mirrored, turned
 /// and shifted at random; half have one reference, and the rest two to kMaxReferences.
 class HeatmapTask final : public Task {

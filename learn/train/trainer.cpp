@@ -100,7 +100,7 @@ double TrainingOptions::learning_rate_at(std::int64_t step) const {
 
 void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
            const TrainingOptions& options,
-           const std::function<void(std::int64_t step, double loss)>& report) {
+           const std::function<bool(std::int64_t step, double loss)>& report) {
   // It outlives the handler below: freeing GPU memory waits for sums that may never finish.
   std::optional<Stepper> stepper;
   std::int64_t step = 0;
@@ -111,7 +111,7 @@ void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduc
       const auto [loss, squared_norm] = stepper->run(step);
       loss_is_finite = std::isfinite(loss);
       if (!loss_is_finite || !std::isfinite(squared_norm)) break;
-      if (report) report(step, loss);
+      if (report && !report(step, loss)) return;
     }
   } catch (const std::exception&) {
     allreduce.abandon(std::current_exception());

@@ -40,10 +40,11 @@ struct TrainingOptions {
 };
 
 /// Synchronous data-parallel training. Every rank starts with the same parameters, and ends with
-/// the same. `report` gets each step's number and global loss. All ranks throw InputError together
-/// if the loss or its gradient stops being finite. A step waits for the device once, at its end.
+/// the same. `report` gets each step's number and global loss, and returns, the same on every rank,
+/// whether to go on. All ranks throw InputError together if the loss or its gradient stops being
+/// finite. A step waits for the device once, at its end.
 void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
            const TrainingOptions& options,
-           const std::function<void(std::int64_t step, double loss)>& report);
+           const std::function<bool(std::int64_t step, double loss)>& report);
 
 }  // namespace echofield::learn

@@ -132,6 +132,7 @@ void run(const Options& options) {
             times_ms.push_back(std::chrono::duration<double, std::milli>(now - last).count());
           }
           last = now;
+          return true;
         });
   const double cpu_ms =
       1e3 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC / steps;

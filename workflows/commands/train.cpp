@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cmath>
 #include <limits>
 
 #include "io/model/model_file.hpp"
@@ -19,8 +20,26 @@ HeatmapTraining training_of(const Arguments& arguments) {
           .seed = static_cast<std::uint64_t>(
               arguments.integer("seed", 0, std::numeric_limits<std::int64_t>::max())),
           .learning_rate = arguments.number("learning-rate", 1e-9, 1000),
-          .held_out_share = arguments.number("hold-out", 0, 0.9),
+          .split = {arguments.number("hold-out", 0, 0.9), arguments.number("validation", 0, 0.5)},
+          .patience = static_cast<int>(arguments.integer("patience", 0, 1000)),
           .precision = learn::precision_named(arguments.text("precision"))};
+}
+
+void report(const TrainingFiles& files, const Corpus& corpus, const TrainingSummary& summary,
+            int batch, double seconds, int ranks) {
+  fmt::print("{}: {} steps of {} in {} on {} rank{}, final loss {:.4f}\n", files.model.string(),
+             with_commas(summary.steps), batch, duration_text(seconds), ranks,
+             ranks == 1 ? "" : "s", summary.loss);
+  if (!std::isnan(summary.validation_loss)) {
+    fmt::print("kept: the weights of step {}, with validation loss {:.4f}\n",
+               with_commas(summary.best_step), summary.validation_loss);
+  }
+  fmt::print("geometries: {} trained on ({} sources), {} for validation, {} held out\n",
+             with_commas(std::ssize(corpus.seen_geometries) - corpus.validation_geometries),
+             with_commas(std::ssize(corpus.training)), with_commas(corpus.validation_geometries),
+             with_commas(corpus.held_out_geometries));
+  fmt::print("method: {}\nlog: {}, {}\n", summary.method, files.log().string(),
+             files.curves().string());
 }
 
 void run(const Call& call) {
@@ -31,24 +50,25 @@ void run(const Call& call) {
                                  arguments.text("TASK")));
   }
   const HeatmapTraining training = training_of(arguments);
-  const std::string& output = arguments.text("output");
-  const io::Dataset dataset = ranks.together([&] { return io::Dataset(arguments.text("DIR")); });
-  check_trainable(dataset, training);
-  ranks.on_root([&] { io::check_model_destination(output); });
+  const TrainingFiles files{arguments.text("output")};
+  std::vector<io::Dataset> datasets;
+  ranks.together([&] {
+    for (const std::string& folder : arguments.texts("DIR")) datasets.emplace_back(folder);
+  });
+  check_trainable(datasets, training.split);
+  ranks.on_root([&] {
+    io::check_model_destination(files.model);
+    io::check_model_destination(files.checkpoint());
+  });
   call.use_all_cores(training.batch);
 
   const Progress clock("steps", training.steps, nullptr);
+  const Corpus corpus = split_corpus(datasets, training.split, ranks);
   const TrainedHeatmaps trained =
-      train_heatmaps(dataset, training, ranks, ranks.is_root() ? stderr : nullptr);
+      train_heatmaps(corpus, training, files, ranks, ranks.is_root() ? stderr : nullptr);
   ranks.on_root([&] {
-    io::write_model(output, trained.model);
-    fmt::print("{}: {} steps of {} in {} on {} rank{}, final loss {:.4f}\n", output,
-               with_commas(training.steps), training.batch, duration_text(clock.elapsed_s()),
-               ranks.size(), ranks.size() == 1 ? "" : "s", trained.loss);
-    fmt::print("geometries: {} trained on ({} sources), {} held out\n",
-               with_commas(std::ssize(trained.model.trained_geometries)),
-               with_commas(trained.sources), with_commas(trained.held_out_geometries));
-    fmt::print("method: {}\n", trained.method);
+    std::filesystem::rename(files.checkpoint(), files.model);
+    report(files, corpus, trained.summary, training.batch, clock.elapsed_s(), ranks.size());
   });
 }
 
@@ -63,7 +83,7 @@ const Registration registration({
         "The dataset must store waveforms or echograms. The model is the same, to rounding, on\n"
         "any number of ranks; ranks beyond --batch have nothing to do.",
     .operands = {{"TASK", "heatmap: maps of T30, EDT, C50 and DRR from a plan and a response"},
-                 {"DIR", "the dataset"}},
+                 {"DIR", "the dataset, or several", Times::at_least_once}},
     .options = {{"output,o", "MODEL", "the file to write; it may replace a model, and nothing else",
                  Times::once},
                 with_default("steps", "N", "updates of the weights", kDefaults.steps),
@@ -71,7 +91,13 @@ const Registration registration({
                 with_default("seed", "N", "for the first weights and the samples", kDefaults.seed),
                 with_default("learning-rate", "R", "at its peak", kDefaults.learning_rate),
                 with_default("hold-out", "SHARE", "of the geometries, kept for evaluate",
-                             kDefaults.held_out_share),
+                             kDefaults.split.held_out),
+                with_default("validation", "SHARE",
+                             "of the other geometries, which choose the weights to keep",
+                             kDefaults.split.validation),
+                with_default("patience", "N",
+                             "validations without a new best before it stops; 0 never stops",
+                             kDefaults.patience),
                 with_default("precision", "fp32|bf16",
                              "of the convolutions; the model is fp32 either way",
                              learn::name_of(kDefaults.precision)),

@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <string>
 
-#include "io/dataset/dataset.hpp"
 #include "learn/heatmap/model.hpp"
-#include "workflows/ranks/ranks.hpp"
+#include "workflows/heatmap/corpus.hpp"
+#include "workflows/heatmap/monitor.hpp"
 
 namespace echofield::workflows {
 
@@ -15,23 +15,27 @@ struct HeatmapTraining {
   int batch = 8;  ///< over all ranks
   std::uint64_t seed = 1;
   double learning_rate = 0.003;
-  double held_out_share = 0.2;  ///< of the geometries
+  Split split{};
+  int patience = 0;  ///< validations without a new best before training stops; 0: never
   learn::Precision precision = learn::Precision::fp32;
 };
 
-struct TrainedHeatmaps {
-  learn::HeatmapModel model;
-  std::int64_t sources = 0;
-  std::int64_t held_out_geometries = 0;
-  double loss = 0;     ///< the mean of the last tenth of the steps
-  std::string method;  ///< "cuDNN in bf16, gradients through NCCL"
+/// How a training went.
+struct TrainingSummary {
+  std::int64_t steps = 0;
+  std::int64_t best_step = 0;
+  double loss = 0;             ///< the mean of the last tenth of the steps
+  double validation_loss = 0;  ///< of the weights kept; NaN without validation
+  std::string method;          ///< "cuDNN in bf16, gradients through NCCL"
 };
 
-/// Throws InputError for what can be told against a dataset without reading its scenes.
-void check_trainable(const io::Dataset& dataset, const HeatmapTraining& training);
+struct TrainedHeatmaps {
+  learn::HeatmapModel model;  ///< with the weights that validated best
+  TrainingSummary summary;
+};
 
 /// Every rank gets the same model. Progress goes to `log`, which may be null.
-TrainedHeatmaps train_heatmaps(const io::Dataset& dataset, const HeatmapTraining& training,
-                               const Ranks& ranks, std::FILE* log);
+TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& training,
+                               const TrainingFiles& files, const Ranks& ranks, std::FILE* log);
 
 }  // namespace echofield::workflows

@@ -120,7 +120,10 @@ TEST_CASE("training fits a function that no line does") {
   HostAllreduce alone;
   double last = 0;
   train(task.network, *default_backend(), task, {0, kBatch}, alone, options_for(600),
-        [&](std::int64_t, double loss) { last = loss; });
+        [&](std::int64_t, double loss) {
+          last = loss;
+          return true;
+        });
   CHECK(last < 0.1);  // the best line leaves 0.47
 }
 
@@ -161,7 +164,7 @@ TEST_CASE("the allreduce is told of an error that other ranks cannot know of") {
   Recorder recorder;
   CHECK_THROWS_WITH(
       train(task.network, *default_backend(), task, {0, kBatch}, recorder, options_for(10),
-            [](std::int64_t, double) { throw std::runtime_error("mine"); }),
+            [](std::int64_t, double) -> bool { throw std::runtime_error("mine"); }),
       "mine");
   REQUIRE(recorder.error);
   CHECK_THROWS_WITH(std::rethrow_exception(recorder.error), "mine");

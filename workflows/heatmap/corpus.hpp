@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/dataset/dataset.hpp"
+#include "learn/heatmap/pixel_grid.hpp"
+#include "workflows/ranks/ranks.hpp"
+
+namespace echofield::workflows {
+
+/// Shares of the geometries.
+struct Split {
+  double held_out = 0.2;     ///< for `evaluate`
+  double validation = 0.05;  ///< of the rest, rounded down; they choose the checkpoint
+};
+
+struct CorpusSource {
+  const io::Dataset* dataset = nullptr;
+  std::int64_t scene = 0;
+  std::int64_t number = 0;
+  learn::PixelGrid grid;
+};
+
+/// The sources of some datasets, split by geometry. Those of a scene stand together.
+struct Corpus {
+  std::vector<CorpusSource> training, validation;
+  /// Of both, ascending: a model has seen these, and is never scored on them.
+  std::vector<std::uint64_t> seen_geometries;
+  std::int64_t validation_geometries = 0;
+  std::int64_t held_out_geometries = 0;
+  double longest_side_m = 0;  ///< of a plan in training
+  std::string names;          ///< the datasets' folders, for messages
+  std::string fingerprints;   ///< as a TOML list
+};
+
+/// Throws InputError for what can be told against the datasets without reading their scenes.
+void check_trainable(std::span<const io::Dataset> datasets, Split split);
+
+/// The same on every rank. The datasets must outlive it.
+Corpus split_corpus(std::span<const io::Dataset> datasets, Split split, const Ranks& ranks);
+
+}  // namespace echofield::workflows
