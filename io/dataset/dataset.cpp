@@ -18,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kOpenShards = 16;
-constexpr const char* kRemedy = "run the same `echofield simulate` again to finish the dataset";
+constexpr const char* kRemedy =
+    "run the same `echofield simulate` or `import` again to finish the dataset";
 
 fs::path find_index(const fs::path& path) {
   std::error_code error;

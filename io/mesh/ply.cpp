@@ -1,0 +1,225 @@
+#include "io/mesh/ply.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+#include <optional>
+#include <sstream>
+
+#include "io/mesh/mesh.hpp"
+#include "io/text/text.hpp"
+#include "sim/core/error.hpp"
+#include "sim/scene/polygon.hpp"
+
+namespace echofield::io {
+namespace {
+
+constexpr double kMaxCoordinate = 1e15;
+constexpr std::size_t kMaxHeaderBytes = 1 << 20;
+constexpr std::size_t kMaxCount = 3 * kMaxTriangles;
+
+enum class Kind { signed_integer, unsigned_integer, real };
+
+struct Type {
+  std::string_view name, sized_name;
+  int bytes;
+  Kind kind;
+};
+constexpr std::array<Type, 8> kTypes{{{"char", "int8", 1, Kind::signed_integer},
+                                      {"uchar", "uint8", 1, Kind::unsigned_integer},
+                                      {"short", "int16", 2, Kind::signed_integer},
+                                      {"ushort", "uint16", 2, Kind::unsigned_integer},
+                                      {"int", "int32", 4, Kind::signed_integer},
+                                      {"uint", "uint32", 4, Kind::unsigned_integer},
+                                      {"float", "float32", 4, Kind::real},
+                                      {"double", "float64", 8, Kind::real}}};
+
+struct Property {
+  std::string name;
+  Type type;
+  std::optional<Type> count_type;  ///< of a list
+};
+
+struct Element {
+  std::string name;
+  std::size_t count = 0;
+  std::vector<Property> properties;
+};
+
+class PlyReader {
+ public:
+  explicit PlyReader(const std::filesystem::path& path)
+      : name_(path.string()), file_(path, std::ios::binary) {
+    if (!file_) fail(std::strerror(errno));
+  }
+
+  sim::Mesh read() {
+    mesh_.surfaces = {""};
+    for (const Element& element : read_header()) {
+      element_ = &element;
+      for (item_ = 0; item_ < element.count && !element.properties.empty(); ++item_) read_item();
+    }
+    element_ = nullptr;
+    if (mesh_.triangles.empty()) fail("it has no face with an area");
+    return std::move(mesh_);
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view cause) const {
+    const std::string place = element_ ? fmt::format("{} {}: ", element_->name, item_) : "";
+    throw InputError(fmt::format("{}: {}{}", name_, place, cause));
+  }
+
+  Type type_named(const std::string& word) const {
+    for (const Type& type : kTypes) {
+      if (word == type.name || word == type.sized_name) return type;
+    }
+    fail(fmt::format("its header has the unknown type {}", quote(word)));
+  }
+
+  Property read_property(std::istream& words) const {
+    std::string word;
+    words >> word;
+    std::optional<Type> count_type;
+    if (word == "list") {
+      words >> word;
+      count_type = type_named(word);
+      words >> word;
+    }
+    Property property{"", type_named(word), count_type};
+    words >> property.name;
+    return property;
+  }
+
+  std::vector<Element> read_header() {
+    std::vector<Element> elements;
+    std::array<char, 4096> line{};
+    if (!file_.getline(line.data(), line.size()) ||
+        !std::string_view(line.data()).starts_with("ply")) {
+      fail("it is not a PLY file");
+    }
+    for (std::size_t bytes = 0; bytes < kMaxHeaderBytes && file_.getline(line.data(), line.size());
+         bytes += file_.gcount()) {
+      std::istringstream words(line.data());
+      std::string keyword;
+      words >> keyword;
+      if (keyword == "format") {
+        words >> format_;
+      } else if (keyword == "element") {
+        Element& element = elements.emplace_back();
+        if (!(words >> element.name >> element.count) || element.count > kMaxCount) {
+          fail(fmt::format("the count of {} is not a number up to {}", quote(element.name),
+                           kMaxCount));
+        }
+      } else if (keyword == "property" && !elements.empty()) {
+        elements.back().properties.push_back(read_property(words));
+      } else if (keyword == "end_header") {
+        is_text_ = format_ == "ascii";
+        is_big_endian_ = format_ == "binary_big_endian";
+        if (is_text_ || is_big_endian_ || format_ == "binary_little_endian") return elements;
+        fail(fmt::format("its format {} is not one of PLY's", quote(format_)));
+      }
+    }
+    fail("its header has no end (is the file cut off?)");
+  }
+
+  double value(const Type& type) {
+    if (is_text_) {
+      if (!(file_ >> word_)) fail("the file is cut off");
+      return parse_number(word_).value_or(NAN);
+    }
+    std::array<char, 8> bytes{};
+    if (file_.rdbuf()->sgetn(bytes.data(), type.bytes) != type.bytes) fail("the file is cut off");
+    std::uint64_t bits = 0;
+    for (int i = 0; i < type.bytes; ++i) {
+      bits = bits << 8 | static_cast<unsigned char>(bytes[is_big_endian_ ? i : type.bytes - 1 - i]);
+    }
+    if (type.kind == Kind::unsigned_integer) return static_cast<double>(bits);
+    if (type.kind == Kind::signed_integer) {
+      const int spare = 64 - 8 * type.bytes;
+      return static_cast<double>(static_cast<std::int64_t>(bits << spare) >> spare);
+    }
+    return type.bytes == 8 ? std::bit_cast<double>(bits)
+                           : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  }
+
+  std::uint32_t number_below(const Type& type, std::size_t limit, const char* what) {
+    const double number = value(type);
+    if (!(number >= 0 && number < static_cast<double>(limit) && number == std::floor(number))) {
+      fail(fmt::format("{} is {}; it must be a whole number below {}", what, number, limit));
+    }
+    return static_cast<std::uint32_t>(number);
+  }
+
+  void read_item() {
+    Vec3d point{NAN, NAN, NAN};
+    for (const auto& [name, type, count_type] : element_->properties) {
+      if (!count_type) {
+        const double number = value(type);
+        if (name == "x") point.x = number;
+        if (name == "y") point.y = number;
+        if (name == "z") point.z = number;
+        continue;
+      }
+      const std::uint32_t count = number_below(*count_type, kMaxFaceCorners + 1, "a list's length");
+      if (element_->name == "face" && (name == "vertex_indices" || name == "vertex_index")) {
+        read_face(type, count);
+      } else {
+        for (std::uint32_t i = 0; i < count; ++i) value(type);
+      }
+    }
+    if (element_->name != "vertex") return;
+    if (!(norm(point) < kMaxCoordinate)) fail("it needs finite numbers for x, y and z");
+    mesh_.vertices.push_back(point);
+  }
+
+  void read_face(const Type& type, std::uint32_t count) {
+    indices_.clear();
+    corners_.clear();
+    for (std::uint32_t i = 0; i < count; ++i) {
+      indices_.push_back(number_below(type, mesh_.vertices.size(), "a vertex's number"));
+      corners_.push_back(mesh_.vertices[indices_.back()]);
+    }
+    if (count < 3) return;
+    if (const auto triangles = sim::triangulate(corners_)) {
+      for (const auto& [a, b, c] : *triangles) add_triangle(a, b, c);
+    } else {
+      // Scans hold a few twisted faces, and a fan leaves no hole.
+      for (std::uint32_t i = 2; i < count; ++i) {
+        const Vec3d area = cross(corners_[i - 1] - corners_[0], corners_[i] - corners_[0]);
+        if (norm(area) > 0) add_triangle(0, i - 1, i);
+      }
+    }
+  }
+
+  void add_triangle(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+    if (mesh_.triangles.size() == kMaxTriangles) {
+      fail(fmt::format("there are more than {} triangles, the limit", kMaxTriangles));
+    }
+    mesh_.triangles.push_back({{indices_[a], indices_[b], indices_[c]}, 0});
+  }
+
+  std::string name_;
+  std::ifstream file_;
+  std::string format_;
+  bool is_text_ = false;
+  bool is_big_endian_ = false;
+  const Element* element_ = nullptr;
+  std::size_t item_ = 0;
+  std::string word_;
+  std::vector<std::uint32_t> indices_;
+  std::vector<Vec3d> corners_;
+  sim::Mesh mesh_;
+};
+
+}  // namespace
+
+sim::Mesh read_ply(const std::filesystem::path& path) { return PlyReader(path).read(); }
+
+}  // namespace echofield::io
