@@ -109,6 +109,15 @@ void draw_walls_and_points(Page& page, const Axes& axes, const Plan& plan) {
   for (const Vec3d& point : plan.sources) draw_source(page, axes.at(point.x, point.y));
 }
 
+void draw_map(Page& page, const Axes& axes, const Plan& plan, const learn::Heatmap& heatmap,
+              int channel, Interval scale) {
+  draw_floor(page, axes, plan, [&](int pixel) {
+    const float value = heatmap.pixels[pixel][channel];
+    return std::isnan(value) ? kFloor : scale_colour(scale.share(value));
+  });
+  draw_walls_and_points(page, axes, plan);
+}
+
 /// Covers every value, and at least two just-noticeable differences, so that noise does not pass
 /// for a pattern.
 Interval colour_scale(std::span<const NamedHeatmap> heatmaps, int channel) {
@@ -202,11 +211,7 @@ void draw_heatmaps(const std::filesystem::path& path, const std::string& title, 
     axes.box.left = cell % across * cell_width + kLeftMargin;
     axes.box.top = kHeader + row * cell_height + kCaption;
     for (const NamedHeatmap& named : heatmaps) {
-      draw_floor(page, axes, plan, [&](int pixel) {
-        const float value = named.heatmap.pixels[pixel][channel];
-        return std::isnan(value) ? kFloor : scale_colour(scale.share(value));
-      });
-      draw_walls_and_points(page, axes, plan);
+      draw_map(page, axes, plan, named.heatmap, channel, scale);
       axes.draw(page, "x (m)", &named == heatmaps.data() ? "y (m)" : "");
       page.text({axes.box.centre().x, axes.box.top - 7},
                 fmt::format("{}, {}", quantity.name, named.name));
@@ -214,6 +219,57 @@ void draw_heatmaps(const std::filesystem::path& path, const std::string& title, 
     }
     draw_colour_bar(page, {axes.box.left, axes.box.top, kBar, axes.box.height}, scale,
                     fmt::format("{} ({})", quantity.name, quantity.is_time ? "s" : "dB"));
+  }
+  page.save();
+}
+
+void draw_comparisons(const std::filesystem::path& path, const std::string& title,
+                      std::span<const Comparison> rows, int band) {
+  constexpr double kMapWidth = 100;
+  constexpr double kTallestMap = 150;
+  constexpr double kLeastRow = 56;
+  constexpr double kGap = 4;
+  constexpr double kCaption = 30;
+  constexpr double kBar = 6;
+  constexpr double kCell = 2 * (kMapWidth + kGap) + kBar + 46;
+  constexpr double kMargin = 10;
+  constexpr std::array kOrder{learn::kC50, learn::kT30, learn::kDrr, learn::kEdt};
+
+  std::vector<Axes> all_axes;
+  double height = kHeader + kMargin;
+  bool gaps = false;
+  for (const Comparison& row : rows) {
+    Axes& axes = all_axes.emplace_back(plan_axes(row.plan.grid, 1));
+    const double zoom = std::min(kMapWidth / axes.box.width, kTallestMap / axes.box.height);
+    axes.box = {0, height - kMargin + kCaption, zoom * axes.box.width, zoom * axes.box.height};
+    height += kCaption + std::max(axes.box.height, kLeastRow) + kGap;
+    gaps = gaps || has_gaps(row.plan, std::array{NamedHeatmap{"", row.target}}, band);
+  }
+  Page page(path, kMargin + kOrder.size() * kCell, height);
+  draw_header(page, title, rows.front().plan, gaps);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Comparison& row = rows[i];
+    Axes& axes = all_axes[i];
+    page.text({kMargin, axes.box.top - 19},
+              fmt::format("{} ({:.1f} × {:.1f} m)", row.name, row.plan.grid.columns * kPixelM,
+                          row.plan.grid.rows * kPixelM),
+              {.anchor = 0, .bold = true});
+    const std::array<NamedHeatmap, 2> pair{{{"target", row.target}, {"output", row.output}}};
+    for (std::size_t cell = 0; cell < kOrder.size(); ++cell) {
+      const learn::Quantity& quantity = learn::kQuantities[kOrder[cell]];
+      const int channel = learn::map_channel(kOrder[cell], band);
+      const Interval scale = colour_scale(pair, channel);
+      double left = kMargin + static_cast<double>(cell) * kCell;
+      for (const NamedHeatmap& named : pair) {
+        axes.box.left = left + (kMapWidth - axes.box.width) / 2;
+        draw_map(page, axes, row.plan, named.heatmap, channel, scale);
+        page.text({axes.box.centre().x, axes.box.top - 6},
+                  fmt::format("{}, {}", quantity.name, named.name));
+        left += kMapWidth + kGap;
+      }
+      draw_colour_bar(page, {left, axes.box.top, kBar, std::max(axes.box.height, kLeastRow)}, scale,
+                      fmt::format("{} ({})", quantity.name, quantity.is_time ? "s" : "dB"));
+    }
   }
   page.save();
 }

@@ -40,4 +40,15 @@ struct NamedHeatmap {
 void draw_heatmaps(const std::filesystem::path& path, const std::string& title, const Plan& plan,
                    std::span<const NamedHeatmap> heatmaps, int band);
 
+struct Comparison {
+  std::string name;
+  Plan plan;
+  learn::Heatmap target;
+  learn::Heatmap output;
+};
+
+/// A row for each comparison, of which there is at least one, and in it the four parameters.
+void draw_comparisons(const std::filesystem::path& path, const std::string& title,
+                      std::span<const Comparison> rows, int band);
+
 }  // namespace echofield::io

@@ -1,54 +1,180 @@
 #include "learn/heatmap/score.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace echofield::learn {
+namespace {
 
-void Moments::add(double value) {
-  ++count;
-  sum += value;
-  sum_of_squares += value * value;
+struct Range {
+  float low, high;
+};
+/// In the order of kQuantities.
+constexpr std::array<Range, kQuantities.size()> kRanges{
+    {{0.125F, 3}, {0.125F, 3}, {-10, 30}, {-15, 10}}};
+
+std::vector<Figures> on_papers_scale(const Heatmap& heatmap) {
+  Figures lows;
+  Figures gains;
+  for (int c = 0; c < kMapChannels; ++c) {
+    const Range range = kRanges[c / kReportedBands];
+    lows[c] = range.low;
+    gains[c] = 2 / (range.high - range.low);
+  }
+  std::vector<Figures> scaled = heatmap.pixels;
+  for (Figures& figures : scaled) {
+    for (int c = 0; c < kMapChannels; ++c) figures[c] = (figures[c] - lows[c]) * gains[c] - 1;
+  }
+  return scaled;
+}
+
+bool is_undefined(const Figures& figures) {
+  return std::ranges::all_of(figures, [](float value) { return std::isnan(value); });
+}
+
+/// One channel's sum over pixels.
+struct Mean {
+  double sum = 0;
+  int count = 0;
+};
+
+std::array<Mean, kMapChannels> similarities(const Heatmap& estimate, const Heatmap& truth) {
+  constexpr float kC1 = 1e-4F;
+  constexpr float kC2 = 9e-4F;
+  constexpr float kNinth = 1.0F / 9;
+  const std::vector<Figures> a = on_papers_scale(estimate);
+  const std::vector<Figures> b = on_papers_scale(truth);
+  const int columns = truth.grid.columns;
+  std::array<Mean, kMapChannels> means{};
+  for (int row = 1; row + 1 < truth.grid.rows; ++row) {
+    for (int pixel = row * columns + 1; pixel + 1 < (row + 1) * columns; ++pixel) {
+      if (is_undefined(b[pixel])) continue;
+      // Moments about the middle pixel, which single precision holds without cancelling.
+      Figures x{}, y{}, squares{}, products{};
+      for (const Step step : kSteps) {
+        const int at = pixel + step.rows * columns + step.columns;
+        for (int c = 0; c < kMapChannels; ++c) {
+          const float dx = a[at][c] - a[pixel][c];
+          const float dy = b[at][c] - b[pixel][c];
+          x[c] += kNinth * dx;
+          y[c] += kNinth * dy;
+          squares[c] += kNinth * (dx * dx + dy * dy);
+          products[c] += kNinth * dx * dy;
+        }
+      }
+      Figures ssim;
+      for (int c = 0; c < kMapChannels; ++c) {
+        const float mean_x = a[pixel][c] + x[c];
+        const float mean_y = b[pixel][c] + y[c];
+        const float variances = squares[c] - x[c] * x[c] - y[c] * y[c];
+        const float covariance = products[c] - x[c] * y[c];
+        ssim[c] = (2 * mean_x * mean_y + kC1) * (2 * covariance + kC2) /
+                  ((mean_x * mean_x + mean_y * mean_y + kC1) * (variances + kC2));
+      }
+      for (int c = 0; c < kMapChannels; ++c) {
+        if (std::isnan(y[c])) continue;
+        means[c].sum += ssim[c];
+        ++means[c].count;
+      }
+    }
+  }
+  return means;
+}
+
+}  // namespace
+
+void Moments::add(double value) { add(Moments{1, value, value * value}); }
+
+void Moments::add(const Moments& other) {
+  count += other.count;
+  sum += other.sum;
+  sum_of_squares += other.sum_of_squares;
 }
 
 double Moments::mean() const { return count > 0 ? sum / count : NAN; }
 
 double Moments::deviation() const {
-  return count > 0 ? std::sqrt(max(0.0, sum_of_squares / count - mean() * mean())) : NAN;
+  if (std::isnan(mean())) return NAN;
+  return std::sqrt(max(0.0, sum_of_squares / count - mean() * mean()));
 }
 
 void Score::add(const Heatmap& estimate, const Heatmap& truth) {
+  const std::array<Mean, kMapChannels> similar = similarities(estimate, truth);
   for (int c = 0; c < kMapChannels; ++c) {
-    Moments pixels;
+    const double noticeable = is_time(c) ? kNoticeablePercent : kNoticeableDb;
+    double pixels = 0, differences = 0, error_sum = 0, close = 0;
     for (std::size_t pixel = 0; pixel < truth.pixels.size(); ++pixel) {
       const double right = truth.pixels[pixel][c];
       if (std::isnan(right)) continue;
-      const double error = std::abs(estimate.pixels[pixel][c] - right);
-      pixels.add(is_time(c) ? 100 * error / right : error);
+      const double difference = std::abs(estimate.pixels[pixel][c] - right);
+      const double error = is_time(c) ? 100 * difference / right : difference;
+      ++pixels;
+      differences += difference;
+      error_sum += error;
+      close += error <= noticeable ? 1 : 0;
     }
-    if (pixels.count > 0) errors[c / kReportedBands].add(pixels.mean());
+    if (pixels == 0) continue;
+    const int quantity = c / kReportedBands;
+    errors[quantity].add(error_sum / pixels);
+    unnoticeable[quantity].add(close / pixels);
+    loss.add(differences / pixels * 2 / (kRanges[quantity].high - kRanges[quantity].low));
+    if (similar[c].count > 0) ssim.add(similar[c].sum / similar[c].count);
   }
 }
 
 void Score::add(const Score& other) {
   for (std::size_t i = 0; i < errors.size(); ++i) {
-    errors[i].count += other.errors[i].count;
-    errors[i].sum += other.errors[i].sum;
-    errors[i].sum_of_squares += other.errors[i].sum_of_squares;
+    errors[i].add(other.errors[i]);
+    unnoticeable[i].add(other.unnoticeable[i]);
   }
+  loss.add(other.loss);
+  ssim.add(other.ssim);
 }
 
-Heatmap input_rir_baseline(const FloorMap& map, std::span<const Reference> references) {
+Heatmap constant_heatmap(const PixelGrid& grid, const Figures& figures) {
+  Heatmap heatmap(grid);
+  std::ranges::fill(heatmap.pixels, figures);
+  return heatmap;
+}
+
+Figures mean_figures(std::span<const Reference> references) {
   Figures mean{};
   for (const Reference& reference : references) {
     for (int c = 0; c < kMapChannels; ++c) {
       mean[c] += reference.sound.figures[c] / static_cast<float>(references.size());
     }
   }
-  Heatmap heatmap(map.grid);
-  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
-    if (map.inside[pixel]) heatmap.pixels[pixel] = mean;
+  return mean;
+}
+
+Heatmap input_rir_baseline(const FloorMap& map, std::span<const Reference> references) {
+  return constant_heatmap(map.grid, mean_figures(references));
+}
+
+HeatmapMean::HeatmapMean(const PixelGrid& grid)
+    : grid_(grid), sums_(grid.size()), counts_(grid.size()) {}
+
+void HeatmapMean::add(const Heatmap& heatmap) {
+  for (int pixel = 0; pixel < grid_.size(); ++pixel) {
+    for (int c = 0; c < kMapChannels; ++c) {
+      if (std::isnan(heatmap.pixels[pixel][c])) continue;
+      sums_[pixel][c] += heatmap.pixels[pixel][c];
+      ++counts_[pixel][c];
+    }
   }
-  return heatmap;
+}
+
+Heatmap HeatmapMean::without(const Heatmap* added) const {
+  Heatmap mean(grid_);
+  for (int pixel = 0; pixel < grid_.size(); ++pixel) {
+    for (int c = 0; c < kMapChannels; ++c) {
+      const bool takes_out = added != nullptr && !std::isnan(added->pixels[pixel][c]);
+      const double sum = sums_[pixel][c] - (takes_out ? added->pixels[pixel][c] : 0);
+      const double count = counts_[pixel][c] - (takes_out ? 1.0 : 0.0);
+      if (count > 0) mean.pixels[pixel][c] = static_cast<float>(sum / count);
+    }
+  }
+  return mean;
 }
 
 }  // namespace echofield::learn

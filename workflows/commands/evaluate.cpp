@@ -4,106 +4,236 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "io/model/model_file.hpp"
+#include "io/pictures/page.hpp"
 #include "workflows/heatmap/evaluation.hpp"
-#include "workflows/heatmap/examples.hpp"
+#include "workflows/heatmap/plots.hpp"
 #include "workflows/program/command.hpp"
 #include "workflows/ranks/progress.hpp"
 
 namespace echofield::workflows {
 namespace {
 
+using Json = nlohmann::ordered_json;
+
 /// As in the paper's Table 1.
 constexpr std::array kColumns{learn::kC50, learn::kT30, learn::kDrr, learn::kEdt};
 
+struct RowName {
+  const char* text;
+  const char* key;
+};
+/// In the order of TableRow.
+constexpr std::array<RowName, kTableRows> kRowNames{
+    {{"avg rir", "avg_rir"},
+     {"scene avg rir", "scene_avg_rir"},
+     {"input rir", "input_rir"},
+     {"scene random map", "scene_random_map"},
+     {"scene avg map", "scene_avg_map"},
+     {"model", "model"},
+     {"model + NoRir", "model_no_rir"},
+     {"model + FloormapNoise", "model_floormap_noise"}}};
+
+struct FurtherModel {
+  std::string name;
+  int references;
+};
+
 const char* unit_of(int quantity) { return learn::kQuantities[quantity].is_time ? "%" : "dB"; }
+std::string key_of(int quantity) { return std::string(learn::kQuantities[quantity].key); }
 
-double ratio(const HeatmapEvaluation& result, int quantity) {
-  return result.model.errors[quantity].mean() / result.input_rir.errors[quantity].mean();
+double ratio(const HeatmapEvaluation& result, std::size_t row, int quantity) {
+  return result.rows[row].errors[quantity].mean() / result.rows[kInputRir].errors[quantity].mean();
 }
 
-void print_json(const HeatmapEvaluation& result) {
-  nlohmann::ordered_json json{{"task", "heatmap"},
-                              {"references", result.references},
-                              {"geometries", result.geometries},
-                              {"scenes", result.scenes},
-                              {"sources", result.sources},
-                              {"samples", result.samples},
-                              {"trained_scenes", result.trained_scenes},
-                              {"unusable_sources", result.unusable_sources}};
-  for (const int quantity : kColumns) {
-    const std::string key(learn::kQuantities[quantity].key);
-    json["units"][key] = unit_of(quantity);
-    for (const auto& [name, score] :
-         {std::pair("model", &result.model), std::pair("input_rir", &result.input_rir)}) {
-      json[name][key] = {{"mean", score->errors[quantity].mean()},
-                         {"deviation", score->errors[quantity].deviation()}};
-    }
-    json["ratio"][key] = ratio(result, quantity);
+double other_sources(const SampleCounts& counts) {
+  return static_cast<double>(counts.other_maps) /
+         static_cast<double>(std::max<std::int64_t>(1, counts.map_samples));
+}
+
+/// What a reader must know to judge the rows.
+std::vector<std::string> notes_on(const HeatmapEvaluation& result,
+                                  std::span<const FurtherModel> further) {
+  constexpr double kEnoughSources = 8;
+  const SampleCounts& counts = result.counts;
+  std::vector<std::string> notes;
+  if (result.settings.rim) {
+    notes.emplace_back("Labels and outputs have the paper's faulty rim: compare with it alone.");
   }
-  fmt::print("{}\n", json.dump(2));
+  if (result.unusable_sources > 0) {
+    notes.push_back(fmt::format("Sources left out for want of references or a heatmap: {}.",
+                                with_commas(result.unusable_sources)));
+  }
+  if (counts.map_samples == 0) {
+    notes.emplace_back("The map baselines are missing: they need several sources in a scene.");
+  } else if (counts.map_samples < counts.samples) {
+    notes.push_back(fmt::format("The map baselines cover the {} samples that have another source.",
+                                with_commas(counts.map_samples)));
+  }
+  if (counts.map_samples > 0 && other_sources(counts) < kEnoughSources) {
+    notes.push_back(fmt::format(
+        "The map baselines are weak: other sources in a scene average {:.1f}, and the paper had "
+        "up to 100.",
+        other_sources(counts)));
+  }
+  for (const auto& [name, references] : further) {
+    if (references == result.settings.references) continue;
+    notes.push_back(fmt::format("{} takes only {} of each sample's references.", name, references));
+  }
+  return notes;
 }
 
-void print_table(const HeatmapEvaluation& result) {
+Json json_of(const learn::Moments& moments) {
+  return {{"mean", moments.mean()}, {"deviation", moments.deviation()}};
+}
+
+Json json_of(const HeatmapEvaluation& result, std::size_t row) {
+  const learn::Score& score = result.rows[row];
+  Json json;
+  for (const int quantity : kColumns) {
+    Json& cell = json[key_of(quantity)] = json_of(score.errors[quantity]);
+    cell["ratio"] = ratio(result, row, quantity);
+    cell["within_jnd"] = score.unnoticeable[quantity].mean();
+  }
+  json["loss"] = json_of(score.loss);
+  json["ssim"] = json_of(score.ssim);
+  return json;
+}
+
+void print_json(const HeatmapEvaluation& result, std::span<const FurtherModel> further) {
+  Json json{{"task", "heatmap"},
+            {"references", result.settings.references},
+            {"rim", result.settings.rim},
+            {"geometries", result.geometries},
+            {"scenes", result.scenes},
+            {"sources", result.counts.sources},
+            {"samples", result.counts.samples},
+            {"trained_scenes", result.trained_scenes},
+            {"unusable_sources", result.unusable_sources},
+            {"map_samples", result.counts.map_samples},
+            {"other_sources", other_sources(result.counts)},
+            {"notes", notes_on(result, further)}};
+  for (const int quantity : kColumns) {
+    json["units"][key_of(quantity)] = unit_of(quantity);
+    json["ratio"][key_of(quantity)] = ratio(result, kModel, quantity);
+  }
+  for (std::size_t row = 0; row < kTableRows; ++row)
+    json[kRowNames[row].key] = json_of(result, row);
+  json["also"] = Json::array();
+  for (std::size_t i = 0; i < further.size(); ++i) {
+    Json row{{"name", further[i].name}, {"references", further[i].references}};
+    row.update(json_of(result, kTableRows + i));
+    json["also"].push_back(row);
+  }
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+std::string number_text(double value, int decimals) {
+  return std::isfinite(value) ? fmt::format("{:.{}f}", value, decimals) : "none";
+}
+
+std::string spread_text(const learn::Moments& moments, int decimals) {
+  if (moments.count == 0) return "none";
+  return number_text(moments.mean(), decimals) + " ± " + number_text(moments.deviation(), decimals);
+}
+
+void print_tables(const HeatmapEvaluation& result, std::span<const FurtherModel> further) {
+  std::vector<std::string> names;
+  for (const RowName& name : kRowNames) names.emplace_back(name.text);
+  for (const FurtherModel& model : further) names.push_back(model.name);
+  const std::size_t width = std::ranges::max(names, {}, &std::string::size).size();
+
   fmt::print(
       "Unseen geometries: {} (scenes: {}, sources: {}, samples: {}, references in each: {})\n",
-      with_commas(result.geometries), with_commas(result.scenes), with_commas(result.sources),
-      with_commas(result.samples), result.references);
-  if (result.unusable_sources > 0) {
-    fmt::print("Sources left out for want of references or a heatmap: {}\n",
-               with_commas(result.unusable_sources));
+      with_commas(result.geometries), with_commas(result.scenes),
+      with_commas(result.counts.sources), with_commas(result.counts.samples),
+      result.settings.references);
+  fmt::print("\n{:<{}}", "mean error", width);
+  for (const int quantity : kColumns) {
+    fmt::print(" {:>13}",
+               fmt::format("{} ({})", learn::kQuantities[quantity].name, unit_of(quantity)));
   }
-  const auto row = [](const char* name, const auto& cell) {
-    fmt::print("{:<12}", name);
-    for (const int quantity : kColumns) fmt::print("{:>16}", cell(quantity));
-    fmt::print("\n");
-  };
-  const auto errors = [&](const char* name, const learn::Score& score) {
-    row(name, [&](int quantity) {
-      const learn::Moments& error = score.errors[quantity];
+  fmt::print(" {:>13} {:>13}\n", "loss", "SSIM");
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    const learn::Score& score = result.rows[row];
+    fmt::print("{:<{}}", names[row], width);
+    for (const int quantity : kColumns) {
       const int decimals = learn::kQuantities[quantity].is_time ? 1 : 2;
-      if (error.count == 0) return std::string("none");
-      return fmt::format("{0:.{2}f} ± {1:.{2}f}", error.mean(), error.deviation(), decimals);
-    });
-  };
+      fmt::print(" {:>13}", spread_text(score.errors[quantity], decimals));
+    }
+    fmt::print(" {:>13} {:>13}\n", spread_text(score.loss, 2), spread_text(score.ssim, 2));
+  }
+
+  fmt::print("\n{:<{}}{:>32}{:>36}\n{:<{}}", "", width, "ratio to input rir",
+             fmt::format("% of pixels within {:g} dB or {:g}%", learn::kNoticeableDb,
+                         learn::kNoticeablePercent),
+             "", width);
+  for (const int cell : {8, 9}) {
+    for (const int quantity : kColumns)
+      fmt::print("{:>{}}", learn::kQuantities[quantity].name, cell);
+  }
   fmt::print("\n");
-  row("mean error", [](int quantity) {
-    return fmt::format("{} ({})", learn::kQuantities[quantity].name, unit_of(quantity));
-  });
-  errors("input rir", result.input_rir);
-  errors("model", result.model);
-  row("ratio", [&](int quantity) {
-    const double value = ratio(result, quantity);
-    return std::isfinite(value) ? fmt::format("{:.2f}", value) : "none";
-  });
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    fmt::print("{:<{}}", names[row], width);
+    for (const int quantity : kColumns) {
+      fmt::print("{:>8}", number_text(ratio(result, row, quantity), 2));
+    }
+    for (const int quantity : kColumns) {
+      fmt::print("{:>9}", number_text(100 * result.rows[row].unnoticeable[quantity].mean(), 0));
+    }
+    fmt::print("\n");
+  }
+  const std::vector<std::string> notes = notes_on(result, further);
+  if (!notes.empty()) fmt::print("\n");
+  for (const std::string& note : notes) fmt::print("{}\n", note);
 }
 
 void run(const Call& call) {
   const Arguments& arguments = call.arguments;
   const Ranks& ranks = call.ranks;
-  const auto references =
-      static_cast<int>(arguments.integer("references", 1, learn::kMaxReferences));
-  const auto model = ranks.together([&] { return io::read_model(arguments.text("MODEL")); });
+  const EvaluationSettings settings{
+      static_cast<int>(arguments.integer("references", 1, learn::kMaxReferences)),
+      arguments.has("rim")};
+  if (arguments.has("picture")) io::check_picture_name(arguments.text("picture"));
+  std::vector<std::unique_ptr<Estimator>> models;
+  std::vector<FurtherModel> further;
+  ranks.together([&] {
+    models.push_back(load_estimator(arguments.text("MODEL")));
+    for (const std::string& name : arguments.texts("also")) {
+      models.push_back(load_estimator(name));
+      further.push_back({name, std::min(settings.references, models.back()->max_references())});
+    }
+  });
   const io::Dataset dataset = ranks.together([&] { return io::Dataset(arguments.text("DIR")); });
   require_responses(dataset);
-  check_reference_count(model, references);
+  check_reference_count(*models.front(), settings.references);
   // A rank takes as long to start as several scenes take to score.
   call.use_all_cores(divide_up<std::int64_t>(dataset.scene_count(), 32));
 
   const HeatmapEvaluation result =
-      evaluate_heatmaps(model, dataset, references, ranks, ranks.is_root() ? stderr : nullptr);
-  if (ranks.is_root()) (arguments.has("json") ? print_json : print_table)(result);
+      evaluate_heatmaps(models, dataset, settings, ranks, ranks.is_root() ? stderr : nullptr);
+  ranks.on_root([&] {
+    (arguments.has("json") ? print_json : print_tables)(result, further);
+    if (!arguments.has("picture")) return;
+    plot_examples(*models.front(), dataset, result.first_scenes, settings.references,
+                  arguments.text("picture"));
+  });
 }
 
 const Registration registration({
     .name = "evaluate",
     .summary = "Score a model on the geometries that it never trained on",
     .details =
-        "\"input rir\" is the baseline that paints the reference response's own figures over the\n"
+        "Prints Table 1 of \"Scene-wide Acoustic Parameter Estimation\": five baselines, the "
+        "model\n"
+        "and two ablations. \"input rir\" paints the reference response's own figures over the\n"
         "whole plan. Errors are means over pixels, then mean ± deviation over samples and bands.",
     .operands = {{"MODEL", "a file that train wrote"}, {"DIR", "a dataset"}},
     .options = {{"json", "", "print JSON"},
                 {"references", "N", "responses that the model is given", Times::at_most_once, "1"},
+                {"also", "MODEL", "score another model on the same samples; repeatable",
+                 Times::any},
+                {"rim", "", "give labels and outputs the paper's faulty rim, to compare with it"},
+                {"picture", "FILE", "draw targets beside outputs, as .png, .pdf or .svg"},
                 device_option()},
     .runs_on = RunsOn::all_ranks,
     // Most of its time goes to preparing maps, which the CPU's ranks share out.

@@ -1,8 +1,7 @@
 #include <fmt/core.h>
 
-#include <optional>
+#include <memory>
 
-#include "io/model/model_file.hpp"
 #include "io/pictures/page.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/plots.hpp"
@@ -62,8 +61,8 @@ void run(const Call& call) {
   io::check_picture_name(output);
 
   const io::Dataset dataset(arguments.text("DIR"));
-  std::optional<learn::HeatmapModel> model;
-  if (arguments.has("model")) model = io::read_model(arguments.text("model"));
+  std::unique_ptr<Estimator> model;
+  if (arguments.has("model")) model = load_estimator(arguments.text("model"));
   std::int64_t scene = first_or(picks(arguments, "scene", dataset.scene_count()), 0);
   if (model && !arguments.has("scene")) scene = first_unseen_scene(*model, dataset).value_or(0);
   const io::SceneEntry& entry = dataset.entry(scene);

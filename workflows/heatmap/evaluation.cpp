@@ -3,96 +3,226 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "sim/core/error.hpp"
-#include "workflows/heatmap/examples.hpp"
+#include "workflows/heatmap/baselines.hpp"
 #include "workflows/ranks/progress.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-constexpr std::size_t kSamplesPerSource = 4;
+constexpr std::size_t kFirstScenes = 4;
+/// Results are gathered after each rank has scored so many.
+constexpr std::int64_t kScenesAtOnce = 64;
 
-struct SceneResult {
-  std::int64_t scene = 0;
-  std::int64_t sources = 0;
-  std::int64_t samples = 0;
-  learn::Score model{};
-  learn::Score input_rir{};
-};
+void check_count(std::size_t count, int most) {
+  if (count <= static_cast<std::size_t>(most)) return;
+  throw InputError(
+      fmt::format("{} reference responses are too many: the model takes at most {}", count, most));
+}
 
-SceneResult score_scene(learn::HeatmapPredictor& predictor, const MappedScene& scene,
-                        std::size_t count) {
-  SceneResult result{.scene = scene.index()};
-  for (std::int64_t source = 0; source < std::ssize(scene.scene().sources); ++source) {
-    const learn::Example example = scene.example(source, kSamplesPerSource * count);
-    if (!example.usable() || example.references.size() < count) continue;
-    ++result.sources;
-    for (std::span rest(example.references); rest.size() >= count; rest = rest.subspan(count)) {
-      const auto references = rest.first(count);
-      result.model.add(predictor.predict(scene.map(), example.view, references), example.truth);
-      result.input_rir.add(learn::input_rir_baseline(scene.map(), references), example.truth);
-      ++result.samples;
+/// Where the other sources have no figure, a map baseline falls back on "input rir".
+learn::Heatmap filled(learn::Heatmap heatmap, const learn::Figures& otherwise) {
+  for (learn::Figures& figures : heatmap.pixels) {
+    for (int c = 0; c < learn::kMapChannels; ++c) {
+      if (std::isnan(figures[c])) figures[c] = otherwise[c];
     }
   }
-  return result;
+  return heatmap;
+}
+
+/// What every scene is scored with.
+struct Contest {
+  std::span<const std::unique_ptr<Estimator>> models;
+  const io::Dataset& dataset;
+  EvaluationSettings settings;
+  std::optional<learn::Figures> average;
+};
+
+class SceneScorer {
+ public:
+  SceneScorer(const Contest& contest, std::int64_t index, std::span<learn::Score> rows)
+      : contest_(contest),
+        scene_(contest.dataset, index),
+        canvas_(contest.dataset, scene_, contest.settings.rim),
+        random_(Random(contest.dataset.settings().seed).stream('e').stream(index)),
+        others_(canvas_, scene_.scene().sources.size(), random_),
+        average_(scene_average_rir(contest.dataset, index)),
+        rows_(rows) {}
+
+  SampleCounts score() {
+    for (std::int64_t source = 0; source < std::ssize(scene_.scene().sources); ++source) {
+      score_source(source);
+    }
+    return counts_;
+  }
+
+ private:
+  learn::Score constant_score(const std::optional<learn::Figures>& figures,
+                              const learn::Heatmap& label) const {
+    learn::Score score;
+    if (figures) score.add(learn::constant_heatmap(canvas_.grid(), *figures), label);
+    return score;
+  }
+
+  void score_source(std::int64_t source) {
+    const auto count = static_cast<std::size_t>(contest_.settings.references);
+    std::vector<std::int64_t> receivers;
+    const learn::Example example = scene_.example(source, kSamplesPerSource * count, &receivers);
+    if (!example.usable() || receivers.size() < count) return;
+    ++counts_.sources;
+    const learn::Heatmap label = contest_.settings.rim ? canvas_.label(source) : example.truth;
+    const learn::Score average = constant_score(contest_.average, label);
+    const learn::Score scene_average = constant_score(average_, label);
+    const learn::Heatmap mean_map = others_.mean(source, label);
+
+    for (std::size_t first = 0; first + count <= receivers.size(); first += count) {
+      const Random random = random_.stream(source).stream(first);
+      const Query query{scene_,
+                        source,
+                        example.view,
+                        std::span(example.references).subspan(first, count),
+                        std::span(receivers).subspan(first, count),
+                        Ablation::none,
+                        random.stream('n')};
+      const learn::Figures input = learn::mean_figures(query.references);
+      ++counts_.samples;
+      rows_[kAvgRir].add(average);
+      rows_[kSceneAvgRir].add(scene_average);
+      rows_[kInputRir].add(constant_score(input, label));
+      if (others_.count(source) > 0) {
+        ++counts_.map_samples;
+        counts_.other_maps += others_.count(source);
+        rows_[kSceneRandomMap].add(filled(others_.any(source, random), input), label);
+        rows_[kSceneAvgMap].add(filled(mean_map, input), label);
+      }
+      score_models(query, label);
+    }
+  }
+
+  void score_models(const Query& sample, const learn::Heatmap& label) {
+    const auto score = [&](std::size_t row, Estimator& model, Ablation ablation) {
+      const auto taken = std::min<std::size_t>(sample.references.size(), model.max_references());
+      Query query = sample;
+      query.references = sample.references.first(taken);
+      query.receivers = sample.receivers.first(taken);
+      query.ablation = ablation;
+      rows_[row].add(canvas_.output(model.estimate(query), query.source), label);
+    };
+    score(kModel, *contest_.models[0], Ablation::none);
+    score(kNoRir, *contest_.models[0], Ablation::no_rir);
+    score(kFloormapNoise, *contest_.models[0], Ablation::floormap_noise);
+    for (std::size_t i = 1; i < contest_.models.size(); ++i) {
+      score(kTableRows + i - 1, *contest_.models[i], Ablation::none);
+    }
+  }
+
+  const Contest& contest_;
+  MappedScene scene_;
+  Canvas canvas_;
+  Random random_;
+  OtherMaps others_;
+  std::optional<learn::Figures> average_;
+  std::span<learn::Score> rows_;
+  SampleCounts counts_;
+};
+
+std::vector<std::int64_t> unseen_scenes(std::span<const std::unique_ptr<Estimator>> models,
+                                        const io::Dataset& dataset,
+                                        std::span<const SceneOutline> outlines) {
+  std::vector<std::int64_t> unseen;
+  for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
+    const auto knows = [&](const auto& model) {
+      return model->trained_on(outlines[scene].geometry);
+    };
+    if (std::ranges::none_of(models, knows)) unseen.push_back(scene);
+  }
+  if (unseen.empty()) {
+    throw InputError(
+        fmt::format("{}: {} trained on every geometry here; score on a dataset with another seed",
+                    dataset.folder().string(),
+                    models.size() == 1 ? "the model was" : "between them, the models were"));
+  }
+  return unseen;
+}
+
+/// The ranks share out `scenes`; then each of them calls `take` for all, in order.
+void score_round(const Contest& contest, std::span<const std::int64_t> scenes, const Ranks& ranks,
+                 const std::function<void(std::int64_t scored)>& tick,
+                 const std::function<void(std::int64_t, SampleCounts, const learn::Score*)>& take,
+                 std::size_t row_count) {
+  std::vector<SampleCounts> counts;
+  std::vector<learn::Score> scores;
+  std::vector<std::int64_t> scored;
+  ranks.together([&] {
+    for (std::int64_t i = ranks.rank(); i < std::ssize(scenes); i += ranks.size()) {
+      scores.resize(scores.size() + row_count);
+      counts.push_back(SceneScorer(contest, scenes[i], std::span(scores).last(row_count)).score());
+      scored.push_back(scenes[i]);
+      tick(std::min<std::int64_t>(i + ranks.size(), std::ssize(scenes)));
+    }
+  });
+  counts = ranks.allgather(counts);
+  scores = ranks.allgather(scores);
+  scored = ranks.allgather(scored);
+  for (const std::int64_t scene : scenes) {
+    const auto at = std::ranges::find(scored, scene) - scored.begin();
+    take(scene, counts[at], &scores[at * row_count]);
+  }
 }
 
 }  // namespace
 
 void check_reference_count(const learn::HeatmapModel& model, std::size_t count) {
-  if (count <= static_cast<std::size_t>(model.max_references)) return;
-  throw InputError(fmt::format("{} reference responses are too many: the model takes at most {}",
-                               count, model.max_references));
+  check_count(count, model.max_references);
 }
 
-HeatmapEvaluation evaluate_heatmaps(const learn::HeatmapModel& model, const io::Dataset& dataset,
-                                    int references, const Ranks& ranks, std::FILE* log) {
-  require_responses(dataset);
-  check_reference_count(model, references);
-  const std::vector<SceneOutline> outlines = outline_scenes(dataset, ranks);
-  std::vector<std::int64_t> unseen;
-  for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
-    if (!model.trained_on(outlines[scene].geometry)) unseen.push_back(scene);
-  }
-  if (unseen.empty()) {
-    throw InputError(fmt::format(
-        "{}: the model was trained on every geometry here; score it on a dataset with another seed",
-        dataset.folder().string()));
-  }
+void check_reference_count(const Estimator& model, std::size_t count) {
+  check_count(count, model.max_references());
+}
 
-  std::vector<SceneResult> results = ranks.allgather(ranks.together([&] {
-    learn::HeatmapPredictor predictor(model);
-    Progress progress("scenes scored", std::ssize(unseen), log);
-    std::vector<SceneResult> mine;
-    for (std::int64_t i = ranks.rank(); i < std::ssize(unseen); i += ranks.size()) {
-      mine.push_back(score_scene(predictor, MappedScene(dataset, unseen[i]), references));
-      progress.update(std::min<std::int64_t>(i + ranks.size(), std::ssize(unseen)));
-    }
-    return mine;
-  }));
-  std::ranges::sort(results, {}, &SceneResult::scene);
+HeatmapEvaluation evaluate_heatmaps(std::span<const std::unique_ptr<Estimator>> models,
+                                    const io::Dataset& dataset, EvaluationSettings settings,
+                                    const Ranks& ranks, std::FILE* log) {
+  require_responses(dataset);
+  check_reference_count(*models.front(), settings.references);
+  const std::vector<SceneOutline> outlines = outline_scenes(dataset, ranks);
+  const std::vector<std::int64_t> unseen = unseen_scenes(models, dataset, outlines);
+  Progress progress("scenes scored", std::ssize(unseen), log);
+  const Contest contest{models, dataset, settings, average_rir(dataset, unseen, ranks)};
 
   HeatmapEvaluation total;
-  total.references = references;
+  total.settings = settings;
   total.trained_scenes = dataset.scene_count() - std::ssize(unseen);
+  total.rows.resize(kTableRows + models.size() - 1);
   std::set<std::uint64_t> geometries;
-  for (const SceneResult& result : results) {
-    total.unusable_sources += dataset.entry(result.scene).sources - result.sources;
-    if (result.sources == 0) continue;
-    geometries.insert(outlines[result.scene].geometry);
+  const auto take = [&](std::int64_t scene, SampleCounts counts, const learn::Score* rows) {
+    total.unusable_sources += dataset.entry(scene).sources - counts.sources;
+    if (counts.sources == 0) return;
+    if (geometries.insert(outlines[scene].geometry).second && geometries.size() <= kFirstScenes) {
+      total.first_scenes.push_back(scene);
+    }
     ++total.scenes;
-    total.sources += result.sources;
-    total.samples += result.samples;
-    total.model.add(result.model);
-    total.input_rir.add(result.input_rir);
+    total.counts.sources += counts.sources;
+    total.counts.samples += counts.samples;
+    total.counts.map_samples += counts.map_samples;
+    total.counts.other_maps += counts.other_maps;
+    for (std::size_t row = 0; row < total.rows.size(); ++row) total.rows[row].add(rows[row]);
+  };
+  const std::int64_t round = kScenesAtOnce * ranks.size();
+  for (std::int64_t first = 0; first < std::ssize(unseen); first += round) {
+    const auto tick = [&](std::int64_t scored) { progress.update(first + scored); };
+    const std::int64_t count = std::min<std::int64_t>(round, std::ssize(unseen) - first);
+    score_round(contest, std::span(unseen).subspan(first, count), ranks, tick, take,
+                total.rows.size());
   }
   total.geometries = std::ssize(geometries);
-  if (total.samples == 0) {
+  if (total.counts.samples == 0) {
     throw InputError(fmt::format(
         "{}: no source has both a heatmap and {} response{} with a decay time, C50 and DRR",
-        dataset.folder().string(), references, references == 1 ? "" : "s"));
+        dataset.folder().string(), settings.references, settings.references == 1 ? "" : "s"));
   }
   return total;
 }

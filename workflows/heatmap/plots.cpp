@@ -20,6 +20,14 @@ io::Plan plan_of(const MappedScene& mapped, std::vector<Vec3d> sources) {
   return plan;
 }
 
+io::Plan plan_of(const MappedScene& mapped, const learn::Example& example) {
+  io::Plan plan = plan_of(mapped, std::vector{example.view.source});
+  for (const learn::Reference& reference : example.references) {
+    plan.references.push_back(reference.position);
+  }
+  return plan;
+}
+
 std::string map_title(std::int64_t scene, std::int64_t source, int band) {
   return fmt::format("Scene {}, source {}, {:g} Hz", scene, source, band_centre_hz(band));
 }
@@ -38,6 +46,10 @@ void plot_response(const io::Dataset& dataset, std::int64_t scene, std::int64_t 
                    std::int64_t receiver, const std::filesystem::path& path) {
   require_responses(dataset);
   const io::Waveform waveform = dataset.waveform(dataset.rows(scene, source).first + receiver);
+  if (waveform.length == 0) {
+    throw InputError(fmt::format("{}: scene {} has no response from source {} to receiver {}",
+                                 dataset.folder().string(), scene, source, receiver));
+  }
   const auto pressure = std::span(waveform.samples).first(waveform.length);
   const double sample_rate = dataset.settings().response.sample_rate;
   io::draw_response(path,
@@ -51,13 +63,12 @@ void plot_heatmaps(const io::Dataset& dataset, std::int64_t scene, std::int64_t 
   const MappedScene mapped(dataset, scene);
   const learn::Heatmap truth = mapped.heatmap(source);
   io::draw_heatmaps(path, map_title(scene, source, band),
-                    plan_of(mapped, {mapped.scene().sources[source]}),
+                    plan_of(mapped, std::vector{mapped.scene().sources[source]}),
                     std::array{io::NamedHeatmap{"simulated", truth}}, band);
 }
 
-void plot_prediction(const learn::HeatmapModel& model, const io::Dataset& dataset,
-                     std::int64_t scene, std::int64_t source,
-                     std::span<const std::int64_t> receivers, int band,
+void plot_prediction(Estimator& model, const io::Dataset& dataset, std::int64_t scene,
+                     std::int64_t source, std::span<const std::int64_t> receivers, int band,
                      const std::filesystem::path& path) {
   require_responses(dataset);
   check_reference_count(model, receivers.size());
@@ -66,7 +77,8 @@ void plot_prediction(const learn::HeatmapModel& model, const io::Dataset& datase
                                  dataset.folder().string(), scene, source, what));
   };
   const MappedScene mapped(dataset, scene);
-  learn::Example example = mapped.example(source, receivers.empty() ? 1 : 0);
+  std::vector<std::int64_t> used(receivers.begin(), receivers.end());
+  learn::Example example = mapped.example(source, receivers.empty() ? 1 : 0, &used);
   for (const std::int64_t receiver : receivers) {
     const auto reference = mapped.reference(example.view, source, receiver);
     if (reference) {
@@ -78,22 +90,42 @@ void plot_prediction(const learn::HeatmapModel& model, const io::Dataset& datase
   if (example.references.empty()) refuse("each response that was tried");
 
   const learn::Heatmap predicted =
-      learn::HeatmapPredictor(model).predict(mapped.map(), example.view, example.references);
-  io::Plan plan = plan_of(mapped, {example.view.source});
-  for (const learn::Reference& reference : example.references) {
-    plan.references.push_back(reference.position);
-  }
+      model.estimate({mapped, source, example.view, example.references, used});
   const bool seen = model.trained_on(learn::geometry_fingerprint(mapped.scene().mesh));
   io::draw_heatmaps(
       path,
       map_title(scene, source, band) + (seen ? " (seen in training)" : " (unseen in training)"),
-      plan,
+      plan_of(mapped, example),
       std::array<io::NamedHeatmap, 2>{{{"predicted", predicted}, {"simulated", example.truth}}},
       band);
 }
 
-std::optional<std::int64_t> first_unseen_scene(const learn::HeatmapModel& model,
-                                               const io::Dataset& dataset) {
+void plot_examples(Estimator& model, const io::Dataset& dataset,
+                   std::span<const std::int64_t> scenes, std::size_t references,
+                   const std::filesystem::path& path) {
+  constexpr int kBand = 3;
+  std::vector<io::Comparison> rows;
+  for (const std::int64_t scene : scenes) {
+    const MappedScene mapped(dataset, scene);
+    for (std::int64_t source = 0; source < dataset.entry(scene).sources; ++source) {
+      std::vector<std::int64_t> receivers;
+      learn::Example example = mapped.example(source, kSamplesPerSource * references, &receivers);
+      if (!example.usable() || receivers.size() < references) continue;
+      example.references.resize(references);
+      receivers.resize(references);
+      rows.push_back(
+          {fmt::format("Scene {}, source {}", scene, source), plan_of(mapped, example),
+           example.truth,
+           model.estimate({mapped, source, example.view, example.references, receivers})});
+      break;
+    }
+  }
+  io::draw_comparisons(
+      path, fmt::format("Targets and outputs on unseen scenes, {:g} Hz", band_centre_hz(kBand)),
+      rows, kBand);
+}
+
+std::optional<std::int64_t> first_unseen_scene(const Estimator& model, const io::Dataset& dataset) {
   for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
     if (!model.trained_on(learn::geometry_fingerprint(dataset.scene(scene).mesh))) return scene;
   }

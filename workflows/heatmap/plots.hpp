@@ -6,7 +6,7 @@
 #include <span>
 
 #include "io/dataset/dataset.hpp"
-#include "learn/heatmap/model.hpp"
+#include "workflows/heatmap/estimator.hpp"
 
 /// Pictures of a dataset. Scenes, sources, receivers and bands are given by valid numbers from 0.
 namespace echofield::workflows {
@@ -21,12 +21,16 @@ void plot_heatmaps(const io::Dataset& dataset, std::int64_t scene, std::int64_t 
 
 /// Predicted beside simulated maps. With no `receivers`, the reference is the first that
 /// `evaluate_heatmaps` takes.
-void plot_prediction(const learn::HeatmapModel& model, const io::Dataset& dataset,
-                     std::int64_t scene, std::int64_t source,
-                     std::span<const std::int64_t> receivers, int band,
+void plot_prediction(Estimator& model, const io::Dataset& dataset, std::int64_t scene,
+                     std::int64_t source, std::span<const std::int64_t> receivers, int band,
                      const std::filesystem::path& path);
 
-std::optional<std::int64_t> first_unseen_scene(const learn::HeatmapModel& model,
-                                               const io::Dataset& dataset);
+/// The paper's Figure 4: targets beside outputs at 1 kHz, for the first sample that
+/// `evaluate_heatmaps` takes from each scene.
+void plot_examples(Estimator& model, const io::Dataset& dataset,
+                   std::span<const std::int64_t> scenes, std::size_t references,
+                   const std::filesystem::path& path);
+
+std::optional<std::int64_t> first_unseen_scene(const Estimator& model, const io::Dataset& dataset);
 
 }  // namespace echofield::workflows
