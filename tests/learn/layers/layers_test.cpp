@@ -5,6 +5,8 @@
 
 #include "learn/heatmap/features.hpp"
 #include "learn/heatmap/unet.hpp"
+#include "learn/layers/batch_norm.hpp"
+#include "learn/layers/reshaping.hpp"
 #include "sim/core/error.hpp"
 #include "tests/learn/support.hpp"
 
@@ -33,8 +35,9 @@ struct Fixture {
 };
 
 /// Compares the gradients of a random projection of the output with central differences, along a
-/// random direction in each parameter and each of `inputs`.
-void check_gradients(Network& network, std::span<const Node> inputs, float weight_size = 0.5F) {
+/// random direction in each parameter and each of `inputs`. The parameter `inert` has no effect.
+void check_gradients(Network& network, std::span<const Node> inputs, float weight_size = 0.5F,
+                     std::string_view inert = {}) {
   constexpr float kStep = 2e-3F;
   const auto backend = default_backend();
   Random random(11);
@@ -66,6 +69,11 @@ void check_gradients(Network& network, std::span<const Node> inputs, float weigh
   const std::vector<float> gradients = parameters.gradients.to_host();
   for (const Parameter& p : parameters.list()) {
     CAPTURE(backend->name(), p.name);
+    if (p.name == inert) {
+      CHECK(largest_difference(std::span(gradients).subspan(p.offset, p.count()),
+                               std::vector<float>(p.count())) == 0);
+      continue;
+    }
     check(std::span(values).subspan(p.offset, p.count()),
           std::span(gradients).subspan(p.offset, p.count()),
           [&](std::span<const float> to) { parameters.values.upload(to, p.offset); });
@@ -104,6 +112,60 @@ TEST_CASE_METHOD(Fixture, "every layer's gradients match finite differences") {
     sum(network, activation(network, x), sum(network, x, x));
   }
   check_gradients(network, inputs);
+}
+
+TEST_CASE_METHOD(Fixture, "the gradients of layers that reshape match finite differences") {
+  const Shape shape = GENERATE(Shape{2, 5, 6, 8}, Shape{3, 2, 3, 5});
+  const Node x = input(shape);
+  SECTION("concatenation") { concatenation(network, x, input(shape.with_channels(16))); }
+  SECTION("ramps") { with_ramps(network, x); }
+  SECTION("reflection") { reflection_padding(network, x); }
+  SECTION("enlargement") { depthwise_enlargement(network, "e", x); }
+  check_gradients(network, inputs);
+}
+
+TEST_CASE_METHOD(Fixture, "batch normalisation's gradients match finite differences") {
+  const Shape shape = GENERATE(Shape{2, 9, 8, 8}, Shape{2, 2, 3, 5});
+  const Node x = input(shape);
+  // Two tight clusters, since a difference across ReLU's corner says nothing of its slope.
+  std::vector<float> values = noise(shape.size(), random);
+  for (float& value : values) value = 0.02F * value + (random.below(2) == 0 ? 1.0F : -1.0F);
+  network.value(x).assign(shape, values);
+  Regime regime;
+  SECTION("alone") { batch_norm(network, regime, "n", x); }
+  SECTION("with an addend") { batch_norm(network, regime, "n", x, {.addend = input(shape)}); }
+  SECTION("with ReLU") { batch_norm(network, regime, "n", x, {.rectify = true}); }
+  SECTION("with dropout") {
+    batch_norm(network, regime, "n", x, {.rectify = true, .dropout = true});
+  }
+  regime.reset_statistics();
+  regime.train(std::vector<std::uint32_t>{5, 6}, 2);
+  check_gradients(network, inputs, 0.5F, "n.bias");
+}
+
+TEST_CASE_METHOD(Fixture, "an enlargement equals the back end's transposed convolution") {
+  const Node x = input({2, 3, 4, GENERATE(3, 16)});
+  const Node own = depthwise_enlargement(network, "own", x);
+  const Node twin = convolution(
+      network, "twin", x,
+      {.channels = x.channels, .kernel = 4, .stride = 2, .groups = x.channels, .transposed = true});
+  std::vector<float> values = noise(std::int64_t(network.parameters().size() / 2), random);
+  values.resize(2 * values.size());
+  std::copy_n(values.begin(), values.size() / 2, values.begin() + std::ssize(values) / 2);
+  network.parameters().values.assign(values);
+  network.forward(*default_backend());
+  CHECK(largest_difference(network.value(own).to_host(), network.value(twin).to_host()) < 1e-5);
+}
+
+TEST_CASE_METHOD(Fixture, "ramps and mirrored borders have the values that they should") {
+  const Node x = input({1, 2, 3, 1});
+  network.value(x).assign({1, 2, 3, 1}, std::vector<float>{1, 2, 3, 4, 5, 6});
+  const Node ramps = with_ramps(network, x);
+  reflection_padding(network, x);
+  CHECK(network.forward(*default_backend()).to_host() ==
+        std::vector<float>{5, 4, 5, 6, 5, 2, 1, 2, 3, 2, 5, 4, 5, 6, 5, 2, 1, 2, 3, 2});
+  CHECK(network.value(ramps).to_host() ==
+        std::vector<float>{1, -1, -1, 2, -1, 0, 3, -1, 1, 4, 1, -1, 5, 1, 0, 6, 1, 1});
 }
 
 TEST_CASE("the U-Net's gradients match finite differences") {
