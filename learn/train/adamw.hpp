@@ -4,6 +4,7 @@
 
 #include "learn/layers/parameters.hpp"
 #include "learn/tensor/operations.hpp"
+#include "learn/train/optimiser.hpp"
 
 namespace echofield::learn {
 
@@ -16,13 +17,12 @@ struct AdamWOptions {
 };
 
 /// Adam with decoupled weight decay (Loshchilov and Hutter 2019).
-class AdamW {
+class AdamW final : public Optimiser {
  public:
   AdamW(Parameters& parameters, const AdamWOptions& options);
 
-  /// Moves the values along the gradients, clipped by their norm. The square of that norm goes to
-  /// `squared_norm`, on the device.
-  void step(double learning_rate, float* squared_norm);
+  /// Moves the values along the gradients, clipped by their norm.
+  void step(double learning_rate, float* squared_norm) override;
 
  private:
   Parameters& parameters_;

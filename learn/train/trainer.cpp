@@ -25,6 +25,13 @@ std::vector<std::size_t> bucket_starts(const Parameters& parameters, std::size_t
   return starts;
 }
 
+std::unique_ptr<Optimiser> make_optimiser(Parameters& parameters, const AdamWOptions& options) {
+  return std::make_unique<AdamW>(parameters, options);
+}
+std::unique_ptr<Optimiser> make_optimiser(Parameters& parameters, const Ranger21Options& options) {
+  return std::make_unique<Ranger21>(parameters, options);
+}
+
 class Stepper {
  public:
   Stepper(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
@@ -36,7 +43,9 @@ class Stepper {
         allreduce_(allreduce),
         options_(options),
         starts_(bucket_starts(network.parameters(), options.bucket_floats)),
-        optimiser_(network.parameters(), options.optimiser) {
+        optimiser_(std::visit(
+            [&](const auto& chosen) { return make_optimiser(network.parameters(), chosen); },
+            options.optimiser)) {
     network.parameters().gradients.resize(network.parameters().size());
   }
 
@@ -63,7 +72,7 @@ class Stepper {
     if (slots_.count > 0) network_.backward(backend_, send_from);
     send_from(0);
     allreduce_.finish();
-    optimiser_.step(options_.learning_rate_at(step), figures_.data() + 1);
+    optimiser_->step(options_.learning_rate_at(step), figures_.data() + 1);
 
     std::array<float, 2> figures{};
     allreduce_.wait();
@@ -79,7 +88,7 @@ class Stepper {
   Allreduce& allreduce_;
   const TrainingOptions& options_;
   std::vector<std::size_t> starts_;
-  AdamW optimiser_;
+  std::unique_ptr<Optimiser> optimiser_;
   DeviceArray<float> figures_{"learn::step_figures", 2};
 };
 
@@ -91,6 +100,7 @@ Slots Slots::of_rank(int batch, int rank, int ranks) {
 }
 
 double TrainingOptions::learning_rate_at(std::int64_t step) const {
+  if (constant_rate) return learning_rate;
   const double warm_up = std::max(1.0, warm_up_share * static_cast<double>(steps));
   const double rising = static_cast<double>(step + 1) / warm_up;
   const double falling =

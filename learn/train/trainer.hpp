@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <variant>
 
 #include "learn/layers/network.hpp"
 #include "learn/train/adamw.hpp"
 #include "learn/train/allreduce.hpp"
+#include "learn/train/ranger21.hpp"
 
 namespace echofield::learn {
 
@@ -33,8 +35,9 @@ struct TrainingOptions {
   std::int64_t steps = 0;
   double learning_rate = 3e-3;          ///< the peak
   double warm_up_share = 0.05;          ///< of the steps; then the rate falls in a line to zero
+  bool constant_rate = false;           ///< at the peak throughout
   std::size_t bucket_floats = 1 << 17;  ///< gradients are summed once this many are final
-  AdamWOptions optimiser;
+  std::variant<AdamWOptions, Ranger21Options> optimiser = AdamWOptions{};
 
   double learning_rate_at(std::int64_t step) const;
 };
