@@ -1,4 +1,4 @@
-// Times training steps of the heatmap U-Net on one batch that stays on the device, and prints one
+// Times training steps of a heatmap U-Net on one batch that stays on the device, and prints one
 // line of JSON. A step is all that `train` does but prepare batches.
 
 #include <fmt/format.h>
@@ -9,9 +9,11 @@
 #include <ctime>
 #include <fstream>
 #include <map>
+#include <numeric>
 
 #include "learn/heatmap/features.hpp"
 #include "learn/heatmap/unet.hpp"
+#include "learn/paper/task.hpp"
 #include "learn/tensor/operations.hpp"
 #include "learn/train/trainer.hpp"
 #include "sim/core/error.hpp"
@@ -24,14 +26,14 @@ namespace {
 
 constexpr int kWarmUpSteps = 5;
 constexpr const char* kUsage =
-    "usage: bench_train_step [--precision fp32|bf16] [--batch N] [--size PIXELS] [--steps N] "
-    "[--dump FILE]";
+    "usage: bench_train_step [--preset default|paper] [--precision fp32|bf16] [--batch N] "
+    "[--size PIXELS] [--steps N] [--dump FILE]";
 
 using Options = std::map<std::string, std::string>;
 
 Options parse(int argc, char** argv) {
-  Options options{
-      {"precision", "fp32"}, {"batch", "8"}, {"size", "64"}, {"steps", "30"}, {"dump", ""}};
+  Options options{{"preset", "default"}, {"precision", "fp32"}, {"batch", "8"},
+                  {"size", "64"},        {"steps", "30"},       {"dump", ""}};
   std::vector<option> known;
   for (const auto& entry : options) known.push_back({entry.first.c_str(), 1, nullptr, 0});
   known.emplace_back();
@@ -54,7 +56,10 @@ int count_of(const Options& options, const char* name, int most) {
 
 class FixedBatch final : public Task {
  public:
-  FixedBatch(UNet& unet, Shape image) : unet_(unet) {
+  /// The first input is the image, and any other has one pixel a sample.
+  FixedBatch(Network& network, std::vector<Node> inputs, int batch, int size)
+      : network_(network), inputs_(std::move(inputs)) {
+    const Shape image{batch, size, size, inputs_[0].channels};
     Random random(2);
     const auto draw = [&](Tensor& tensor, Shape shape) {
       std::vector<float> values(shape.size());
@@ -62,14 +67,16 @@ class FixedBatch final : public Task {
       tensor.assign(shape, values);
     };
     const Shape maps = image.with_channels(kMapChannels);
-    draw(unet.network.value(unet.pixels), image);
-    draw(unet.network.value(unet.scene), {image.samples, 1, 1, kSceneFeatures});
+    draw(network.value(inputs_[0]), image);
+    for (const Node& input : std::span(inputs_).subspan(1)) {
+      draw(network.value(input), {batch, 1, 1, input.channels});
+    }
     // Something that can be learnt, so that the losses show whether the gradients are right.
-    const std::vector<float> pixels = unet.network.value(unet.pixels).to_host();
+    const std::vector<float> pixels = network.value(inputs_[0]).to_host();
     std::vector<float> targets(maps.size());
     for (std::size_t i = 0; i < targets.size(); ++i) {
-      const float* pixel = &pixels[i / kMapChannels * kPixelFeatures];
-      targets[i] = pixel[i % kMapChannels] * (1 + pixel[kPixelFeatures - 1]);
+      const float* pixel = &pixels[i / kMapChannels * image.channels];
+      targets[i] = pixel[i % kMapChannels % image.channels] * (1 + pixel[image.channels - 1]);
     }
     targets_.assign(maps, targets);
     weights_.assign(maps, std::vector<float>(maps.size(), 1 / static_cast<float>(maps.size())));
@@ -81,22 +88,22 @@ class FixedBatch final : public Task {
                             scratch_, gradient.data(), share);
   }
 
-  /// Raw floats, for a peer to start from: each parameter, the pixels, the scenes and the targets.
+  /// Raw floats, for a peer to start from: each parameter, the inputs and the targets.
   void dump(const std::string& path) const {
     std::ofstream file(path, std::ios::binary);
     const auto put = [&](const std::vector<float>& values) {
       file.write(reinterpret_cast<const char*>(values.data()),
                  static_cast<std::streamsize>(values.size() * sizeof(float)));
     };
-    for (const NamedArray& array : unet_.network.parameters().to_host()) put(array.values);
-    put(unet_.network.value(unet_.pixels).to_host());
-    put(unet_.network.value(unet_.scene).to_host());
+    for (const NamedArray& array : network_.parameters().to_host()) put(array.values);
+    for (const Node& input : inputs_) put(network_.value(input).to_host());
     put(targets_.to_host());
     if (!file.flush()) throw InputError(fmt::format("{}: cannot write it", path));
   }
 
  private:
-  UNet& unet_;
+  Network& network_;
+  std::vector<Node> inputs_;
   Tensor targets_, weights_, scratch_;
 };
 
@@ -104,7 +111,9 @@ void run(const Options& options) {
   using Clock = std::chrono::steady_clock;
   const Precision precision = precision_named(options.at("precision"));
   const int batch = count_of(options, "batch", 1024);
-  const int size = count_of(options, "size", 512);
+  const bool is_paper = options.at("preset") == "paper";
+  if (!is_paper && options.at("preset") != "default") throw InputError(kUsage);
+  const int size = is_paper ? paper::kSide : count_of(options, "size", 512);
   const int steps = count_of(options, "steps", 100'000);
   const auto backend = default_backend();
   if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
@@ -112,28 +121,39 @@ void run(const Options& options) {
   }
 
   UNet unet({}, precision);
-  unet.network.parameters().initialise(1);
-  FixedBatch task(unet, {batch, size, size, kPixelFeatures});
+  paper::ResNet resnet(paper::Inputs::all, precision);
+  Network& network = is_paper ? resnet.network : unet.network;
+  TrainingOptions training;
+  if (is_paper) {
+    resnet.initialise(1);
+    std::vector<std::uint32_t> keys(batch);
+    std::iota(keys.begin(), keys.end(), 0);
+    resnet.regime.train(keys, batch);
+    training = paper::training_options(0, paper::kLearningRate);
+  } else {
+    network.parameters().initialise(1);
+  }
+  FixedBatch task(network,
+                  is_paper ? std::vector{resnet.image} : std::vector{unet.pixels, unet.scene},
+                  batch, size);
   if (!options.at("dump").empty()) task.dump(options.at("dump"));
 
-  TrainingOptions training;
   training.steps = kWarmUpSteps + steps;
   HostAllreduce alone;
   std::vector<double> losses, times_ms;
   Clock::time_point last;
   std::clock_t cpu_start = 0;
-  train(unet.network, *backend, task, {0, batch}, alone, training,
-        [&](std::int64_t step, double loss) {
-          const Clock::time_point now = Clock::now();
-          losses.push_back(loss);
-          if (step < kWarmUpSteps) {
-            cpu_start = std::clock();
-          } else {
-            times_ms.push_back(std::chrono::duration<double, std::milli>(now - last).count());
-          }
-          last = now;
-          return true;
-        });
+  train(network, *backend, task, {0, batch}, alone, training, [&](std::int64_t step, double loss) {
+    const Clock::time_point now = Clock::now();
+    losses.push_back(loss);
+    if (step < kWarmUpSteps) {
+      cpu_start = std::clock();
+    } else {
+      times_ms.push_back(std::chrono::duration<double, std::milli>(now - last).count());
+    }
+    last = now;
+    return true;
+  });
   const double cpu_ms =
       1e3 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC / steps;
   std::ranges::sort(times_ms);
@@ -144,7 +164,7 @@ void run(const Options& options) {
       R"("step_cpu_ms": {:.4f}, "first_loss": {:.7f}, "last_loss": {:.7f}}})"
       "\n",
       on_gpu ? "cuda" : "cpu", backend->name(), on_gpu ? 1 : device::concurrency(),
-      name_of(precision), batch, size, kWarmUpSteps, steps, unet.network.parameters().count(),
+      name_of(precision), batch, size, kWarmUpSteps, steps, network.parameters().count(),
       times_ms[times_ms.size() / 2], cpu_ms, losses.front(), losses.back());
 }
 

@@ -1,7 +1,9 @@
-"""One training step of the heatmap U-Net, beside the same network in PyTorch.
+"""One training step of a heatmap U-Net, beside the same network in PyTorch.
 
 Both start from the same weights and batch, so their losses must agree as well. The exit status is
 1 if they do not, or with --must-win if PyTorch is faster. Without PyTorch, its side is skipped.
+With --preset paper the two draw their dropout apart, so the losses agree only roughly; parity.py
+makes the exact comparison.
 """
 
 from __future__ import annotations
@@ -24,6 +26,7 @@ PIXEL_FEATURES, SCENE_FEATURES, MAP_CHANNELS = 54, 69, 24
 LEARNING_RATE, WARM_UP_SHARE = 3e-3, 0.05
 # Of the first and the last loss. Rounding grows as training goes on.
 TOLERANCES = {"fp32": (1e-4, 0.02), "bf16": (4e-3, 0.05)}
+PAPER_TOLERANCES = (0.01, 0.05)
 
 
 class Peer:
@@ -137,13 +140,50 @@ class Peer:
             optimiser.step()
             losses.append(loss.item())  # the step's one wait for the device
             clocks.append((time.perf_counter(), time.process_time()))
-        walls = [clocks[i][0] - clocks[i - 1][0] for i in range(untimed, steps)]
-        return {
-            "step_ms": 1000 * statistics.median(walls),
-            "step_cpu_ms": 1000 * (clocks[-1][1] - clocks[untimed - 1][1]) / timed,
-            "first_loss": losses[0],
-            "last_loss": losses[-1],
-        }
+        return figures_of(losses, clocks, untimed)
+
+
+def train_paper_peer(ours: dict[str, Any], dump: Path, updates: bool = True) -> dict[str, float]:
+    """Without `updates`, a step is the forward and backward passes alone."""
+    peer = importlib.import_module("paper_peer")
+    torch, device = peer.torch, ours["device"]
+    torch.set_num_threads(ours["threads"])
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False
+    with dump.open("rb") as file:
+        layers = peer.Layers(peer.Floats(file, device))
+        network = layers.network()
+        image, targets = (
+            layers.floats.read(ours["batch"], channels, ours["size"], ours["size"])
+            for channels in (5, MAP_CHANNELS)
+        )
+    mask = torch.full_like(targets, 1 / targets.numel())
+    update = peer.ranger21(layers.parameters)
+    losses, clocks = [], []
+    for _ in range(ours["warm_up_steps"] + ours["steps"]):
+        for parameter in layers.parameters:
+            parameter.grad = None
+        with torch.autocast(device, torch.bfloat16, ours["precision"] == "bf16"):
+            output = network(image)
+        loss = (mask * (output.float() - targets).abs()).sum()
+        loss.backward()
+        if updates:
+            update()
+        losses.append(loss.item())
+        clocks.append((time.perf_counter(), time.process_time()))
+    return figures_of(losses, clocks, ours["warm_up_steps"])
+
+
+def figures_of(
+    losses: list[float], clocks: list[tuple[float, float]], untimed: int
+) -> dict[str, float]:
+    walls = [clocks[i][0] - clocks[i - 1][0] for i in range(untimed, len(clocks))]
+    return {
+        "step_ms": 1000 * statistics.median(walls),
+        "step_cpu_ms": 1000 * (clocks[-1][1] - clocks[untimed - 1][1]) / len(walls),
+        "first_loss": losses[0],
+        "last_loss": losses[-1],
+    }
 
 
 def obstacle_to_peer(device: str) -> str:
@@ -165,27 +205,34 @@ def show(name: str, result: dict[str, Any], ours: dict[str, Any]) -> None:
 def compare(options: argparse.Namespace, precision: str, dump: Path) -> tuple[str, bool]:
     """Returns a summary, and whether all is well."""
     command = [options.program, f"--precision={precision}", f"--dump={dump}"]
-    command += [f"--{name}={getattr(options, name)}" for name in ("batch", "size", "steps")]
+    command += [
+        f"--{name}={getattr(options, name)}" for name in ("preset", "batch", "size", "steps")
+    ]
     finished = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if finished.returncode != 0:
         sys.exit(f"{options.program} ended with status {finished.returncode}")
     ours = json.loads(finished.stdout)
     if "skipped" in ours:
         return f"skipped {ours['skipped']}", True
-    print(f"{precision} on {ours['device']}, {options.batch} x {options.size} x {options.size}")
+    print(f"{precision} on {ours['device']}, {options.batch} x {ours['size']} x {ours['size']}")
     show(f"echofield, {ours['backend']}", ours, ours)
     summary = f"{precision} {ours['step_ms']:.2f} ms, PyTorch"
     if obstacle := obstacle_to_peer(ours["device"]):
         return f"{summary} skipped ({obstacle})", True
 
-    peer = Peer(ours, dump).train()
+    is_paper = options.preset == "paper"
+    peer = train_paper_peer(ours, dump) if is_paper else Peer(ours, dump).train()
     show("PyTorch", peer, ours)
-    show("PyTorch with SiLU", Peer(ours, dump).train(as_silu=True), ours)
-    if ours["device"] == "cuda":
-        show("PyTorch, same bits", Peer(ours, dump).train(deterministic=True), ours)
+    if is_paper:
+        show("PyTorch, no update", train_paper_peer(ours, dump, updates=False), ours)
+    else:
+        show("PyTorch with SiLU", Peer(ours, dump).train(as_silu=True), ours)
+        if ours["device"] == "cuda":
+            show("PyTorch, same bits", Peer(ours, dump).train(deterministic=True), ours)
+    tolerances = PAPER_TOLERANCES if is_paper else TOLERANCES[precision]
     summary += f" {peer['step_ms']:.2f} ms"
     for index, name in enumerate(("first_loss", "last_loss")):
-        if not math.isclose(ours[name], peer[name], rel_tol=TOLERANCES[precision][index]):
+        if not math.isclose(ours[name], peer[name], rel_tol=tolerances[index]):
             return f"{summary}, but the losses differ", False
     if options.must_win and peer["step_ms"] < ours["step_ms"]:
         return f"{summary}, which is faster", False
@@ -195,9 +242,10 @@ def compare(options: argparse.Namespace, precision: str, dump: Path) -> tuple[st
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=ROOT / "build/tests/bench_train_step")
+    parser.add_argument("--preset", choices=("default", "paper"), default="default")
     parser.add_argument("--precision", nargs="+", choices=TOLERANCES, default=list(TOLERANCES))
     parser.add_argument("--batch", type=int, default=8)
-    parser.add_argument("--size", type=int, default=64, help="pixels a side")
+    parser.add_argument("--size", type=int, default=64, help="pixels a side; the paper has 128")
     parser.add_argument("--steps", type=int, default=30, help="timed, after a few that are not")
     parser.add_argument("--must-win", action="store_true")
     options = parser.parse_args()
