@@ -3,8 +3,10 @@
 #include <optional>
 
 #include "io/model/model_file.hpp"
+#include "io/model/paper_file.hpp"
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
+#include "workflows/heatmap/paper_estimator.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -38,6 +40,7 @@ class DefaultEstimator final : public Estimator {
 }  // namespace
 
 std::unique_ptr<Estimator> load_estimator(const std::string& name) {
+  if (io::is_paper_model(name)) return paper_estimator(io::read_paper_model(name));
   return std::make_unique<DefaultEstimator>(io::read_model(name));
 }
 

@@ -1,0 +1,166 @@
+#include "workflows/heatmap/paper_training.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "io/model/paper_file.hpp"
+#include "learn/paper/spectrogram.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/heatmap/team.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+namespace paper = learn::paper;
+
+io::RowRange rows_of(const CorpusSource& source) {
+  return source.dataset->rows(source.scene, source.number);
+}
+
+std::vector<learn::Figures> figures_of(const CorpusSource& source) {
+  std::vector<learn::Figures> figures;
+  for (const sim::Parameters& parameters : source.dataset->parameters(rows_of(source))) {
+    figures.push_back(learn::figures_of(parameters));
+  }
+  return figures;
+}
+
+bool has_labels(const CorpusSource& source) {
+  return std::ranges::any_of(figures_of(source), [](const learn::Figures& figures) {
+    return std::ranges::any_of(figures, [](float value) { return !std::isnan(value); });
+  });
+}
+
+/// Its reference is at any of the source's receivers.
+paper::Lesson lesson_of(const CorpusSource& source, paper::Inputs inputs, Random random) {
+  const io::Dataset& dataset = *source.dataset;
+  const sim::Scene scene = dataset.scene(source.scene);
+  const std::int64_t receiver = random.below(std::ssize(scene.receivers));
+  paper::Sample sample{{scene.mesh, learn::plan_height_m(scene.receivers)},
+                       scene.sources[source.number],
+                       scene.receivers[receiver],
+                       {}};
+  if (inputs == paper::Inputs::all) {
+    const io::Waveform waveform = dataset.waveform(rows_of(source).first + receiver);
+    sample.spectrogram = paper::mel_spectrogram(std::span(waveform.samples).first(waveform.length),
+                                                dataset.settings().response.sample_rate);
+  }
+  std::vector<learn::Figures> labels =
+      paper::labels(sample.plan, scene.receivers, figures_of(source));
+  return {std::move(sample), std::move(labels)};
+}
+
+/// Every pair of a source and a receiver is as likely as any other.
+paper::PaperTask::Draw drawing_from(std::span<const CorpusSource> sources, paper::Inputs inputs) {
+  std::vector<std::int64_t> ends;
+  for (const CorpusSource& source : sources) {
+    ends.push_back((ends.empty() ? 0 : ends.back()) + rows_of(source).count);
+  }
+  return [sources, inputs, ends = std::move(ends)](Random random) {
+    const auto end = std::ranges::upper_bound(ends, random.below(ends.back()));
+    return lesson_of(sources[end - ends.begin()], inputs, random);
+  };
+}
+
+/// The training loss without dropout or augmentation, and with the same references each time.
+Monitor::Part validate(paper::ResNet& net, learn::Backend& backend,
+                       std::span<const CorpusSource> sources, const Ranks& ranks) {
+  Monitor::Part part;
+  for (std::size_t i = ranks.rank(); i < sources.size(); i += ranks.size()) {
+    const paper::Lesson lesson = lesson_of(sources[i], net.inputs(), Random(0).stream(i));
+    const std::vector<float> output = paper::infer(net, backend, lesson.sample);
+    for (std::size_t at = 0; at < output.size(); ++at) {
+      const float label = lesson.labels[at / learn::kMapChannels][at % learn::kMapChannels];
+      if (std::isnan(label)) continue;
+      part.sum += std::abs(output[at] - label);
+      ++part.count;
+    }
+  }
+  return part;
+}
+
+std::unique_ptr<learn::Backend> checked_backend(const Corpus& corpus,
+                                                const HeatmapTraining& training, int ranks) {
+  if (ranks > training.batch) {
+    throw InputError(fmt::format(
+        "--preset paper needs a sample for every rank, but there are {} ranks and --batch is {}",
+        ranks, training.batch));
+  }
+  if (!std::ranges::any_of(corpus.training, has_labels)) {
+    throw InputError(corpus.names + ": no receiver has a decay time, C50 or DRR to learn");
+  }
+  auto backend = learn::default_backend();
+  if (const std::string obstacle = backend->obstacle_to(training.precision); !obstacle.empty()) {
+    throw InputError(fmt::format("the precision is {}, but {}; give --precision fp32",
+                                 learn::name_of(training.precision), obstacle));
+  }
+  return backend;
+}
+
+std::string record_of(const Corpus& corpus, const HeatmapTraining& training,
+                      std::int64_t validate_every, std::int64_t kept_step) {
+  return fmt::format(
+      "preset = \"paper\"\ndatasets = {}\nsteps = {}\nkept_step = {}\nbatch = {}\nseed = {}\n"
+      "learning_rate = {}\nhold_out = {}\nvalidation = {}\nvalidate_every = {}\npatience = {}\n"
+      "precision = \"{}\"\n",
+      corpus.fingerprints, training.steps, kept_step, training.batch, training.seed,
+      training.learning_rate, training.split.held_out, training.split.validation, validate_every,
+      training.patience, learn::name_of(training.precision));
+}
+
+}  // namespace
+
+TrainingSummary train_paper(const Corpus& corpus, const HeatmapTraining& training,
+                            const PaperOptions& options, const TrainingFiles& files,
+                            const Ranks& ranks, std::FILE* log) {
+  const Progress clock("steps", training.steps, nullptr);
+  const auto backend =
+      ranks.together([&] { return checked_backend(corpus, training, ranks.size()); });
+  const Random random(training.seed);
+  paper::ResNet net(options.inputs, training.precision);
+  net.initialise(random.stream(1).key());
+  paper::PaperTask task(net, training.batch, random.stream(0),
+                        drawing_from(corpus.training, options.inputs), [&](const auto& work) {
+                          std::array<std::int64_t, 1> total{ranks.together(work)};
+                          ranks.allreduce(total);
+                          return total[0];
+                        });
+  const auto allreduce = learn::make_allreduce(team_of(ranks));
+  net.regime.sum_over_ranks = [&](DeviceArray<float>& values, std::size_t count) {
+    allreduce->start(values, 0, count);
+    allreduce->finish();
+  };
+
+  const std::int64_t validate_every =
+      options.validate_every > 0 ? options.validate_every
+                                 : std::clamp<std::int64_t>(training.steps / 10, 100, 1000);
+  std::int64_t done = 0;
+  Monitor monitor(
+      {training.steps, validate_every, training.patience, files}, ranks, log,
+      [&] { return validate(net, *backend, corpus.validation, ranks); },
+      [&] {
+        ranks.on_root([&] {
+          io::write_paper_model(files.checkpoint(),
+                                {options.inputs, net.to_host(), corpus.seen_geometries,
+                                 record_of(corpus, training, validate_every, done)});
+        });
+      });
+  learn::train(net.network, *backend, task,
+               learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size()), *allreduce,
+               paper::training_options(training.steps, training.learning_rate),
+               [&](std::int64_t step, double loss) {
+                 done = step + 1;
+                 return monitor.after_step(step, loss) &&
+                        ranks.broadcast_value(clock.elapsed_s() < 60 * options.minutes);
+               });
+  monitor.finish();
+
+  std::string method = fmt::format("{} in {}", backend->name(), learn::name_of(training.precision));
+  if (ranks.size() > 1) method += fmt::format(", gradients through {}", allreduce->name());
+  return {monitor.steps_done(), monitor.best_step(), monitor.final_loss(),
+          monitor.best_validation_loss(), method};
+}
+
+}  // namespace echofield::workflows
