@@ -63,8 +63,9 @@ for program in "${programs[@]}"; do
   up=..
   [[ $program != */tests/* ]] || up=../..
   patchelf --remove-rpath "$program"
-  # NVIDIA's libraries have paths of their own, and would mix the node's glibc with the bundled one.
-  for part in libdl.so.2 librt.so.1 libpthread.so.0 libutil.so.1; do
+  # NVIDIA's libraries have paths of their own. Unless these are loaded already, they would look on
+  # the node, which may lack zlib, and would mix its glibc with the bundled one.
+  for part in libdl.so.2 librt.so.1 libpthread.so.0 libutil.so.1 libz.so.1; do
     patchelf --add-needed $part "$program"
   done
   patchelf --force-rpath --set-rpath "\$ORIGIN/$up/lib:\$ORIGIN/$up/glibc-in-use" "$program"
@@ -78,5 +79,5 @@ if ((bytes > most_bytes)); then
   exit 1
 fi
 mv "$staging/archive" "$archive"
-echo "$((bytes >> 20)) MiB. On the node: tar xf $name.tar.gz && $name/gpu-check" >&2
+echo "$(((bytes + (1 << 19)) >> 20)) MiB. On the node: tar xf $name.tar.gz && $name/gpu-check" >&2
 echo "$archive"
