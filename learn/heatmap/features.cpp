@@ -69,12 +69,13 @@ float height_feature(float height_m, Heights heights) {
 /// One reference, ready to be blended with the others.
 struct Prepared {
   Figures figures;
+  Figures surprise;  ///< less the sketch's
   ExposureFeatures exposure;
   std::vector<float> distances_m;
 };
 
 Prepared prepare(const FloorMap& map, const Reference& reference) {
-  Prepared prepared{{}, exposure_features(reference.exposure), {}};
+  Prepared prepared{{}, {}, exposure_features(reference.exposure), {}};
   for (int c = 0; c < kMapChannels; ++c) {
     prepared.figures[c] = normalised(c, reference.sound.figures[c]);
   }
@@ -89,9 +90,37 @@ void add_scaled(std::array<float, N>& sum, const std::array<float, N>& values, f
   for (std::size_t i = 0; i < N; ++i) sum[i] += weight * values[i];
 }
 
+/// For each band, the place among the sketch's absorptions that gives the references' decay.
+using Fit = std::array<float, kReportedBands>;
+
+Figures fitted(const Sketched& sketched, const Fit& fit) {
+  Figures figures;
+  for (int c = 0; c < kMapChannels; ++c)
+    figures[c] = sketched.at(fit[c % kReportedBands], c / kReportedBands);
+  return figures;
+}
+
+Fit fit_sketch(const Sketch& sketch, std::span<const Reference> references,
+               std::span<Prepared> prepared) {
+  Fit fit{};
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    const Figures& figures = prepared[i].figures;
+    for (int band = 0; band < kReportedBands; ++band) {
+      fit[band] += sketch.centres[references[i].pixel].place_of(figures[map_channel(kT30, band)],
+                                                                figures[map_channel(kEdt, band)]) /
+                   static_cast<float>(references.size());
+    }
+  }
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    prepared[i].surprise = prepared[i].figures;
+    add_scaled(prepared[i].surprise, fitted(sketch.centres[references[i].pixel], fit), -1);
+  }
+  return fit;
+}
+
 /// The references as one pixel sees them: Shepard's weights, on distances round the walls.
 void write_references(const FloorMap& map, int pixel, std::span<const Reference> references,
-                      std::span<const Prepared> prepared, Writer& out) {
+                      std::span<const Prepared> prepared, const Figures& sketched, Writer& out) {
   std::array<float, kMaxReferences> weights{};
   std::array<float, kMaxReferences> straights_m{};
   std::array<float, kMaxReferences> geodesics_m{};
@@ -102,30 +131,39 @@ void write_references(const FloorMap& map, int pixel, std::span<const Reference>
     weights[i] = 1 / ((geodesics_m[i] + 0.5F) * (geodesics_m[i] + 0.5F));
     total += weights[i];
   }
-  Figures figures{};
+  Figures figures = sketched;
+  std::array<float, 2> heard{};  // the references' own EDT and DRR, over the bands
   ExposureFeatures exposure{};
   float straight_m = 0;
   float geodesic_m = 0;
   for (std::size_t i = 0; i < references.size(); ++i) {
     const float share = weights[i] / total;
-    add_scaled(figures, prepared[i].figures, share);
+    add_scaled(figures, prepared[i].surprise, share);
+    for (int band = 0; band < kReportedBands; ++band) {
+      const Figures& own = prepared[i].figures;
+      add_scaled(heard, {own[map_channel(kEdt, band)], own[map_channel(kDrr, band)]},
+                 share / kReportedBands);
+    }
     add_scaled(exposure, prepared[i].exposure, share);
     straight_m += share * straights_m[i];
     geodesic_m += share * geodesics_m[i];
   }
-  out << figures << exposure << log_distance(geodesic_m) << detour(geodesic_m, straight_m)
-      << std::log(total) / 2 + 1 << 1 / (1 + geodesic_m * geodesic_m);
+  out << figures << sketched << heard << exposure << log_distance(geodesic_m)
+      << detour(geodesic_m, straight_m) << std::log(total) / 2 + 1
+      << 1 / (1 + geodesic_m * geodesic_m);
 }
 
 void write_scene(const FloorMap& map, const SourceView& view, std::span<const Reference> references,
-                 std::span<const Prepared> prepared, Heights heights, Writer out) {
+                 std::span<const Prepared> prepared, const Fit& fit, Heights heights, Writer out) {
   const float share = 1 / static_cast<float>(references.size());
   Figures figures{};
   ExposureFeatures exposure{};
+  Figures surprise{};
   std::array<float, kReportedBands> t20{};
   std::array<std::array<float, kDecayTimesS.size()>, kReportedBands> decay{};
   for (std::size_t i = 0; i < references.size(); ++i) {
     add_scaled(figures, prepared[i].figures, share);
+    add_scaled(surprise, prepared[i].surprise, share);
     add_scaled(exposure, prepared[i].exposure, share);
     for (int band = 0; band < kReportedBands; ++band) {
       t20[band] += share * normalised(map_channel(kT30, band), references[i].sound.t20_s[band]);
@@ -141,7 +179,8 @@ void write_scene(const FloorMap& map, const SourceView& view, std::span<const Re
     in_sight += view.pixels[pixel].in_sight ? 1 : 0;
     height_sum_m += map.room_height_m[pixel];
   }
-  out << figures << exposure << t20;
+  out << figures << surprise << exposure << t20;
+  for (const float place : fit) out << place - 1.5F;
   for (const auto& levels : decay) out << levels;
   out << -std::log(share) << std::log(inside / 700) << 2 * in_sight / inside - 1
       << 2 * std::log(view.pixels[view.source_pixel].extent_m / 2)
@@ -181,6 +220,7 @@ Features make_features(const FloorMap& map, const SourceView& view,
   std::vector<Prepared> prepared;
   prepared.reserve(references.size());
   for (const Reference& reference : references) prepared.push_back(prepare(map, reference));
+  const Fit fit = fit_sketch(view.sketch, references, prepared);
 
   Features features;
   features.pixels.resize(map.grid.size());
@@ -190,7 +230,7 @@ Features make_features(const FloorMap& map, const SourceView& view,
     const Exposure& exposure = view.pixels[pixel];
     const float source_m = min(exposure.geodesic_m, exposure.straight_m + kLongestDetourM);
     Writer out(features.pixels[pixel]);
-    write_references(map, pixel, references, prepared, out);
+    write_references(map, pixel, references, prepared, fitted(view.sketch.pooled[pixel], fit), out);
     out << exposure_features(exposure) << min(source_m, 40.0F) / 5 - 1
         << 2 / (1 + source_m * source_m) << log_distance(min(exposure.wall_m, 2.0F)) + 1
         << height_feature(map.room_height_m[pixel], heights)
@@ -199,7 +239,7 @@ Features make_features(const FloorMap& map, const SourceView& view,
         << static_cast<float>(map.wall[pixel]);
     out.finish();
   }
-  write_scene(map, view, references, prepared, heights, Writer(features.scene));
+  write_scene(map, view, references, prepared, fit, heights, Writer(features.scene));
   return features;
 }
 

@@ -28,14 +28,14 @@ Reference place_reference(const FloorMap& map, const sim::Geometry& geometry,
 float normalised(int channel, float figure);
 float denormalised(int channel, float value);
 
-inline constexpr int kPixelFeatures = 54;
-inline constexpr int kSceneFeatures = 69;
+inline constexpr int kPixelFeatures = 80;
+inline constexpr int kSceneFeatures = 99;
 
 /// The same size for any number of references. No feature has a direction, so flipping the plan
 /// only moves pixels.
 struct Features {
-  /// The first kMapChannels of a pixel are the references' normalised figures, weighted by their
-  /// nearness round the walls. The network's output is added to them.
+  /// The first kMapChannels of a pixel are the sketch's normalised figures, corrected by how the
+  /// nearer references differ from it. The network's output is added to them.
   std::vector<std::array<float, kPixelFeatures>> pixels;
   std::array<float, kSceneFeatures> scene{};
 };

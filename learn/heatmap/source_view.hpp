@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "learn/heatmap/floor_map.hpp"
+#include "learn/heatmap/sketch.hpp"
 
 namespace echofield::learn {
 
@@ -26,8 +26,13 @@ struct SourceView {
   Vec3d source;
   int source_pixel = 0;
   std::vector<Exposure> pixels;  ///< meaningful where the map is inside
+  Sketch sketch;
 };
 
-SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source);
+/// Enough for thousands of sources to be sketched in a minute or two.
+inline constexpr std::int64_t kQuickSketchRays = 3000;
+
+SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
+                       std::int64_t sketch_rays = kQuickSketchRays);
 
 }  // namespace echofield::learn

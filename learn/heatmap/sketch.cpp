@@ -1,0 +1,116 @@
+#include "learn/heatmap/sketch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "learn/heatmap/features.hpp"
+#include "sim/trace/tracer.hpp"
+
+namespace echofield::learn {
+namespace {
+
+constexpr int kAbsorptions = kSketchAbsorptions.size();
+constexpr double kScattering = 0.3;
+
+/// The tracer's bands carry the absorptions, so one trace gives them all.
+sim::Scene uniform_scene(const sim::Geometry& geometry, Vec3d source) {
+  sim::Scene scene{.mesh = {}, .materials = {{}}, .sources = {source}, .receivers = {}};
+  scene.mesh.surfaces = {""};
+  for (const sim::Corners& corners : geometry.triangles()) {
+    const auto first = static_cast<std::uint32_t>(scene.mesh.vertices.size());
+    for (const Vec3d& corner : corners)
+      scene.mesh.vertices.push_back(corner + geometry.bounds().centre());
+    scene.mesh.triangles.push_back({{first, first + 1, first + 2}});
+  }
+  scene.materials[0].absorption.fill(kSketchAbsorptions[2]);
+  std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
+  scene.materials[0].scattering.fill(kScattering);
+  return scene;
+}
+
+/// The pixels that get a receiver: all of a flat's, and as few of a hall's as pooling can bridge.
+std::vector<int> listening_pixels(const FloorMap& map, Vec3d source) {
+  constexpr double kUsualPixels = 3000;
+  const auto inside = static_cast<double>(std::ranges::count(map.inside, 1));
+  const int stride = min(static_cast<int>(std::ceil(std::sqrt(inside / kUsualPixels))), 3);
+  std::vector<int> pixels;
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
+    const bool on_stride =
+        pixel / map.grid.columns % stride == 0 && pixel % map.grid.columns % stride == 0;
+    if (map.inside[pixel] && on_stride && norm(map.centre(pixel) - source) > sim::kMinSeparationM)
+      pixels.push_back(pixel);
+  }
+  return pixels;
+}
+
+std::vector<sim::Parameters> trace(sim::Scene scene, std::int64_t rays) {
+  // The shortest response, so that tracing ends as soon as the parameters are known.
+  const sim::Settings settings{.air = {.absorption = false},
+                               .solver = {.rays = rays, .image_order = 3},
+                               .response = {.seconds = 0.001}};
+  const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
+  const std::int64_t count = std::ssize(shared->receivers);
+  sim::Tracer tracer(settings, sim::Directions::left_out);
+  std::vector<sim::Parameters> parameters;
+  for (std::int64_t first = 0; first < count; first += sim::kMaxUnitReceivers) {
+    const sim::Unit unit{
+        shared, 0, 0, first,
+        static_cast<int>(min<std::int64_t>(count - first, sim::kMaxUnitReceivers))};
+    std::ranges::copy(tracer.trace({&unit, 1}).parameters, std::back_inserter(parameters));
+  }
+  return parameters;
+}
+
+/// Replaces those of `sketched` that `figures` defines.
+void overwrite(Sketched& sketched, const Figures& figures) {
+  for (int absorption = 0; absorption < kAbsorptions; ++absorption) {
+    for (int quantity = 0; quantity < std::ssize(kQuantities); ++quantity) {
+      const int channel = map_channel(quantity, absorption);
+      if (!std::isnan(figures[channel]))
+        sketched.figures[absorption][quantity] = normalised(channel, figures[channel]);
+    }
+  }
+}
+
+}  // namespace
+
+float Sketched::at(float place, int quantity) const {
+  const int below = clamp(static_cast<int>(place), 0, kAbsorptions - 2);
+  return std::lerp(figures[below][quantity], figures[below + 1][quantity],
+                   place - static_cast<float>(below));
+}
+
+float Sketched::place_of(float t30, float edt) const {
+  const auto decay = [](float long_time, float early_time) {
+    return 0.75F * long_time + 0.25F * early_time;
+  };
+  const auto own = [&](int absorption) {
+    return decay(figures[absorption][kT30], figures[absorption][kEdt]);
+  };
+  int below = 0;
+  while (below < kAbsorptions - 2 && own(below + 1) > decay(t30, edt)) ++below;
+  const float share = (own(below) - decay(t30, edt)) / max(own(below) - own(below + 1), 0.2F);
+  return clamp(static_cast<float>(below) + share, -1.0F, kAbsorptions - 0.5F);
+}
+
+Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
+                   std::int64_t rays) {
+  const std::vector<int> pixels = listening_pixels(map, source);
+  sim::Scene scene = uniform_scene(geometry, source);
+  for (const int pixel : pixels) scene.receivers.push_back(map.centre(pixel));
+  const std::vector<Vec3d> receivers = scene.receivers;
+  const std::vector<sim::Parameters> parameters = trace(std::move(scene), rays);
+  const Heatmap pooled = grown_by_a_pixel(
+      map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));
+
+  // Where no sound comes, as in a room with its door shut, the figures stay the typical ones.
+  Sketch sketch{{}, std::vector<Sketched>(map.grid.size())};
+  for (int pixel = 0; pixel < map.grid.size(); ++pixel)
+    overwrite(sketch.pooled[pixel], pooled.pixels[pixel]);
+  sketch.centres = sketch.pooled;
+  for (std::size_t i = 0; i < pixels.size(); ++i)
+    overwrite(sketch.centres[pixels[i]], figures_of(parameters[i]));
+  return sketch;
+}
+
+}  // namespace echofield::learn
