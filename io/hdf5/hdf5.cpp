@@ -323,6 +323,19 @@ File File::open(const std::filesystem::path& path) {
   return {Handle(id), place};
 }
 
+File File::open(std::span<const char> image, const std::string& name) {
+  start_library();
+  const Place place{name, "", true};
+  const Handle access = access_list(place);
+  place.check(H5Pset_fapl_core(access.get(), image.size(), false), "set it up");
+  // HDF5 copies the image.
+  place.check(H5Pset_file_image(access.get(), const_cast<char*>(image.data()), image.size()),
+              "set it up");
+  // It must be given a name that no file has.
+  return {Handle(place.check(H5Fopen("/dev/null/image", H5F_ACC_RDONLY, access.get()), "open it")),
+          place};
+}
+
 File File::create(const std::filesystem::path& path, std::optional<Team> team) {
   start_library();
   const Place place{path.string(), "", false};

@@ -198,6 +198,8 @@ struct Team {
 class File : public Group {
  public:
   static File open(const std::filesystem::path& path);
+  /// From the bytes of a file, which messages call `name`.
+  static File open(std::span<const char> image, const std::string& name);
   /// Replaces what is there. With a team it goes through MPI-IO, and then every rank must make the
   /// same calls, except for Array::write.
   static File create(const std::filesystem::path& path, std::optional<Team> team = {});

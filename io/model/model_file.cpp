@@ -92,6 +92,23 @@ learn::NamedArray read_weights(const hdf5::File& file, const learn::Parameter& p
   return {parameter.name, parameter.sizes, std::move(values)};
 }
 
+learn::HeatmapModel model_in(const hdf5::File& file) {
+  check_kind(file);
+
+  learn::HeatmapModel model;
+  model.shape = read_shape(file);
+  model.max_references = clamp(file.attribute<int>("max_references"), 1, learn::kMaxReferences);
+  model.longest_side_m = file.attribute<double>("longest_side_m");
+  model.training = file.attribute<std::string>("training");
+  model.trained_geometries = read_list<std::uint64_t>(file, "trained_geometries", kMaxGeometries);
+  std::ranges::sort(model.trained_geometries);
+  const learn::UNet unet(model.shape);
+  for (const learn::Parameter& parameter : unet.network.parameters().list()) {
+    model.weights.push_back(read_weights(file, parameter));
+  }
+  return model;
+}
+
 }  // namespace
 
 void check_model_destination(const fs::path& path) {
@@ -135,20 +152,11 @@ learn::HeatmapModel read_model(const fs::path& path) {
   }
   const hdf5::File file = hdf5::File::open(path);
   if (!is_model(path)) file.place().fail("it is not an echofield model");
-  check_kind(file);
+  return model_in(file);
+}
 
-  learn::HeatmapModel model;
-  model.shape = read_shape(file);
-  model.max_references = clamp(file.attribute<int>("max_references"), 1, learn::kMaxReferences);
-  model.longest_side_m = file.attribute<double>("longest_side_m");
-  model.training = file.attribute<std::string>("training");
-  model.trained_geometries = read_list<std::uint64_t>(file, "trained_geometries", kMaxGeometries);
-  std::ranges::sort(model.trained_geometries);
-  const learn::UNet unet(model.shape);
-  for (const learn::Parameter& parameter : unet.network.parameters().list()) {
-    model.weights.push_back(read_weights(file, parameter));
-  }
-  return model;
+learn::HeatmapModel read_model(std::span<const char> image, const std::string& name) {
+  return model_in(hdf5::File::open(image, name));
 }
 
 }  // namespace echofield::io

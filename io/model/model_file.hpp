@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 
 #include "learn/heatmap/model.hpp"
 
@@ -17,5 +18,7 @@ void write_model(const std::filesystem::path& path, const learn::HeatmapModel& m
 
 /// Throws InputError unless the file is a whole heatmap model that this version understands.
 learn::HeatmapModel read_model(const std::filesystem::path& path);
+/// From the bytes of such a file, which messages call `name`.
+learn::HeatmapModel read_model(std::span<const char> image, const std::string& name);
 
 }  // namespace echofield::io

@@ -12,14 +12,31 @@ namespace {
 constexpr int kAbsorptions = kSketchAbsorptions.size();
 constexpr double kScattering = 0.3;
 
+/// Coordinates that are the same however a room is shifted, mirrored or turned by quarters. Its
+/// sketch then has the same noise too, and maps follow the room exactly.
+class OwnFrame {
+ public:
+  OwnFrame(const sim::Geometry& geometry, Vec3d source) : source_(geometry.local(source)) {}
+
+  Vec3d operator()(Vec3d local) const {
+    const auto rounded = [](double m) { return std::round(m * 1e6) / 1e6 + 0.0; };
+    const double x = rounded(source_.x < 0 ? -local.x : local.x),
+                 y = rounded(source_.y < 0 ? -local.y : local.y);
+    const bool swapped = std::abs(source_.x) < std::abs(source_.y);
+    return {swapped ? y : x, swapped ? x : y, rounded(local.z)};
+  }
+
+ private:
+  Vec3d source_;
+};
+
 /// The tracer's bands carry the absorptions, so one trace gives them all.
-sim::Scene uniform_scene(const sim::Geometry& geometry, Vec3d source) {
-  sim::Scene scene{.mesh = {}, .materials = {{}}, .sources = {source}, .receivers = {}};
+sim::Scene uniform_scene(const sim::Geometry& geometry, const OwnFrame& frame) {
+  sim::Scene scene{.mesh = {}, .materials = {{}}, .sources = {}, .receivers = {}};
   scene.mesh.surfaces = {""};
   for (const sim::Corners& corners : geometry.triangles()) {
     const auto first = static_cast<std::uint32_t>(scene.mesh.vertices.size());
-    for (const Vec3d& corner : corners)
-      scene.mesh.vertices.push_back(corner + geometry.bounds().centre());
+    for (const Vec3d& corner : corners) scene.mesh.vertices.push_back(frame(corner));
     scene.mesh.triangles.push_back({{first, first + 1, first + 2}});
   }
   scene.materials[0].absorption.fill(kSketchAbsorptions[2]);
@@ -95,10 +112,18 @@ float Sketched::place_of(float t30, float edt) const {
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
                    std::int64_t rays) {
-  const std::vector<int> pixels = listening_pixels(map, source);
-  sim::Scene scene = uniform_scene(geometry, source);
-  for (const int pixel : pixels) scene.receivers.push_back(map.centre(pixel));
-  const std::vector<Vec3d> receivers = scene.receivers;
+  const OwnFrame frame(geometry, source);
+  const auto own = [&](Vec3d point) { return frame(geometry.local(geometry.off_surfaces(point))); };
+  std::vector<int> pixels = listening_pixels(map, source);
+  std::ranges::sort(pixels, {}, [&](int pixel) {
+    const Vec3d point = frame(geometry.local(map.centre(pixel)));
+    return std::pair(point.x, point.y);
+  });
+  sim::Scene scene = uniform_scene(geometry, frame);
+  scene.sources = {own(source)};
+  std::vector<Vec3d> receivers;
+  for (const int pixel : pixels)
+    scene.receivers.push_back(own(receivers.emplace_back(map.centre(pixel))));
   const std::vector<sim::Parameters> parameters = trace(std::move(scene), rays);
   const Heatmap pooled = grown_by_a_pixel(
       map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));

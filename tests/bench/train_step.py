@@ -22,7 +22,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 WIDTHS, CONTEXT = (32, 48, 64, 64), 64
-PIXEL_FEATURES, SCENE_FEATURES, MAP_CHANNELS = 54, 69, 24
+PIXEL_FEATURES, SCENE_FEATURES, MAP_CHANNELS = 80, 99, 24
 LEARNING_RATE, WARM_UP_SHARE = 3e-3, 0.05
 # Of the first and the last loss. Rounding grows as training goes on.
 TOLERANCES = {"fp32": (1e-4, 0.02), "bf16": (4e-3, 0.05)}

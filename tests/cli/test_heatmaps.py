@@ -262,7 +262,8 @@ def test_each_reference_counts_most_where_it_was_recorded(predict, tmp_path):
         ({"receiver": "2,0,1"}, "on a surface"),
         ({"receiver": "5,1,1.5"}, "within 1 cm"),
         ({"height": 5}, "at a height of 5 m"),
-        ({"model": None}, "--model is missing"),
+        ({"mesh": None}, "one of --mesh and --plan"),
+        ({"scale": 0.01}, "for a --plan"),
         ({"rir": "absent.wav"}, "absent.wav"),
     ],
 )

@@ -5,12 +5,13 @@
 
 #include "io/maps/maps_file.hpp"
 #include "io/mesh/mesh.hpp"
-#include "io/model/model_file.hpp"
 #include "io/pictures/plan_pictures.hpp"
+#include "io/plan/floor_plan.hpp"
 #include "io/sound/sound.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/evaluation.hpp"
 #include "workflows/heatmap/prediction.hpp"
+#include "workflows/heatmap/shipped.hpp"
 #include "workflows/program/command.hpp"
 
 namespace echofield::workflows {
@@ -22,6 +23,33 @@ Recording read_recording(const std::string& file, Vec3d receiver) {
     fmt::print(stderr, "{}: using the first of its {} channels\n", file, sound.channels.size());
   }
   return {file, sim::analyze(sound.channels.front(), sound.sample_rate), receiver};
+}
+
+struct Room {
+  std::string file;
+  sim::Mesh mesh;
+  learn::Heights heights;
+};
+
+Room read_room(const Arguments& arguments, Vec3d source) {
+  constexpr double kUsualCeilingM = 2.7;
+  if (arguments.has("mesh") == arguments.has("plan"))
+    throw InputError("give the room as one of --mesh and --plan");
+  if (arguments.has("mesh")) {
+    if (arguments.has("scale") || arguments.has("ceiling"))
+      throw InputError("--scale and --ceiling are for a --plan; a --mesh takes --units");
+    const std::string& file = arguments.text("mesh");
+    const io::MeshFrame frame{arguments.text("units"), arguments.text("up")};
+    io::check_frame(frame);
+    return {file, io::read_mesh(file, frame), learn::Heights::known};
+  }
+  if (!arguments.has("scale")) throw InputError("--plan needs --scale, the metres of one pixel");
+  const bool measured = arguments.has("ceiling");
+  const io::PlanFrame frame{arguments.number("scale", 1e-4, 1),
+                            measured ? arguments.number("ceiling", 1, 50) : kUsualCeilingM};
+  const std::string& file = arguments.text("plan");
+  return {file, io::read_floor_plan(file, frame, source),
+          measured ? learn::Heights::known : learn::Heights::unknown};
 }
 
 void write_results(const std::filesystem::path& folder, const std::string& format,
@@ -57,26 +85,19 @@ void run(const Call& call) {
   }
   std::optional<double> height_m;
   if (arguments.has("height")) height_m = arguments.number("height", -1e6, 1e6);
-  const io::MeshFrame frame{arguments.text("units"), arguments.text("up")};
-  io::check_frame(frame);
-  if (!arguments.has("model")) {
-    throw InputError(
-        "--model is missing, and this version ships no model; make one with\n"
-        "  echofield simulate demo -o data && echofield train heatmap data -o model.h5");
-  }
   const std::filesystem::path folder = arguments.text("output");
   io::check_maps_destination(folder / "maps.h5");
 
-  const learn::HeatmapModel model = io::read_model(arguments.text("model"));
+  const learn::HeatmapModel model = load_model(arguments.text("model"));
   check_reference_count(model, files.size());
-  const sim::Mesh mesh = io::read_mesh(arguments.text("mesh"), frame);
+  const auto [room_file, mesh, heights] = read_room(arguments, source);
   std::vector<Recording> recordings;
   for (std::size_t i = 0; i < files.size(); ++i) {
     recordings.push_back(read_recording(files[i], receivers[i]));
   }
   call.show_device();
   const Prediction prediction =
-      predict_heatmaps(model, mesh, arguments.text("mesh"), source, recordings, height_m);
+      predict_heatmaps(model, mesh, room_file, source, recordings, height_m, heights);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const int borrowed = prediction.references[i].sound.borrowed;
     if (borrowed == 0) continue;
@@ -98,23 +119,26 @@ void run(const Call& call) {
 
 const Registration registration({
     .name = "predict",
-    .summary = "Map a room's T30, EDT, C50 and DRR from its mesh and an impulse response",
+    .summary = "Map a room's T30, EDT, C50 and DRR from its mesh or plan, and an impulse response",
     .details =
         "Points are in metres with z up, whatever --units and --up say of the mesh. Repeat --rir\n"
         "and --receiver for up to eight responses to the same source.",
-    .options = {{"model", "MODEL", "a file that train wrote; needed, as none is shipped"},
-                {"mesh", "ROOM", "an OBJ file; its materials are not used", Times::once},
-                {"rir", "FILE.wav", "an impulse response, at any rate and level",
-                 Times::at_least_once},
-                {"source", "X,Y,Z", "where its source stood", Times::once},
-                {"receiver", "X,Y,Z", "where it was recorded", Times::at_least_once},
-                {"output,o", "DIR", "gets maps.h5 and a picture for each octave", Times::once},
-                {"height", "Z",
-                 "of the maps (default: the receiver's, within 1 to 1.8 m of the floor)"},
-                {"units", "m|cm|mm|in|ft", "of the mesh", Times::at_most_once, "m"},
-                {"up", "z|y", "the mesh's upward axis", Times::at_most_once, "z"},
-                {"pictures", "png|pdf|svg", "their format", Times::at_most_once, "png"},
-                device_option()},
+    .options =
+        {{"model", "MODEL", "a file that train wrote, in place of the shipped model",
+          Times::at_most_once, kShippedModel},
+         {"mesh", "ROOM", "an OBJ file; its materials are not used"},
+         {"plan", "PLAN.png", "or a floor plan: dark walls, with the origin at the bottom left"},
+         {"scale", "METRES", "of one pixel of the plan"},
+         {"ceiling", "METRES", "the plan's height, if it is known"},
+         {"rir", "FILE.wav", "an impulse response, at any rate and level", Times::at_least_once},
+         {"source", "X,Y,Z", "where its source stood", Times::once},
+         {"receiver", "X,Y,Z", "where it was recorded", Times::at_least_once},
+         {"output,o", "DIR", "gets maps.h5 and a picture for each octave", Times::once},
+         {"height", "Z", "of the maps (default: the receiver's, within 1 to 1.8 m of the floor)"},
+         {"units", "m|cm|mm|in|ft", "of the mesh", Times::at_most_once, "m"},
+         {"up", "z|y", "the mesh's upward axis", Times::at_most_once, "z"},
+         {"pictures", "png|pdf|svg", "their format", Times::at_most_once, "png"},
+         device_option()},
     .repays_gpu = [](const Arguments&) { return false; },
     .run = run,
 });

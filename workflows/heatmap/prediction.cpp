@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "sim/core/error.hpp"
 #include "sim/settings.hpp"
 #include "workflows/heatmap/evaluation.hpp"
@@ -53,6 +55,13 @@ learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, V
                                height_m ? *height_m : listening_height_m(geometry, recordings));
 }
 
+/// One sketch can afford enough rays for its noise not to show, unless the plan needs many traces.
+std::int64_t sketch_rays(const learn::FloorMap& map) {
+  const std::int64_t traces =
+      divide_up<std::int64_t>(std::ranges::count(map.inside, 1), sim::kMaxUnitReceivers);
+  return max(learn::kQuickSketchRays, 30'000 / traces);
+}
+
 learn::ReferenceSound sound_of(const Recording& recording) {
   if (const auto sound = learn::describe_reference(recording.analysis)) return *sound;
   const sim::BandAnalysis& middle = recording.analysis.bands[kReportedBands / 2];
@@ -69,7 +78,8 @@ learn::ReferenceSound sound_of(const Recording& recording) {
 
 Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& mesh,
                             const std::string& mesh_name, Vec3d source,
-                            std::span<const Recording> recordings, std::optional<double> height_m) {
+                            std::span<const Recording> recordings, std::optional<double> height_m,
+                            learn::Heights heights) {
   if (recordings.empty()) throw InputError("a prediction needs a reference response");
   check_reference_count(model, recordings.size());
   const sim::Geometry geometry(mesh);
@@ -79,13 +89,13 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", mesh_name, error.what()));
   }
-  const learn::SourceView view = learn::view_source(map, geometry, source);
+  const learn::SourceView view = learn::view_source(map, geometry, source, sketch_rays(map));
   std::vector<learn::Reference> references;
   for (const Recording& recording : recordings) {
     references.push_back(
         learn::place_reference(map, geometry, view, recording.receiver, sound_of(recording)));
   }
-  learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references);
+  learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references, heights);
   return {std::move(map), std::move(heatmap), std::move(references)};
 }
 

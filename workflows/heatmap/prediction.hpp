@@ -25,6 +25,7 @@ struct Prediction {
 /// 1.8 m above the floor. Throws InputError, in which `mesh_name` stands for the mesh.
 Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& mesh,
                             const std::string& mesh_name, Vec3d source,
-                            std::span<const Recording> recordings, std::optional<double> height_m);
+                            std::span<const Recording> recordings, std::optional<double> height_m,
+                            learn::Heights heights = learn::Heights::known);
 
 }  // namespace echofield::workflows
