@@ -27,8 +27,8 @@ function(echofield_kernels target)
   if(ECHOFIELD_CUDA)
     # Kokkos swaps the compiler for nvcc only if no other launcher stands before it.
     set_target_properties(${target}_kernels PROPERTIES CXX_COMPILER_LAUNCHER "")
-    # Host code called from a kernel is an error, and the log holds each kernel's registers.
-    target_compile_options(${target}_kernels PRIVATE "SHELL:-Werror cross-execution-space-call" "SHELL:-Xptxas -v")
+    # Host code called from a kernel is an error, and a spilled register a warning.
+    target_compile_options(${target}_kernels PRIVATE "SHELL:-Werror cross-execution-space-call" "SHELL:-Xptxas --warn-on-spills")
   elseif(NOT ECHOFIELD_SANITIZE)
     target_compile_options(${target}_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
   endif()

@@ -121,11 +121,7 @@ Provenance read_provenance(const hdf5::File& file) {
           file.attribute<std::string>("job"),
           file.attribute<std::string>("fingerprint"),
           file.attribute<std::string>("version"),
-          read_device(file)};
-}
-
-std::string read_device(const hdf5::File& file) {
-  return file.has_attribute("device") ? file.attribute<std::string>("device") : "cpu";
+          file.attribute<std::string>("device")};
 }
 
 void write_totals(hdf5::File& file, const TraceTotals& totals) {

@@ -32,8 +32,6 @@ bool is_dataset_file(const hdf5::File& file);
 void write_provenance(hdf5::File& file, const Provenance& provenance);
 /// Refuses files of other kinds, and of later formats.
 Provenance read_provenance(const hdf5::File& file);
-/// Files that do not say were made on a CPU.
-std::string read_device(const hdf5::File& file);
 
 void write_totals(hdf5::File& file, const TraceTotals& totals);
 TraceTotals read_totals(const hdf5::File& file);

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
 #include "io/dataset/version.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "io/model/weights.hpp"
 #include "io/staging/staged_file.hpp"
 #include "sim/core/error.hpp"
 
@@ -31,15 +30,6 @@ bool is_model(const fs::path& path) {
   } catch (const InputError&) {
     return false;
   }
-}
-
-/// 64-bit FNV-1a over the values' bit patterns, a word at a time.
-std::uint64_t checksum(const std::vector<float>& values) {
-  std::uint64_t hash = 0xcbf29ce484222325ULL;
-  for (const float value : values) {
-    hash = (hash ^ std::bit_cast<std::uint32_t>(value)) * 0x100000001b3ULL;
-  }
-  return hash;
 }
 
 void check_kind(const hdf5::File& file) {
@@ -75,21 +65,6 @@ learn::UNetShape read_shape(const hdf5::File& file) {
     file.place().fail(fmt::format("the network's widths must lie in 1..{}", kMaxWidth));
   }
   return shape;
-}
-
-learn::NamedArray read_weights(const hdf5::File& file, const learn::Parameter& parameter) {
-  const hdf5::Array array = file.array("weights/" + parameter.name);
-  if (!std::ranges::equal(array.shape(), parameter.sizes)) {
-    array.place().fail("its shape does not fit the network");
-  }
-  std::vector<float> values = array.read<float>(0, array.rows());
-  if (checksum(values) != array.attribute<std::uint64_t>("checksum")) {
-    array.place().fail("it is damaged: its values do not match its checksum");
-  }
-  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-    array.place().fail("it holds values that are not finite");
-  }
-  return {parameter.name, parameter.sizes, std::move(values)};
 }
 
 learn::HeatmapModel model_in(const hdf5::File& file) {
@@ -138,10 +113,7 @@ void write_model(const fs::path& path, const learn::HeatmapModel& model) {
   file.set_attribute("training", model.training);
   file.write("widths", model.shape.widths);
   file.write("trained_geometries", model.trained_geometries);
-  for (const learn::NamedArray& array : model.weights) {
-    file.write("weights/" + array.name, array.values, {array.sizes.begin(), array.sizes.end()})
-        .set_attribute("checksum", checksum(array.values));
-  }
+  write_weights(file, model.weights);
   file.close();
   staged.commit();
 }

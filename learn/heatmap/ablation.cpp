@@ -69,6 +69,8 @@ NoisyPlan scatter_walls(const FloorMap& map, const SourceView& view, Random rand
     noisy.map.wall[pixel] = donor < 0 ? 0 : map.wall[donor];
     if (donor < 0 || !map.inside[donor] || !map.inside[pixel]) continue;
     noisy.view.pixels[pixel] = at_distance(view.pixels[donor], view.pixels[pixel].straight_m);
+    noisy.view.sketch.pooled[pixel] = view.sketch.pooled[donor];
+    noisy.view.sketch.centres[pixel] = view.sketch.centres[donor];
     noisy.map.clearance_m[pixel] = map.clearance_m[donor];
     noisy.map.links[pixel] = 0;
     for (int step = 0; step < 8; ++step) {

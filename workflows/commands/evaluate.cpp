@@ -227,7 +227,8 @@ const Registration registration({
         "model\n"
         "and two ablations. \"input rir\" paints the reference response's own figures over the\n"
         "whole plan. Errors are means over pixels, then mean ± deviation over samples and bands.",
-    .operands = {{"MODEL", "a file that train wrote"}, {"DIR", "a dataset"}},
+    .operands = {{"MODEL", "a file that train wrote, or `default` for the shipped model"},
+                 {"DIR", "a dataset"}},
     .options = {{"json", "", "print JSON"},
                 {"references", "N", "responses that the model is given", Times::at_most_once, "1"},
                 {"also", "MODEL", "score another model on the same samples; repeatable",

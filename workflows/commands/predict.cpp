@@ -5,6 +5,7 @@
 
 #include "io/maps/maps_file.hpp"
 #include "io/mesh/mesh.hpp"
+#include "io/model/paper_file.hpp"
 #include "io/pictures/plan_pictures.hpp"
 #include "io/plan/floor_plan.hpp"
 #include "io/sound/sound.hpp"
@@ -88,6 +89,11 @@ void run(const Call& call) {
   const std::filesystem::path folder = arguments.text("output");
   io::check_maps_destination(folder / "maps.h5");
 
+  if (io::is_paper_model(arguments.text("model"))) {
+    throw InputError(fmt::format(
+        "{}: a model of --preset paper is for evaluate and plot; predict takes the default preset",
+        arguments.text("model")));
+  }
   const learn::HeatmapModel model = load_model(arguments.text("model"));
   check_reference_count(model, files.size());
   const auto [room_file, mesh, heights] = read_room(arguments, source);

@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "io/model/model_file.hpp"
 #include "io/model/paper_file.hpp"
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
 #include "workflows/heatmap/paper_estimator.hpp"
+#include "workflows/heatmap/shipped.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -41,7 +41,7 @@ class DefaultEstimator final : public Estimator {
 
 std::unique_ptr<Estimator> load_estimator(const std::string& name) {
   if (io::is_paper_model(name)) return paper_estimator(io::read_paper_model(name));
-  return std::make_unique<DefaultEstimator>(io::read_model(name));
+  return std::make_unique<DefaultEstimator>(load_model(name));
 }
 
 }  // namespace echofield::workflows

@@ -91,12 +91,7 @@ std::unique_ptr<learn::Backend> checked_backend(const Corpus& corpus,
   if (!std::ranges::any_of(corpus.training, has_labels)) {
     throw InputError(corpus.names + ": no receiver has a decay time, C50 or DRR to learn");
   }
-  auto backend = learn::default_backend();
-  if (const std::string obstacle = backend->obstacle_to(training.precision); !obstacle.empty()) {
-    throw InputError(fmt::format("the precision is {}, but {}; give --precision fp32",
-                                 learn::name_of(training.precision), obstacle));
-  }
-  return backend;
+  return backend_for(training.precision);
 }
 
 std::string record_of(const Corpus& corpus, const HeatmapTraining& training,
@@ -157,8 +152,7 @@ TrainingSummary train_paper(const Corpus& corpus, const HeatmapTraining& trainin
                });
   monitor.finish();
 
-  std::string method = fmt::format("{} in {}", backend->name(), learn::name_of(training.precision));
-  if (ranks.size() > 1) method += fmt::format(", gradients through {}", allreduce->name());
+  const std::string method = method_text(*backend, training.precision, *allreduce, ranks);
   return {monitor.steps_done(), monitor.best_step(), monitor.final_loss(),
           monitor.best_validation_loss(), method};
 }

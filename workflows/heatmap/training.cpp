@@ -22,15 +22,6 @@ constexpr std::size_t kReferencePool = 12;
 constexpr std::size_t kValidationReferences = 4;
 constexpr std::int64_t kValidations = 10;
 
-std::unique_ptr<learn::Backend> backend_for(learn::Precision precision) {
-  auto backend = learn::default_backend();
-  if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
-    throw InputError(fmt::format("the precision is {}, but {}; give --precision fp32",
-                                 learn::name_of(precision), obstacle));
-  }
-  return backend;
-}
-
 /// Keeps the last scene's floor map, since sources come in the order of their scenes.
 class ExampleMaker {
  public:
@@ -91,6 +82,22 @@ Monitor::Part validate(learn::HeatmapPredictor& predictor,
 }
 
 }  // namespace
+
+std::unique_ptr<learn::Backend> backend_for(learn::Precision precision) {
+  auto backend = learn::default_backend();
+  if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
+    throw InputError(fmt::format("the precision is {}, but {}; give --precision fp32",
+                                 learn::name_of(precision), obstacle));
+  }
+  return backend;
+}
+
+std::string method_text(const learn::Backend& backend, learn::Precision precision,
+                        const learn::Allreduce& allreduce, const Ranks& ranks) {
+  return fmt::format(
+      "{} in {}{}", backend.name(), learn::name_of(precision),
+      ranks.size() > 1 ? fmt::format(", gradients through {}", allreduce.name()) : "");
+}
 
 TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& training,
                                const TrainingFiles& files, const Ranks& ranks, std::FILE* log) {
@@ -153,8 +160,7 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& trai
                [&](std::int64_t step, double loss) { return monitor.after_step(step, loss); });
   monitor.finish();
 
-  std::string method = fmt::format("{} in {}", backend->name(), learn::name_of(training.precision));
-  if (ranks.size() > 1) method += fmt::format(", gradients through {}", allreduce->name());
+  const std::string method = method_text(*backend, training.precision, *allreduce, ranks);
   trained.summary = {monitor.steps_done(), monitor.best_step(), monitor.final_loss(),
                      monitor.best_validation_loss(), method};
   return trained;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "learn/heatmap/model.hpp"
+#include "learn/train/allreduce.hpp"
 #include "workflows/heatmap/corpus.hpp"
 #include "workflows/heatmap/monitor.hpp"
 
@@ -33,6 +34,12 @@ struct TrainedHeatmaps {
   learn::HeatmapModel model;  ///< with the weights that validated best
   TrainingSummary summary;
 };
+
+/// Throws InputError if this machine cannot train in that precision.
+std::unique_ptr<learn::Backend> backend_for(learn::Precision precision);
+/// For TrainingSummary::method.
+std::string method_text(const learn::Backend& backend, learn::Precision precision,
+                        const learn::Allreduce& allreduce, const Ranks& ranks);
 
 /// Every rank gets the same model. Progress goes to `log`, which may be null.
 TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& training,

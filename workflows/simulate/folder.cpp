@@ -83,7 +83,8 @@ std::optional<std::string> difference(const io::hdf5::File& shard,
         "finish it with that version, or give another folder",
         version, provenance.version);
   }
-  if (const std::string device = io::read_device(shard); device != provenance.device) {
+  if (const std::string device = shard.attribute<std::string>("device");
+      device != provenance.device) {
     return fmt::format(
         "this dataset was begun on device {0}, and {1} rounds differently, so "
         "the two would give a mix that no run repeats; finish it with --device {0}, "

@@ -133,8 +133,8 @@ std::string describe(const io::Dataset& dataset) {
                            size_text(dataset.bytes()), counted(dataset.shard_count(), "shard")));
   add("rays", fmt::format("{} in {}, {} leaked", with_commas(totals.rays),
                           counted(totals.traces, "trace"), with_commas(totals.leaked_rays)));
-  add("made by",
-      fmt::format("echofield {}, seed {}", dataset.provenance().version, dataset.settings().seed));
+  add("made by", fmt::format("echofield {} on {}, seed {}", dataset.provenance().version,
+                             dataset.provenance().device, dataset.settings().seed));
   for (const std::string& warning : trace_warnings(totals)) add("warning", warning);
   return text + "\n" + parameter_table(dataset);
 }

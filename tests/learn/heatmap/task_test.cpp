@@ -161,8 +161,18 @@ TEST_CASE("feature set 1 and its network compute what they did when models were 
   const sim::Mesh mesh = test::two_rooms(2);
   const sim::Geometry geometry(mesh);
   const FloorMap map = make_floor_map(mesh, geometry, 1.5);
-  const SourceView view = view_source(map, geometry, {1.03, 0.52, 1.4});
+  SourceView view = view_source(map, geometry, {1.03, 0.52, 1.4});
   Random random(1);
+  // A sketch has the solver's noise, which may change; so here it is made up.
+  for (auto* part : {&view.sketch.centres, &view.sketch.pooled}) {
+    for (Sketched& sketched : *part) {
+      float level = 2;
+      for (auto& figures : sketched.figures) {
+        level -= 1;
+        for (float& figure : figures) figure = level + static_cast<float>(random.uniform(0, 0.3));
+      }
+    }
+  }
   std::vector<Reference> references;
   for (const Vec3d position : {Vec3d{4.4, 1.1, 1.5}, Vec3d{2.2, 2.6, 1.2}}) {
     ReferenceSound sound;
@@ -183,6 +193,6 @@ TEST_CASE("feature set 1 and its network compute what they did when models were 
       predictor.predict(map, view, references).plane(map_channel(kC50, 3));
   const std::array got{c50_db[0], c50_db[49], c50_db[95], c50_db[170]};
   CAPTURE(got);
-  CHECK(largest_difference(got, std::array{1.31517, 3.29164, 3.29408, 4.92758}) < 1e-3);
+  CHECK(largest_difference(got, std::array{-7.12161, -5.98964, -0.8896, -5.79399}) < 1e-3);
   CHECK(geometry_fingerprint(mesh) == 0x2d09c6aa25d8e5abULL);
 }
