@@ -200,7 +200,8 @@ def test_the_random_map_is_another_sources(echofield, tmp_path):
 
 
 def test_the_models_row_scores_what_predict_gives(echofield, tmp_path):
-    scene = write_mras_scene(tmp_path / "in", sources={2: SOURCES[2]})
+    # In a smaller room, predict spends more rays on its sketch than evaluate does.
+    scene = write_mras_scene(tmp_path / "in", size=(29.1, 29.1, 3), sources={2: SOURCES[2]})
     dataset, ((figures,),) = imported(echofield, scene)
     outputs = []
     for number, point in RECEIVERS.items():
@@ -209,10 +210,10 @@ def test_the_models_row_scores_what_predict_gives(echofield, tmp_path):
         options |= {"source": "{},{},{}".format(*SOURCES[2]), "receiver": "{},{},{}".format(*point)}
         echofield("predict", *(f"--{name}={value}" for name, value in options.items()))
         with h5py.File(tmp_path / "maps" / "maps.h5") as file:
-            outputs.append(np.array([file[name][:] for name in PARAMETERS], dtype=float))
+            outputs.append(np.array([file[name][:, :24, :24] for name in PARAMETERS], dtype=float))
 
     result = scores(echofield, STORED, dataset)
-    label = painted(figures, rim=False)[..., :10, :12]
+    label = painted(figures, rim=False)
     assert_row(result["model"], [(output, label) for output in outputs])
     assert result["scene_avg_map"]["c50"]["mean"] is None
     assert "map baselines are missing" in echofield("evaluate", STORED, dataset).stdout
