@@ -57,8 +57,8 @@ std::vector<T> read_list(const hdf5::File& file, const std::string& name, std::i
 }
 
 learn::UNetShape read_shape(const hdf5::File& file) {
-  const learn::UNetShape shape{read_list<int>(file, "widths", kMaxLevels),
-                               file.attribute<int>("context_width")};
+  learn::UNetShape shape{read_list<int>(file, "widths", kMaxLevels),
+                         file.attribute<int>("context_width")};
   const auto valid = [](int width) { return width >= 1 && width <= kMaxWidth; };
   if (shape.widths.empty() || !std::ranges::all_of(shape.widths, valid) ||
       !valid(shape.context_width)) {

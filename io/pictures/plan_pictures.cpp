@@ -196,7 +196,7 @@ void draw_heatmaps(const std::filesystem::path& path, const std::string& title, 
   const double cell_width =
       kLeftMargin + pitch * static_cast<double>(heatmaps.size()) + kBar + kBarMargin;
   const double cell_height = kCaption + axes.box.height + kBottomMargin;
-  const int across = std::ranges::min({1, 2, 4}, {}, [&](int count) {
+  const int across = std::ranges::min(std::array{1, 2, 4}, {}, [&](int count) {
     return std::abs(std::log(count * count * cell_width / (kCells * cell_height) / 1.5));
   });
   const int down = kCells / across;

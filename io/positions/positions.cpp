@@ -10,7 +10,7 @@ namespace {
 
 std::string column_of(const std::string& heading) {
   if (heading == "role" || heading == "name") return heading;
-  for (const std::string axis : {"x", "y", "z"}) {
+  for (std::string axis : {"x", "y", "z"}) {
     if (heading == axis || heading == axis + "m" || heading == axis + "/m") return axis;
   }
   return "";

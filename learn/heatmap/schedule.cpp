@@ -116,7 +116,7 @@ std::vector<std::size_t> Schedule::examples_of(Slots slots) const {
     }
   }
   std::ranges::sort(examples);
-  examples.erase(std::ranges::unique(examples).begin(), examples.end());
+  examples.erase(std::unique(examples.begin(), examples.end()), examples.end());
   return examples;
 }
 

@@ -25,7 +25,7 @@ std::uint64_t geometry_fingerprint(const sim::Mesh& mesh) {
 std::vector<std::uint64_t> training_geometries(std::vector<std::uint64_t> fingerprints,
                                                double held_out_share) {
   std::ranges::sort(fingerprints);
-  fingerprints.erase(std::ranges::unique(fingerprints).begin(), fingerprints.end());
+  fingerprints.erase(std::unique(fingerprints.begin(), fingerprints.end()), fingerprints.end());
   if (held_out_share > 0 && !fingerprints.empty()) {
     const auto count = static_cast<long>(fingerprints.size());
     const long held_out = std::lround(held_out_share * static_cast<double>(count));

@@ -76,9 +76,10 @@ std::size_t split_by_area(const Cluster& cluster) {
     }
   }
   if (best_axis < 0) return split_at_median(cluster);
-  const auto rest = std::ranges::stable_partition(
-      cluster.items, [&](const Item& item) { return bin_of(item, best_axis) <= best_bin; });
-  return cluster.items.size() - rest.size();
+  const auto rest =
+      std::stable_partition(cluster.items.begin(), cluster.items.end(),
+                            [&](const Item& item) { return bin_of(item, best_axis) <= best_bin; });
+  return rest - cluster.items.begin();
 }
 
 class Builder {

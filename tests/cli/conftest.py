@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from small_jobs import apartments
 
 ROOT = Path(__file__).resolve().parents[2]
 BAD_INPUT = 2
@@ -104,4 +105,18 @@ def data() -> Path:
     path = Path(os.environ.get("ECHOFIELD_DATA", ROOT.parent / "shared" / "data")).resolve()
     if not path.is_dir():
         pytest.skip(f"{path} is absent")
+    return path
+
+
+@pytest.fixture(scope="session")
+def dataset(echofield, tmp_path_factory):
+    """Ten geometries, each with two sets of materials."""
+    folder = tmp_path_factory.mktemp("heatmaps") / "data"
+    return apartments(echofield, folder, "scene.count=20", "scene.geometries=10")
+
+
+@pytest.fixture(scope="session")
+def model(echofield, dataset):
+    path = dataset.parent / "model.h5"
+    echofield("train", "heatmap", dataset, "-o", path, "--steps", 200, "--batch", 4)
     return path

@@ -44,3 +44,10 @@ def digests(folder: Path) -> dict[str, str]:
 
 def shards(folder: Path) -> list[Path]:
     return sorted(folder.glob("shards/*.h5"))
+
+
+def apartments(echofield, folder, *changes):
+    """Simulates the demo's recipe, made small."""
+    small = ("scene.room_size_m=[2.6, 3.2]", "solver.rays=3000", "response.sample_rate=16000")
+    echofield("simulate", "demo", "-o", folder, *settings(*small, *changes))
+    return folder

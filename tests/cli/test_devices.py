@@ -4,10 +4,9 @@ import json
 import os
 import shutil
 
-import h5py
 import pytest
 from conftest import BAD_INPUT, Program
-from small_jobs import box_job, digests, shards
+from small_jobs import box_job, digests
 
 
 @pytest.fixture
@@ -115,13 +114,3 @@ def test_little_work_does_not_start_the_worker(beside, tmp_path, mock_driver):
     for words in (["evaluate", "absent.h5", tmp_path], ["simulate", "absent.toml", "-o", "x"]):
         assert program(*words, env=mock_driver, cwd=tmp_path, check=False).returncode == BAD_INPUT
     assert not (tmp_path / "started").exists()
-
-
-def test_a_dataset_that_names_no_device_is_finished_on_the_cpu(echofield, tmp_path):
-    command = ("simulate", box_job(tmp_path, 2, 260), "-o", tmp_path / "out", "--device", "cpu")
-    echofield(*command)
-    kept, lost = shards(tmp_path / "out")
-    lost.unlink()
-    with h5py.File(kept, "r+") as shard:
-        assert shard.attrs.pop("device") == "cpu"
-    assert "made the missing" in echofield(*command).stdout

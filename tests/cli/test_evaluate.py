@@ -15,27 +15,6 @@ from scipy.ndimage import convolve
 PARAMETERS = ("t30", "edt", "c50", "drr")
 RANGES = {"t30": (0.125, 3), "edt": (0.125, 3), "c50": (-10, 30), "drr": (-15, 10)}
 STORED = Path(__file__).parent / "stored" / "model-format-1.h5"
-SMALL = ("scene.room_size_m=[2.6, 3.2]", "solver.rays=3000", "response.sample_rate=16000")
-
-
-def simulate(echofield, folder, *settings):
-    options = [word for setting in (*SMALL, *settings) for word in ("--set", setting)]
-    echofield("simulate", "demo", "-o", folder, *options)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def dataset(echofield, tmp_path_factory):
-    """Ten geometries, each with two sets of materials."""
-    folder = tmp_path_factory.mktemp("heatmaps") / "data"
-    return simulate(echofield, folder, "scene.count=20", "scene.geometries=10")
-
-
-@pytest.fixture(scope="module")
-def model(echofield, dataset):
-    path = dataset.parent / "model.h5"
-    echofield("train", "heatmap", dataset, "-o", path, "--steps", 200, "--batch", 4)
-    return path
 
 
 def scores(echofield, model, dataset, *more, ranks=None):

@@ -11,32 +11,12 @@ import numpy as np
 import pytest
 import soundfile
 from scipy.signal import resample_poly
+from small_jobs import apartments
 
 PARAMETERS = ("t30", "edt", "c50", "drr")
-SMALL = ("scene.room_size_m=[2.6, 3.2]", "solver.rays=3000", "response.sample_rate=16000")
 # An L, 6 by 5 m without its corner beyond (3, 2.4).
 OUTLINE = [(0, 0), (6, 0), (6, 2.4), (3, 2.4), (3, 5), (0, 5)]
 RATE = 24000
-
-
-def simulate(echofield, folder, *settings):
-    options = [word for setting in (*SMALL, *settings) for word in ("--set", setting)]
-    echofield("simulate", "demo", "-o", folder, *options)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def dataset(echofield, tmp_path_factory):
-    """Ten geometries, each with two sets of materials."""
-    folder = tmp_path_factory.mktemp("heatmaps") / "data"
-    return simulate(echofield, folder, "scene.count=20", "scene.geometries=10")
-
-
-@pytest.fixture(scope="module")
-def model(echofield, dataset):
-    path = dataset.parent / "model.h5"
-    echofield("train", "heatmap", dataset, "-o", path, "--steps", 200, "--batch", 4)
-    return path
 
 
 def write_room(path, place=lambda x, y, z: (x, y, z)):
@@ -143,9 +123,9 @@ def test_a_precision_that_cannot_be_had_is_refused(echofield, dataset, tmp_path,
 
 def test_unusable_datasets_are_refused(echofield, tmp_path):
     model = tmp_path / "model.h5"
-    bare = simulate(echofield, tmp_path / "bare", "scene.count=2", "response.store=parameters")
+    bare = apartments(echofield, tmp_path / "bare", "scene.count=2", "response.store=parameters")
     assert "store=echograms" in echofield.refuses("train", "heatmap", bare, "-o", model)
-    single = simulate(echofield, tmp_path / "single", "scene.count=2", "scene.geometries=1")
+    single = apartments(echofield, tmp_path / "single", "scene.count=2", "scene.geometries=1")
     assert "1 geometry" in echofield.refuses("train", "heatmap", single, "-o", model, ranks=2)
     assert "absent" in echofield.refuses("train", "heatmap", tmp_path / "absent", "-o", model)
     assert "no task" in echofield.refuses("train", "maps", single, "-o", model)
