@@ -11,6 +11,7 @@ import soundfile
 from foreign_folders import RECEIVERS, SOURCES, mras_file, write_mras_scene, write_sound
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import convolve
+from small_jobs import apartments
 
 PARAMETERS = ("t30", "edt", "c50", "drr")
 RANGES = {"t30": (0.125, 3), "edt": (0.125, 3), "c50": (-10, 30), "drr": (-15, 10)}
@@ -31,7 +32,7 @@ def test_evaluate_scores_only_unseen_geometries(echofield, dataset, model, tmp_p
     table = echofield("evaluate", model, dataset).stdout
     assert f"{result['input_rir']['c50']['mean']:.2f} ±" in table
 
-    other = simulate(
+    other = apartments(
         echofield, tmp_path / "other", "scene.count=3", "seed=77", "response.store=waveforms"
     )
     assert scores(echofield, model, other)["scenes"] == 3

@@ -7,16 +7,13 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-
-SMALL = ("scene.room_size_m=[2.6, 3.2]", "solver.rays=3000", "response.sample_rate=16000")
+from small_jobs import apartments
 
 
 @pytest.fixture(scope="module")
 def dataset(echofield, tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper") / "data"
-    settings = (*SMALL, "scene.count=4", "scene.geometries=4")
-    echofield("simulate", "demo", "-o", folder, *(w for s in settings for w in ("--set", s)))
-    return folder
+    return apartments(echofield, folder, "scene.count=4", "scene.geometries=4")
 
 
 def words(dataset, path, *options):

@@ -138,6 +138,7 @@ std::string spread_text(const learn::Moments& moments, int decimals) {
 
 void print_tables(const HeatmapEvaluation& result, std::span<const FurtherModel> further) {
   std::vector<std::string> names;
+  names.reserve(kRowNames.size() + further.size());
   for (const RowName& name : kRowNames) names.emplace_back(name.text);
   for (const FurtherModel& model : further) names.push_back(model.name);
   const std::size_t width = std::ranges::max(names, {}, &std::string::size).size();

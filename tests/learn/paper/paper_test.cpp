@@ -148,6 +148,7 @@ TEST_CASE("a sloping field survives labels and resampling onto the common grid")
   const auto field = [](Vec3d p) { return static_cast<float>(p.x - 2 * p.y); };
   const std::vector<Vec3d> receivers = receiver_grid(6, 4);
   std::vector<Figures> figures;
+  figures.reserve(receivers.size());
   for (const Vec3d& p : receivers) figures.push_back(all(field(p)));
   std::vector<float> output(std::size_t{kArea} * kMapChannels), weights(output.size());
   write_targets(labels(plan, receivers, figures), {}, output, weights);

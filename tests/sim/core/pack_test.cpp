@@ -24,5 +24,5 @@ TEST_CASE("chosen lanes are stored in order") {
   values.store_chosen(lanes_at_most(Wide(2), values), stored);
   CHECK(stored[0] == 2);
   CHECK(stored[kWide - 3] == kWide - 1);
-  CHECK(sum(values) == kWide * (kWide - 1) / 2);
+  CHECK(sum(values) == kWide * (kWide - 1) / 2.0);
 }
