@@ -19,6 +19,13 @@ ONE_SHARD = (9, 3)
 both_ways = pytest.mark.parametrize("size", [MANY_SHARDS, ONE_SHARD], ids=["apart", "together"])
 
 
+@pytest.fixture(scope="module")
+def ranks_for_two_cores(echofield):
+    """A build whose kernels use threads fills its cores from one rank."""
+    commands = (echofield.path.parent / "compile_commands.json").read_text()
+    return 1 if "ECHOFIELD_KERNELS_USE_THREADS=true" in commands else 2
+
+
 def living(text):
     """The processes with `text` in their command line."""
     found = []
@@ -83,23 +90,27 @@ def test_more_ranks_than_work(echofield, tmp_path):
 
 @needs_two_cores
 @both_ways
-def test_it_takes_the_cores_that_it_is_allowed(echofield, tmp_path, size):
+def test_it_takes_the_cores_that_it_is_allowed(echofield, tmp_path, size, ranks_for_two_cores):
     def ranks_used(name, job_size=size, cores=CORES[:2], env=None):
         wrapper = ["taskset", "-c", ",".join(map(str, cores))]
         job = box_job(tmp_path, *job_size)
         result = echofield("simulate", job, "-o", tmp_path / name, wrapper=wrapper, env=env)
         return int(result.stdout.split()[-2])
 
-    assert ranks_used("two") == 2
+    assert ranks_used("two") == ranks_for_two_cores
     assert ranks_used("mask", cores=CORES[:1]) == 1
     assert ranks_used("one unit", job_size=(1, 3)) == 1
     assert ranks_used("slurm", env={"SLURM_CPUS_ON_NODE": "1"}) == 1
     step = {"SLURM_JOBID": "7", "SLURM_NODELIST": "localhost", "SLURM_STEP_NUM_TASKS": "1"}
-    assert ranks_used("step", env={**step, "SLURM_CPUS_ON_NODE": "2"}) == 2
+    assert ranks_used("step", env={**step, "SLURM_CPUS_ON_NODE": "2"}) == ranks_for_two_cores
 
 
 @needs_two_cores
-def test_the_users_mpi_settings_stand_and_work_goes_on_if_mpirun_cannot_start(echofield, tmp_path):
+def test_the_users_mpi_settings_stand_and_work_goes_on_if_mpirun_cannot_start(
+    echofield, tmp_path, ranks_for_two_cores
+):
+    if ranks_for_two_cores == 1:
+        pytest.skip("this build uses threads, and starts no mpirun")
     command = ("simulate", box_job(tmp_path, *ONE_SHARD), "-o", tmp_path / "out")
     result = echofield(*command, env={"OMPI_MCA_btl": "absent"}, timeout=120)
     assert "absent" in result.stderr
@@ -158,7 +169,7 @@ def test_a_write_that_fails_ends_all_ranks(echofield, tmp_path, size, ranks):
 @needs_two_cores
 @both_ways
 @pytest.mark.parametrize("how", ["ctrl-c", "terminate", "kill"])
-def test_a_signal_ends_every_rank(echofield, tmp_path, size, how):
+def test_a_signal_ends_every_rank(echofield, tmp_path, size, how, ranks_for_two_cores):
     out = tmp_path / "out"
     number = {"ctrl-c": signal.SIGINT, "terminate": signal.SIGTERM, "kill": signal.SIGKILL}[how]
     job = box_job(tmp_path, *size, rays=10**8)
@@ -167,7 +178,7 @@ def test_a_signal_ends_every_rank(echofield, tmp_path, size, how):
         "simulate", job, "-o", out, wrapper=["env", "--default-signal"]
     ) as process:
         try:
-            wait_for(lambda: (out / "shards").exists() and len(living(out)) > 1)
+            wait_for(lambda: (out / "shards").exists() and len(living(out)) >= ranks_for_two_cores)
             (os.killpg if how == "ctrl-c" else os.kill)(process.pid, number)
             assert process.wait(60) == -number
         finally:
