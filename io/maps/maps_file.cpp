@@ -39,7 +39,8 @@ void check_maps_destination(const std::filesystem::path& path) {
 }
 
 void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
-                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers) {
+                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers,
+                std::optional<sim::Beam> beam) {
   const learn::PixelGrid& grid = heatmap.grid;
   check_maps_destination(path);
   StagedFile staged(path);
@@ -52,6 +53,7 @@ void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap
   file.set_attribute("format_version", kMapsFormatVersion);
   file.set_attribute("version", std::string(program_version()));
   file.set_attribute("height_m", map.height_m);
+  if (beam) file.set_attribute("beam_azimuth_deg", beam->azimuth_deg);
   write("x", tabulate(grid.columns, [&](int column) { return grid.x_m(column); }), "m");
   write("y", tabulate(grid.rows, [&](int row) { return grid.y_m(row); }), "m");
   write("bands", tabulate(kReportedBands, band_centre_hz), "Hz");

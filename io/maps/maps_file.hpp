@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 
 #include "learn/heatmap/heatmap.hpp"
+#include "sim/measure/beam.hpp"
 
 namespace echofield::io {
 
@@ -14,6 +16,7 @@ inline constexpr int kMapsFormatVersion = 1;
 void check_maps_destination(const std::filesystem::path& path);
 
 void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
-                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers);
+                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers,
+                std::optional<sim::Beam> beam);
 
 }  // namespace echofield::io

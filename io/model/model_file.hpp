@@ -3,17 +3,12 @@
 #include <filesystem>
 #include <span>
 
+#include "io/model/header.hpp"
 #include "learn/heatmap/model.hpp"
 
 namespace echofield::io {
 
-/// docs/heatmaps.md describes the format.
-inline constexpr int kModelFormatVersion = 1;
-
-/// Throws InputError unless a model can be written there. It may replace another model, and no
-/// other kind of file.
-void check_model_destination(const std::filesystem::path& path);
-
+/// docs/heatmaps.md describes the format. See check_model_destination.
 void write_model(const std::filesystem::path& path, const learn::HeatmapModel& model);
 
 /// Throws InputError unless the file is a whole heatmap model that this version understands.

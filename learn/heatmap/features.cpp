@@ -189,7 +189,32 @@ void write_scene(const FloorMap& map, const SourceView& view, std::span<const Re
   out.finish();
 }
 
+/// Which way the beam points, how it lies to the source, and what it changes in the sketch.
+void write_pose(const FloorMap& map, const SourceView& view, int pixel, const Fit& fit,
+                Writer out) {
+  const Vec3d axis = view.beam.value().axis();
+  const Vec3d way = view.source - map.centre(pixel);
+  const auto facing = static_cast<float>(dot(axis, way) / (norm(way) + kPixelM));
+  Figures change = fitted(view.sketch.aimed[pixel], fit);
+  add_scaled(change, fitted(view.sketch.pooled[pixel], fit), -1);
+  std::array<float, kQuantities.size()> mean_change{};
+  for (int c = 0; c < kMapChannels; ++c)
+    mean_change[c / kReportedBands] += 2 * change[c] / kReportedBands;
+  out << static_cast<float>(axis.x) << static_cast<float>(axis.y) << facing
+      << (view.pixels[pixel].in_sight ? facing : 0) << mean_change;
+  out.finish();
+}
+
 }  // namespace
+
+void Features::write(int pixel, const Layout& layout, float* out) const {
+  out = std::ranges::copy(pixels[pixel], out).out;
+  if (pose.empty()) return;
+  std::ranges::copy(pose[pixel], out);
+  if (layout.flip_columns) out[0] = -out[0];
+  if (layout.flip_rows) out[1] = -out[1];
+  if (layout.transpose) std::swap(out[0], out[1]);
+}
 
 Reference place_reference(const FloorMap& map, const sim::Geometry& geometry,
                           const SourceView& view, Vec3d position, const ReferenceSound& sound) {
@@ -213,7 +238,8 @@ float denormalised(int channel, float value) {
 }
 
 Features make_features(const FloorMap& map, const SourceView& view,
-                       std::span<const Reference> references, Heights heights) {
+                       std::span<const Reference> references, Heights heights,
+                       Directional directional) {
   if (references.empty() || references.size() > kMaxReferences) {
     throw std::logic_error("the number of references is out of range");
   }
@@ -224,13 +250,17 @@ Features make_features(const FloorMap& map, const SourceView& view,
 
   Features features;
   features.pixels.resize(map.grid.size());
+  const bool posed = directional == Directional::with_pose;
+  if (posed && !view.beam) throw std::logic_error("a pose needs a beam");
+  if (posed) features.pose.resize(map.grid.size());
+  const std::vector<Sketched>& sketched = posed ? view.sketch.aimed : view.sketch.pooled;
   for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
     features.pixels[pixel].back() = map.wall[pixel];
     if (!map.inside[pixel]) continue;
     const Exposure& exposure = view.pixels[pixel];
     const float source_m = min(exposure.geodesic_m, exposure.straight_m + kLongestDetourM);
     Writer out(features.pixels[pixel]);
-    write_references(map, pixel, references, prepared, fitted(view.sketch.pooled[pixel], fit), out);
+    write_references(map, pixel, references, prepared, fitted(sketched[pixel], fit), out);
     out << exposure_features(exposure) << min(source_m, 40.0F) / 5 - 1
         << 2 / (1 + source_m * source_m) << log_distance(min(exposure.wall_m, 2.0F)) + 1
         << height_feature(map.room_height_m[pixel], heights)
@@ -238,6 +268,7 @@ Features make_features(const FloorMap& map, const SourceView& view,
         << static_cast<float>(std::log(references.size())) << 1.0F
         << static_cast<float>(map.wall[pixel]);
     out.finish();
+    if (posed) write_pose(map, view, pixel, fit, Writer(features.pose[pixel]));
   }
   write_scene(map, view, references, prepared, fit, heights, Writer(features.scene));
   return features;

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "learn/heatmap/directional.hpp"
 #include "learn/heatmap/reference.hpp"
 #include "learn/heatmap/source_view.hpp"
 
@@ -30,22 +31,31 @@ float denormalised(int channel, float value);
 
 inline constexpr int kPixelFeatures = 80;
 inline constexpr int kSceneFeatures = 99;
+inline constexpr int kPoseFeatures = 8;
 
-/// The same size for any number of references. No feature has a direction, so flipping the plan
-/// only moves pixels.
+struct Layout;
+
+/// The same size for any number of references. Only the pose has a direction: for the rest,
+/// flipping the plan only moves pixels.
 struct Features {
   /// The first kMapChannels of a pixel are the sketch's normalised figures, corrected by how the
   /// nearer references differ from it. The network's output is added to them.
   std::vector<std::array<float, kPixelFeatures>> pixels;
   std::array<float, kSceneFeatures> scene{};
+  /// By pixel, or empty. The first two are the beam's axis along the grid's columns and rows.
+  std::vector<std::array<float, kPoseFeatures>> pose;
+
+  /// Writes a pixel's features and then its pose, as they are in an image of this layout.
+  void write(int pixel, const Layout& layout, float* out) const;
 };
 
 /// A drawn plan has no ceiling heights, so models also learn to do without.
 enum class Heights { known, unknown };
 
-/// Takes 1 to kMaxReferences references, in any order.
+/// Takes 1 to kMaxReferences references, in any order. With a pose the view needs a beam.
 Features make_features(const FloorMap& map, const SourceView& view,
-                       std::span<const Reference> references, Heights heights);
+                       std::span<const Reference> references, Heights heights,
+                       Directional directional = Directional::no);
 
 /// How a grid lies on the network's image: flipped, then transposed, then shifted. Pixels that fall
 /// outside the image are cut off.

@@ -17,23 +17,22 @@ Heatmap HeatmapPredictor::predict(const FloorMap& map, const SourceView& view,
                                   std::span<const Reference> references, Heights heights) {
   constexpr int kMirrorImages = 4;
   const PixelGrid& grid = map.grid;
-  const Features features = make_features(map, view, references, heights);
+  const Features features = make_features(map, view, references, heights, unet_.directional);
+  const int channels = unet_.pixels.channels;
   unet_.network.value(unet_.scene).assign({1, 1, 1, kSceneFeatures}, features.scene);
 
   // As in training, the longer side runs along the image's rows.
   Layout layout{.rows = min(grid.rows, grid.columns),
                 .columns = max(grid.rows, grid.columns),
                 .transpose = grid.rows > grid.columns};
-  std::vector<float> image(features.pixels.size() * kPixelFeatures);
+  std::vector<float> image(features.pixels.size() * channels);
   std::vector<Figures> changes(grid.size());
   for (int mirror = 0; mirror < kMirrorImages; ++mirror) {
     layout.flip_rows = mirror % 2 == 1;
     layout.flip_columns = mirror / 2 == 1;
-    layout.for_each(grid, [&](int pixel, int at) {
-      std::ranges::copy(features.pixels[pixel], &image[at * kPixelFeatures]);
-    });
-    unet_.network.value(unet_.pixels)
-        .assign({1, layout.rows, layout.columns, kPixelFeatures}, image);
+    layout.for_each(
+        grid, [&](int pixel, int at) { features.write(pixel, layout, &image[at * channels]); });
+    unet_.network.value(unet_.pixels).assign({1, layout.rows, layout.columns, channels}, image);
     const std::vector<float> output = unet_.network.forward(*backend_).to_host();
     layout.for_each(grid, [&](int pixel, int at) {
       for (int c = 0; c < kMapChannels; ++c) {

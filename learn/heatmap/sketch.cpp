@@ -60,22 +60,30 @@ std::vector<int> listening_pixels(const FloorMap& map, Vec3d source) {
   return pixels;
 }
 
-std::vector<sim::Parameters> trace(sim::Scene scene, std::int64_t rays) {
+/// By receiver.
+struct Heard {
+  std::vector<sim::Parameters> all_round, through_beam;
+};
+
+Heard trace(sim::Scene scene, std::int64_t rays, std::optional<sim::Beam> beam) {
   // The shortest response, so that tracing ends as soon as the parameters are known.
   const sim::Settings settings{.air = {.absorption = false},
                                .solver = {.rays = rays, .image_order = 3},
                                .response = {.seconds = 0.001}};
   const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   const std::int64_t count = std::ssize(shared->receivers);
-  sim::Tracer tracer(settings, sim::Directions::left_out);
-  std::vector<sim::Parameters> parameters;
+  sim::Tracer tracer(settings, beam ? sim::Directions::kept : sim::Directions::left_out);
+  Heard heard;
   for (std::int64_t first = 0; first < count; first += sim::kMaxUnitReceivers) {
     const sim::Unit unit{
         shared, 0, 0, first,
         static_cast<int>(min<std::int64_t>(count - first, sim::kMaxUnitReceivers))};
-    std::ranges::copy(tracer.trace({&unit, 1}).parameters, std::back_inserter(parameters));
+    const sim::Traced traced = tracer.trace({&unit, 1});
+    std::ranges::copy(traced.parameters, std::back_inserter(heard.all_round));
+    if (!beam) continue;
+    std::ranges::copy(beam->measure(traced.echograms), std::back_inserter(heard.through_beam));
   }
-  return parameters;
+  return heard;
 }
 
 /// Replaces those of `sketched` that `figures` defines.
@@ -111,7 +119,7 @@ float Sketched::place_of(float t30, float edt) const {
 }
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                   std::int64_t rays) {
+                   std::int64_t rays, std::optional<sim::Beam> beam) {
   const OwnFrame frame(geometry, source);
   const auto own = [&](Vec3d point) { return frame(geometry.local(geometry.off_surfaces(point))); };
   std::vector<int> pixels = listening_pixels(map, source);
@@ -124,17 +132,24 @@ Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d sou
   std::vector<Vec3d> receivers;
   for (const int pixel : pixels)
     scene.receivers.push_back(own(receivers.emplace_back(map.centre(pixel))));
-  const std::vector<sim::Parameters> parameters = trace(std::move(scene), rays);
-  const Heatmap pooled = grown_by_a_pixel(
-      map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));
+  if (beam) beam = sim::Beam::along(frame(beam->axis()));
+  const Heard heard = trace(std::move(scene), rays, beam);
+  const auto pooled_over = [&](std::vector<Sketched> sketched,
+                               std::span<const sim::Parameters> parameters) {
+    const Heatmap pooled = grown_by_a_pixel(
+        map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));
+    for (int pixel = 0; pixel < map.grid.size(); ++pixel)
+      overwrite(sketched[pixel], pooled.pixels[pixel]);
+    return sketched;
+  };
 
   // Where no sound comes, as in a room with its door shut, the figures stay the typical ones.
-  Sketch sketch{{}, std::vector<Sketched>(map.grid.size())};
-  for (int pixel = 0; pixel < map.grid.size(); ++pixel)
-    overwrite(sketch.pooled[pixel], pooled.pixels[pixel]);
+  Sketch sketch;
+  sketch.pooled = pooled_over(std::vector<Sketched>(map.grid.size()), heard.all_round);
+  if (beam) sketch.aimed = pooled_over(sketch.pooled, heard.through_beam);
   sketch.centres = sketch.pooled;
   for (std::size_t i = 0; i < pixels.size(); ++i)
-    overwrite(sketch.centres[pixels[i]], figures_of(parameters[i]));
+    overwrite(sketch.centres[pixels[i]], figures_of(heard.all_round[i]));
   return sketch;
 }
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "learn/heatmap/heatmap.hpp"
+#include "sim/measure/beam.hpp"
 
 namespace echofield::learn {
 
@@ -26,9 +28,10 @@ struct Sketched {
 struct Sketch {
   std::vector<Sketched> centres;  ///< by pixel, as a microphone there would have it
   std::vector<Sketched> pooled;   ///< by pixel, as a heatmap would
+  std::vector<Sketched> aimed;    ///< likewise through a beam; empty without one
 };
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                   std::int64_t rays);
+                   std::int64_t rays, std::optional<sim::Beam> beam = {});
 
 }  // namespace echofield::learn

@@ -101,10 +101,10 @@ void add_bounces(const FloorMap& map, SourceView& view) {
 }  // namespace
 
 SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                       std::int64_t sketch_rays) {
+                       std::int64_t sketch_rays, std::optional<sim::Beam> beam) {
   SourceView view{source, anchor_pixel(map, geometry, source),
                   std::vector<Exposure>(map.grid.size()),
-                  sketch_room(map, geometry, source, sketch_rays)};
+                  sketch_room(map, geometry, source, sketch_rays, beam), beam};
   add_distances(map, geometry, view);
   add_bounces(map, view);
   return view;

@@ -27,12 +27,14 @@ struct SourceView {
   int source_pixel = 0;
   std::vector<Exposure> pixels;  ///< meaningful where the map is inside
   Sketch sketch;
+  std::optional<sim::Beam> beam{};  ///< through which the maps are heard
 };
 
 /// Enough for thousands of sources to be sketched in a minute or two.
 inline constexpr std::int64_t kQuickSketchRays = 3000;
 
 SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                       std::int64_t sketch_rays = kQuickSketchRays);
+                       std::int64_t sketch_rays = kQuickSketchRays,
+                       std::optional<sim::Beam> beam = {});
 
 }  // namespace echofield::learn

@@ -85,12 +85,14 @@ void HeatmapTask::fill(Order order, int sample) {
   const std::vector<Reference> references = draw_references(example.references, count, random);
   const Heights heights =
       random.uniform() < kUnknownHeightsShare ? Heights::unknown : Heights::known;
-  const Features features = make_features(*example.map, example.view, references, heights);
+  const Features features =
+      make_features(*example.map, example.view, references, heights, unet_.directional);
   std::ranges::copy(features.scene, scene.begin());
 
   double labelled = 0;
-  draw_layout(grid, schedule_.image(order.step), random).for_each(grid, [&](int pixel, int at) {
-    std::ranges::copy(features.pixels[pixel], &pixels[at * kPixelFeatures]);
+  const Layout layout = draw_layout(grid, schedule_.image(order.step), random);
+  layout.for_each(grid, [&](int pixel, int at) {
+    features.write(pixel, layout, &pixels[at * unet_.pixels.channels]);
     if (!example.map->inside[pixel]) return;
     const float weight = lesson.is_grown[pixel] ? kGrownWeight : 1;
     int defined = 0;
@@ -113,7 +115,7 @@ void HeatmapTask::prepare(Order order) {
   prepared_ = {};
   ordered_ = order;
   const ImageSize image = schedule_.image(order.step);
-  const Shape inputs{order.slots.count, image.rows, image.columns, kPixelFeatures};
+  const Shape inputs{order.slots.count, image.rows, image.columns, unet_.pixels.channels};
   pixels_.begin(inputs);
   scenes_.begin({order.slots.count, 1, 1, kSceneFeatures});
   targets_.begin(inputs.with_channels(kMapChannels));

@@ -26,7 +26,10 @@ Node block(Network& net, const std::string& name, Node input, Node context, int 
 }  // namespace
 
 UNet::UNet(const UNetShape& shape, Precision precision)
-    : pixels(network.add_input(kPixelFeatures)), scene(network.add_input(kSceneFeatures)) {
+    : directional(shape.directional),
+      pixels(network.add_input(kPixelFeatures +
+                               (directional == Directional::with_pose ? kPoseFeatures : 0))),
+      scene(network.add_input(kSceneFeatures)) {
   Network& net = network;
   Node context = activation(net, dense(net, "context.first", scene, shape.context_width));
   context =

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "learn/heatmap/directional.hpp"
 #include "learn/layers/network.hpp"
 
 namespace echofield::learn {
@@ -9,13 +10,15 @@ namespace echofield::learn {
 struct UNetShape {
   std::vector<int> widths{32, 48, 64, 64};  ///< channels at each level; each has half the pixels
   int context_width = 64;                   ///< of the code that modulates every block
+  Directional directional = Directional::no;
 };
 
 /// A fully convolutional U-Net of residual blocks, for images of any size. Nothing in it looks
 /// across the batch. It maps `Features` to a change of their first kMapChannels.
 struct UNet {
+  Directional directional;
   Network network;
-  Node pixels;  ///< input: samples × rows × columns × kPixelFeatures
+  Node pixels;  ///< input: samples × rows × columns × what Features::write writes
   Node scene;   ///< input: samples × 1 × 1 × kSceneFeatures
 
   /// Its parameters have no values yet. `precision` is that of the images within; the inputs, the

@@ -11,9 +11,10 @@ namespace echofield::learn::paper {
 inline constexpr int kSide = 128;
 inline constexpr int kArea = kSide * kSide;
 
-/// The paper's NoRir leaves out the last channel, the reference's spectrogram.
-enum class Inputs { all, no_rir };
-constexpr int channels_of(Inputs inputs) { return inputs == Inputs::all ? 5 : 4; }
+/// Each is the number of its channels. The paper's NoRir leaves out the reference's spectrogram,
+/// and its directional variant adds the pose.
+enum class Inputs { no_rir = 4, all = 5, with_pose = 6 };
+constexpr int channels_of(Inputs inputs) { return static_cast<int>(inputs); }
 
 /// The U-Net of residual blocks. Its output has kMapChannels, in fp32.
 struct ResNet {
@@ -21,9 +22,7 @@ struct ResNet {
   ResNet(const ResNet&) = delete;
   ResNet& operator=(const ResNet&) = delete;
 
-  Inputs inputs() const {
-    return image.channels == channels_of(Inputs::all) ? Inputs::all : Inputs::no_rir;
-  }
+  Inputs inputs() const { return static_cast<Inputs>(image.channels); }
 
   /// As PyTorch does by default: weights and biases uniform within 1 / √(a unit's weights),
   /// gains 1.

@@ -23,6 +23,14 @@ float mark(int centre, Step at) {
          profile[min(std::abs(at.columns - centre % kSide), 50)];
 }
 
+bool on_pose_line(int pixel, Pose pose, Vec3d axis) {
+  const int row = pixel / kSide;
+  const Vec3d offset{pixel % kSide - kMiddle, row - kMiddle, 0};
+  const Vec3d turned{pose.cosine * axis.x - pose.sine * axis.y,
+                     pose.sine * axis.x + pose.cosine * axis.y, 0};
+  return dot(offset, turned) >= 0 && norm(offset) < kMiddle && norm(cross(offset, turned)) <= 0.5;
+}
+
 }  // namespace
 
 Pose Pose::drawn(const Plan& plan, Random& random) {
@@ -52,6 +60,7 @@ Step Pose::origin(int pixel) const {
 
 void write_image(const Sample& sample, Pose pose, Inputs inputs, std::span<float> image) {
   const Plan& plan = sample.plan;
+  const Vec3d axis = sample.beam.value_or(sim::Beam{}).axis();
   const int source = plan.pixel(sample.source);
   const int receiver = plan.pixel(sample.receiver);
   for (int pixel = 0; pixel < kArea; ++pixel) {
@@ -62,9 +71,9 @@ void write_image(const Sample& sample, Pose pose, Inputs inputs, std::span<float
     values[1] = in_image(at) && plan.mask[from] ? 1 : 0;
     values[2] = mark(source, at);
     values[3] = mark(receiver, at);
-    if (inputs == Inputs::all) {
-      values[4] = sample.spectrogram.empty() ? -1 : sample.spectrogram[pixel];
-    }
+    if (inputs == Inputs::no_rir) continue;
+    values[4] = sample.spectrogram.empty() ? -1 : sample.spectrogram[pixel];
+    if (inputs == Inputs::with_pose) values[5] = on_pose_line(pixel, pose, axis) ? 1 : 0;
   }
 }
 

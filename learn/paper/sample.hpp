@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "learn/paper/plan.hpp"
+#include "sim/measure/beam.hpp"
 
 namespace echofield::learn::paper {
 
@@ -12,6 +14,7 @@ struct Sample {
   Plan plan;
   Vec3d source, receiver;
   std::vector<float> spectrogram;  ///< if there is none, its channel shows silence
+  std::optional<sim::Beam> beam{};
 };
 
 /// How a plan lies in the image: turned about the middle, then shifted.
@@ -27,7 +30,8 @@ struct Pose {
   Step origin(int pixel) const;
 };
 
-/// Fills kArea pixels with walls, mask, source, receiver and spectrogram. The last does not move.
+/// Fills kArea pixels with walls, mask, source, receiver, spectrogram and pose. The spectrogram
+/// does not move. The pose is a line from the middle along the beam, which turns but never shifts.
 void write_image(const Sample& sample, Pose pose, Inputs inputs, std::span<float> image);
 
 /// Fills kArea pixels of each. Weights are 1 where a label is defined, and else both are 0. Returns

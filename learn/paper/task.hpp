@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "learn/heatmap/directional.hpp"
 #include "learn/paper/sample.hpp"
 #include "learn/train/trainer.hpp"
 
@@ -57,6 +58,7 @@ struct Model {
   std::vector<NamedArray> weights;                ///< see ResNet::to_host
   std::vector<std::uint64_t> trained_geometries;  ///< their `geometry_fingerprint`s, ascending
   std::string training;                           ///< how it was made, as TOML
+  Directional directional = Directional::no;
 };
 
 }  // namespace echofield::learn::paper

@@ -38,6 +38,12 @@ struct StoredPath {
   std::int16_t direction[3];  ///< towards where the sound comes from, in kUnit
   std::uint16_t reflections;
   Levels levels;
+
+  /// `direction` as a unit vector.
+  ECHOFIELD_KERNEL Vec3f from() const {
+    return normalized(Vec3f{static_cast<float>(direction[0]) + 1e-6F,
+                            static_cast<float>(direction[1]), static_cast<float>(direction[2])});
+  }
 };
 
 /// For each pair of bands, each cell's amplitude, where the strongest is 255; all 0 if none is

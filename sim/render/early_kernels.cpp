@@ -52,9 +52,7 @@ struct PulseMaker {
       pulse.steps.set(band, step);
       if (step != 0) pulse.reach = max(pulse.reach, filters.filter[band].reach);
     }
-    pulse.direction = normalized(Vec3f{static_cast<float>(path.direction[0]) + 1e-6F,
-                                       static_cast<float>(path.direction[1]),
-                                       static_cast<float>(path.direction[2])});
+    pulse.direction = path.from();
     pulse.sample = static_cast<std::int32_t>(delay);
     pulse.fraction = static_cast<float>(delay - pulse.sample);
   }

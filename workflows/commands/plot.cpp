@@ -29,6 +29,7 @@ void check_kind(const Arguments& arguments) {
     if (arguments.has(option) && !allowed) throw InputError("--" + option + " needs " + needs);
   };
   allow("model", kind == "maps", "--kind maps");
+  allow("beam", kind == "maps", "--kind maps");
   allow("band", kind == "maps", "--kind maps");
   allow("source", kind != "plan", "--kind maps or response");
   allow("receiver", kind == "response" || arguments.has("model"), "--kind response, or --model");
@@ -63,6 +64,10 @@ void run(const Call& call) {
   const io::Dataset dataset(arguments.text("DIR"));
   std::unique_ptr<Estimator> model;
   if (arguments.has("model")) model = load_estimator(arguments.text("model"));
+  const std::optional<double> azimuth_deg = arguments.optional_number("beam", -360, 360);
+  std::optional<sim::Beam> beam;
+  if (azimuth_deg) beam = sim::Beam{*azimuth_deg};
+  if (model) beam = beam_for(model->directional(), arguments.text("model"), azimuth_deg);
   std::int64_t scene = first_or(picks(arguments, "scene", dataset.scene_count()), 0);
   if (model && !arguments.has("scene")) scene = first_unseen_scene(*model, dataset).value_or(0);
   const io::SceneEntry& entry = dataset.entry(scene);
@@ -74,9 +79,9 @@ void run(const Call& call) {
   } else if (kind == "response") {
     plot_response(dataset, scene, source, first_or(receivers, 0), output);
   } else if (model) {
-    plot_prediction(*model, dataset, scene, source, receivers, band, output);
+    plot_prediction(*model, dataset, scene, source, receivers, band, beam, output);
   } else {
-    plot_heatmaps(dataset, scene, source, band, output);
+    plot_heatmaps(dataset, scene, source, band, beam, output);
   }
   fmt::print("{}\n", output);
 }
@@ -97,7 +102,8 @@ const Registration registration({
          {"source", "N", "(default: 0)"},
          {"receiver", "N", "the response to draw; with --model a reference, and may be repeated",
           Times::any},
-         {"band", "HZ", "the maps' octave (default: 1000)"}},
+         {"band", "HZ", "the maps' octave (default: 1000)"},
+         {"beam", "DEGREES", "maps as a beam with this azimuth hears them"}},
     .run = run,
 });
 

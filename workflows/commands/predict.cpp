@@ -11,6 +11,7 @@
 #include "io/sound/sound.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/evaluation.hpp"
+#include "workflows/heatmap/plots.hpp"
 #include "workflows/heatmap/prediction.hpp"
 #include "workflows/heatmap/shipped.hpp"
 #include "workflows/program/command.hpp"
@@ -55,18 +56,18 @@ Room read_room(const Arguments& arguments, Vec3d source) {
 
 void write_results(const std::filesystem::path& folder, const std::string& format,
                    const Prediction& prediction, const sim::Mesh& mesh, Vec3d source,
-                   const std::vector<Vec3d>& receivers) {
+                   const std::vector<Vec3d>& receivers, std::optional<sim::Beam> beam) {
   const learn::FloorMap& map = prediction.map;
-  io::write_maps(folder / "maps.h5", prediction.heatmap, map, source, receivers);
+  io::write_maps(folder / "maps.h5", prediction.heatmap, map, source, receivers, beam);
   fmt::print("{}\n", (folder / "maps.h5").string());
   io::Plan plan(map, mesh);
   plan.sources = {source};
   plan.references = receivers;
   for (int band = 0; band < kReportedBands; ++band) {
-    const double hz = band_centre_hz(band);
-    const auto path = folder / fmt::format("maps-{:g}hz.{}", hz, format);
-    io::draw_heatmaps(path, fmt::format("{:g} Hz, at z = {:.2f} m", hz, map.height_m), plan,
-                      std::array{io::NamedHeatmap{"predicted", prediction.heatmap}}, band);
+    const auto path = folder / fmt::format("maps-{:g}hz.{}", band_centre_hz(band), format);
+    io::draw_heatmaps(path,
+                      fmt::format("{}, at z = {:.2f} m", band_title(band, beam), map.height_m),
+                      plan, std::array{io::NamedHeatmap{"predicted", prediction.heatmap}}, band);
     fmt::print("{}\n", path.string());
   }
 }
@@ -84,8 +85,7 @@ void run(const Call& call) {
   if (format != "png" && format != "pdf" && format != "svg") {
     throw InputError(fmt::format("--pictures is \"{}\"; it must be png, pdf or svg", format));
   }
-  std::optional<double> height_m;
-  if (arguments.has("height")) height_m = arguments.number("height", -1e6, 1e6);
+  const std::optional<double> height_m = arguments.optional_number("height", -1e6, 1e6);
   const std::filesystem::path folder = arguments.text("output");
   io::check_maps_destination(folder / "maps.h5");
 
@@ -95,6 +95,8 @@ void run(const Call& call) {
         arguments.text("model")));
   }
   const learn::HeatmapModel model = load_model(arguments.text("model"));
+  const std::optional<sim::Beam> beam = beam_for(model.shape.directional, arguments.text("model"),
+                                                 arguments.optional_number("beam", -360, 360));
   check_reference_count(model, files.size());
   const auto [room_file, mesh, heights] = read_room(arguments, source);
   std::vector<Recording> recordings;
@@ -103,7 +105,7 @@ void run(const Call& call) {
   }
   call.show_device();
   const Prediction prediction =
-      predict_heatmaps(model, mesh, room_file, source, recordings, height_m, heights);
+      predict_heatmaps(model, mesh, room_file, source, recordings, height_m, heights, beam);
   for (std::size_t i = 0; i < files.size(); ++i) {
     const int borrowed = prediction.references[i].sound.borrowed;
     if (borrowed == 0) continue;
@@ -120,7 +122,7 @@ void run(const Call& call) {
         "train one on rooms like this before relying on the maps\n",
         side_m, model.longest_side_m);
   }
-  write_results(folder, format, prediction, mesh, source, receivers);
+  write_results(folder, format, prediction, mesh, source, receivers, beam);
 }
 
 const Registration registration({
@@ -141,6 +143,7 @@ const Registration registration({
          {"receiver", "X,Y,Z", "where it was recorded", Times::at_least_once},
          {"output,o", "DIR", "gets maps.h5 and a picture for each octave", Times::once},
          {"height", "Z", "of the maps (default: the receiver's, within 1 to 1.8 m of the floor)"},
+         {"beam", "DEGREES", "for a directional model: the azimuth that is listened to"},
          {"units", "m|cm|mm|in|ft", "of the mesh", Times::at_most_once, "m"},
          {"up", "z|y", "the mesh's upward axis", Times::at_most_once, "z"},
          {"pictures", "png|pdf|svg", "their format", Times::at_most_once, "png"},

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <optional>
 
 #include "io/model/model_file.hpp"
 #include "sim/core/error.hpp"
+#include "workflows/heatmap/microphone.hpp"
 #include "workflows/heatmap/paper_training.hpp"
 #include "workflows/heatmap/training.hpp"
 #include "workflows/program/command.hpp"
@@ -15,6 +17,13 @@ namespace echofield::workflows {
 namespace {
 
 constexpr HeatmapTraining kDefaults;
+
+learn::Directional directional_of(const Arguments& arguments) {
+  using enum learn::Directional;
+  if (arguments.has("directional")) return arguments.has("no-pose") ? without_pose : with_pose;
+  if (arguments.has("no-pose")) throw InputError("--no-pose needs --directional");
+  return no;
+}
 
 /// Nothing for the default preset.
 std::optional<PaperOptions> paper_options_of(const Arguments& arguments) {
@@ -30,6 +39,10 @@ std::optional<PaperOptions> paper_options_of(const Arguments& arguments) {
   }
   PaperOptions options;
   if (arguments.has("no-rir")) options.inputs = learn::paper::Inputs::no_rir;
+  if (directional_of(arguments) == learn::Directional::with_pose) {
+    if (arguments.has("no-rir")) throw InputError("--no-rir with --directional needs --no-pose");
+    options.inputs = learn::paper::Inputs::with_pose;
+  }
   if (arguments.has("minutes")) options.minutes = arguments.number("minutes", 1e-6, 1e7);
   if (arguments.has("validate-every")) {
     options.validate_every = arguments.integer("validate-every", 1, 1'000'000'000);
@@ -51,7 +64,8 @@ HeatmapTraining training_of(const Arguments& arguments, bool is_paper) {
           .patience = arguments.has("patience")
                           ? static_cast<int>(arguments.integer("patience", 0, 1000))
                           : usual_patience,
-          .precision = learn::precision_named(arguments.text("precision"))};
+          .precision = learn::precision_named(arguments.text("precision")),
+          .directional = directional_of(arguments)};
 }
 
 void report(const TrainingFiles& files, const Corpus& corpus, const TrainingSummary& summary,
@@ -86,6 +100,8 @@ void run(const Call& call) {
     for (const std::string& folder : arguments.texts("DIR")) datasets.emplace_back(folder);
   });
   check_trainable(datasets, training.split);
+  if (training.directional != learn::Directional::no)
+    std::ranges::for_each(datasets, require_directions);
   ranks.on_root([&] {
     io::check_model_destination(files.model);
     io::check_model_destination(files.checkpoint());
@@ -141,6 +157,8 @@ const Registration registration({
                    kDefaults.patience, learn::paper::kPatience),
          with_default("precision", "fp32|bf16", "of the convolutions; the model is fp32 either way",
                       learn::name_of(kDefaults.precision)),
+         {"directional", "", "learn the maps of a beam that points in any direction"},
+         {"no-pose", "", "directional: do not tell the model where the beam points"},
          {"minutes", "M", "paper: stop after this long, if the steps have not ended"},
          {"validate-every", "N", "paper: steps (default: a tenth of all, within 100 to 1000)"},
          {"no-rir", "", "paper: leave out the reference's spectrogram"},

@@ -20,10 +20,10 @@ std::vector<std::int64_t> draw_sorted(std::int64_t count, std::int64_t limit, Ra
   return {drawn.begin(), drawn.end()};
 }
 
-void add_pressure(const io::Dataset& dataset, std::int64_t row, std::vector<float>& sum) {
-  const io::Waveform waveform = dataset.waveform(row);
-  if (std::ssize(sum) < waveform.length) sum.resize(waveform.length);
-  for (std::int64_t i = 0; i < waveform.length; ++i) sum[i] += waveform.samples[i];
+void add_signal(const Microphone& microphone, std::int64_t row, std::vector<float>& sum) {
+  const std::vector<float> signal = microphone.signal(row);
+  if (sum.size() < signal.size()) sum.resize(signal.size());
+  for (std::size_t i = 0; i < signal.size(); ++i) sum[i] += signal[i];
 }
 
 /// No figure depends on the level, so a sum serves for the mean.
@@ -36,7 +36,7 @@ std::optional<learn::Figures> figures_of_sum(const io::Dataset& dataset,
 
 }  // namespace
 
-std::optional<learn::Figures> average_rir(const io::Dataset& dataset,
+std::optional<learn::Figures> average_rir(const io::Dataset& dataset, const Microphone& microphone,
                                           std::span<const std::int64_t> scenes,
                                           const Ranks& ranks) {
   // Sums are taken in fixed parts, so that their rounding does not depend on the ranks.
@@ -55,7 +55,7 @@ std::optional<learn::Figures> average_rir(const io::Dataset& dataset,
       std::vector<float> sum;
       for (auto i = drawn.size() * part / kParts; i < drawn.size() * (part + 1) / kParts; ++i) {
         const auto at = std::ranges::upper_bound(starts, drawn[i]) - starts.begin() - 1;
-        add_pressure(dataset, dataset.rows(scenes[at]).first + drawn[i] - starts[at], sum);
+        add_signal(microphone, dataset.rows(scenes[at]).first + drawn[i] - starts[at], sum);
       }
       sum.resize(longest);
       mine.insert(mine.end(), sum.begin(), sum.end());
@@ -68,12 +68,13 @@ std::optional<learn::Figures> average_rir(const io::Dataset& dataset,
   return figures_of_sum(dataset, sum);
 }
 
-std::optional<learn::Figures> scene_average_rir(const io::Dataset& dataset, std::int64_t scene) {
-  const io::RowRange rows = dataset.rows(scene);
-  const Random random = Random(dataset.settings().seed).stream('s').stream(scene);
+std::optional<learn::Figures> scene_average_rir(const io::Dataset& dataset,
+                                                const MappedScene& scene) {
+  const io::RowRange rows = dataset.rows(scene.index());
+  const Random random = Random(dataset.settings().seed).stream('s').stream(scene.index());
   std::vector<float> sum;
   for (const std::int64_t row : draw_sorted(kSceneRirs, rows.count, random)) {
-    add_pressure(dataset, rows.first + row, sum);
+    add_signal(scene.microphone(), rows.first + row, sum);
   }
   return figures_of_sum(dataset, sum);
 }
@@ -93,7 +94,8 @@ const learn::PixelGrid& Canvas::grid() const {
 
 std::vector<learn::Figures> Canvas::at_receivers(std::int64_t source) const {
   std::vector<learn::Figures> figures;
-  for (const sim::Parameters& row : dataset_.parameters(dataset_.rows(scene_.index(), source))) {
+  for (const sim::Parameters& row :
+       scene_.microphone().parameters(dataset_.rows(scene_.index(), source))) {
     figures.push_back(learn::figures_of(row));
   }
   return figures;

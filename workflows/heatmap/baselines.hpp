@@ -14,11 +14,12 @@
 namespace echofield::workflows {
 
 /// The figures of the mean of 500 waveforms of these scenes. The ranks share the work.
-std::optional<learn::Figures> average_rir(const io::Dataset& dataset,
+std::optional<learn::Figures> average_rir(const io::Dataset& dataset, const Microphone& microphone,
                                           std::span<const std::int64_t> scenes, const Ranks& ranks);
 
 /// Likewise, of 100 waveforms of one scene.
-std::optional<learn::Figures> scene_average_rir(const io::Dataset& dataset, std::int64_t scene);
+std::optional<learn::Figures> scene_average_rir(const io::Dataset& dataset,
+                                                const MappedScene& scene);
 
 /// The pixels on which a scene is scored: its floor map's, or with `rim` the paper's.
 class Canvas {

@@ -5,6 +5,7 @@
 #include "io/model/paper_file.hpp"
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
+#include "sim/core/error.hpp"
 #include "workflows/heatmap/paper_estimator.hpp"
 #include "workflows/heatmap/shipped.hpp"
 
@@ -16,6 +17,7 @@ class DefaultEstimator final : public Estimator {
   explicit DefaultEstimator(learn::HeatmapModel model) : model_(std::move(model)) {}
 
   int max_references() const override { return model_.max_references; }
+  learn::Directional directional() const override { return model_.shape.directional; }
   bool trained_on(std::uint64_t geometry) const override { return model_.trained_on(geometry); }
 
   learn::Heatmap estimate(const Query& query) override {
@@ -38,6 +40,17 @@ class DefaultEstimator final : public Estimator {
 };
 
 }  // namespace
+
+std::optional<sim::Beam> beam_for(learn::Directional directional, const std::string& model_name,
+                                  std::optional<double> azimuth_deg) {
+  if (directional == learn::Directional::no) {
+    if (!azimuth_deg) return {};
+    throw InputError(model_name +
+                     ": the model is omnidirectional; --beam needs one trained with --directional");
+  }
+  if (azimuth_deg) return sim::Beam{*azimuth_deg};
+  throw InputError(model_name + ": the model is directional; give the beam's azimuth with --beam");
+}
 
 std::unique_ptr<Estimator> load_estimator(const std::string& name) {
   if (io::is_paper_model(name)) return paper_estimator(io::read_paper_model(name));

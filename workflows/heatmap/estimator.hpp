@@ -38,11 +38,17 @@ class Estimator {
   virtual ~Estimator() = default;
 
   virtual int max_references() const = 0;
+  /// Unless it is `no`, queries need a scene with a beam.
+  virtual learn::Directional directional() const = 0;
   /// Takes a learn::geometry_fingerprint.
   virtual bool trained_on(std::uint64_t geometry) const = 0;
   /// On the grid of `query.scene.map()`, and defined at every pixel inside.
   virtual learn::Heatmap estimate(const Query& query) = 0;
 };
+
+/// The beam at `azimuth_deg`. Throws InputError unless just the directional models have one.
+std::optional<sim::Beam> beam_for(learn::Directional directional, const std::string& model_name,
+                                  std::optional<double> azimuth_deg);
 
 /// Takes a model's name as the user typed it. Throws InputError.
 std::unique_ptr<Estimator> load_estimator(const std::string& name);

@@ -38,18 +38,25 @@ struct Contest {
   std::span<const std::unique_ptr<Estimator>> models;
   const io::Dataset& dataset;
   EvaluationSettings settings;
-  std::optional<learn::Figures> average;
+  /// Each scene is scored once through each: the table's beams, or one that is omnidirectional.
+  struct Hearing {
+    std::optional<sim::Beam> beam;
+    std::optional<learn::Figures> average;
+  };
+  std::vector<Hearing> hearings;
 };
 
 class SceneScorer {
  public:
-  SceneScorer(const Contest& contest, std::int64_t index, std::span<learn::Score> rows)
+  SceneScorer(const Contest& contest, const Contest::Hearing& hearing, std::int64_t index,
+              std::span<learn::Score> rows)
       : contest_(contest),
-        scene_(contest.dataset, index),
+        hearing_(hearing),
+        scene_(contest.dataset, index, hearing.beam),
         canvas_(contest.dataset, scene_, contest.settings.rim),
         random_(Random(contest.dataset.settings().seed).stream('e').stream(index)),
         others_(canvas_, scene_.scene().sources.size(), random_),
-        average_(scene_average_rir(contest.dataset, index)),
+        average_(scene_average_rir(contest.dataset, scene_)),
         rows_(rows) {}
 
   SampleCounts score() {
@@ -67,16 +74,29 @@ class SceneScorer {
     return score;
   }
 
+  /// What "input rir" paints: the references' own figures, as the scene's microphone hears them.
+  learn::Figures input_figures(const Query& query) const {
+    std::vector references(query.references.begin(), query.references.end());
+    const std::int64_t first_row = contest_.dataset.rows(scene_.index(), query.source).first;
+    for (std::size_t i = 0; hearing_.beam && i < references.size(); ++i) {
+      const std::vector<float> signal = scene_.microphone().signal(first_row + query.receivers[i]);
+      references[i].sound = learn::describe_reference(sim::analyze(signal, scene_.sample_rate()))
+                                .value_or(references[i].sound);
+    }
+    return learn::mean_figures(references);
+  }
+
   void score_source(std::int64_t source) {
     const auto count = static_cast<std::size_t>(contest_.settings.references);
     std::vector<std::int64_t> receivers;
     const learn::Example example = scene_.example(source, kSamplesPerSource * count, &receivers);
     if (!example.usable() || receivers.size() < count) return;
     ++counts_.sources;
-    const learn::Heatmap label = contest_.settings.rim ? canvas_.label(source) : example.truth;
-    const learn::Score average = constant_score(contest_.average, label);
+    const learn::Heatmap whole = contest_.settings.rim ? canvas_.label(source) : example.truth;
+    const learn::Heatmap label = hearing_.beam ? learn::table_two_part(whole) : whole;
+    const learn::Score average = constant_score(hearing_.average, label);
     const learn::Score scene_average = constant_score(average_, label);
-    const learn::Heatmap mean_map = others_.mean(source, label);
+    const learn::Heatmap mean_map = others_.mean(source, whole);
 
     for (std::size_t first = 0; first + count <= receivers.size(); first += count) {
       const Random random = random_.stream(source).stream(first);
@@ -87,7 +107,7 @@ class SceneScorer {
                         std::span(receivers).subspan(first, count),
                         Ablation::none,
                         random.stream('n')};
-      const learn::Figures input = learn::mean_figures(query.references);
+      const learn::Figures input = input_figures(query);
       ++counts_.samples;
       rows_[kAvgRir].add(average);
       rows_[kSceneAvgRir].add(scene_average);
@@ -112,14 +132,17 @@ class SceneScorer {
       rows_[row].add(canvas_.output(model.estimate(query), query.source), label);
     };
     score(kModel, *contest_.models[0], Ablation::none);
-    score(kNoRir, *contest_.models[0], Ablation::no_rir);
-    score(kFloormapNoise, *contest_.models[0], Ablation::floormap_noise);
+    if (!hearing_.beam) {
+      score(kNoRir, *contest_.models[0], Ablation::no_rir);
+      score(kFloormapNoise, *contest_.models[0], Ablation::floormap_noise);
+    }
     for (std::size_t i = 1; i < contest_.models.size(); ++i) {
       score(kTableRows + i - 1, *contest_.models[i], Ablation::none);
     }
   }
 
   const Contest& contest_;
+  const Contest::Hearing& hearing_;
   MappedScene scene_;
   Canvas canvas_;
   Random random_;
@@ -159,7 +182,11 @@ void score_round(const Contest& contest, std::span<const std::int64_t> scenes, c
   ranks.together([&] {
     for (std::int64_t i = ranks.rank(); i < std::ssize(scenes); i += ranks.size()) {
       scores.resize(scores.size() + row_count);
-      counts.push_back(SceneScorer(contest, scenes[i], std::span(scores).last(row_count)).score());
+      counts.emplace_back();
+      for (const Contest::Hearing& hearing : contest.hearings) {
+        counts.back() =
+            SceneScorer(contest, hearing, scenes[i], std::span(scores).last(row_count)).score();
+      }
       scored.push_back(scenes[i]);
       tick(std::min<std::int64_t>(i + ranks.size(), std::ssize(scenes)));
     }
@@ -187,11 +214,21 @@ HeatmapEvaluation evaluate_heatmaps(std::span<const std::unique_ptr<Estimator>> 
                                     const io::Dataset& dataset, EvaluationSettings settings,
                                     const Ranks& ranks, std::FILE* log) {
   require_responses(dataset);
+  if (settings.beams) require_directions(dataset);
   check_reference_count(*models.front(), settings.references);
   const std::vector<SceneOutline> outlines = outline_scenes(dataset, ranks);
   const std::vector<std::int64_t> unseen = unseen_scenes(models, dataset, outlines);
   Progress progress("scenes scored", std::ssize(unseen), log);
-  const Contest contest{models, dataset, settings, average_rir(dataset, unseen, ranks)};
+  Contest contest{models, dataset, settings, {}};
+  const auto hear = [&](std::optional<sim::Beam> beam) {
+    contest.hearings.push_back(
+        {beam, average_rir(dataset, Microphone(dataset, beam), unseen, ranks)});
+  };
+  if (settings.beams) {
+    std::ranges::for_each(learn::kTableBeams, hear);
+  } else {
+    hear({});
+  }
 
   HeatmapEvaluation total;
   total.settings = settings;

@@ -23,6 +23,7 @@ void check_reference_count(const Estimator& model, std::size_t count);
 struct EvaluationSettings {
   int references = 1;  ///< in each sample
   bool rim = false;    ///< score on the maps of learn::RimPainter
+  bool beams = false;  ///< score Table 2: C50 in learn::kTableBeams, without the ablations
 };
 
 /// The rows of Table 1 in "Scene-wide Acoustic Parameter Estimation". Further models follow them.

@@ -43,8 +43,14 @@ std::vector<SceneOutline> outline_scenes(const io::Dataset& dataset, const Ranks
   }));
 }
 
-MappedScene::MappedScene(const io::Dataset& dataset, std::int64_t index)
-    : dataset_(dataset), index_(index), scene_(dataset.scene(index)), geometry_(scene_.mesh) {
+MappedScene::MappedScene(const io::Dataset& dataset, std::int64_t index,
+                         std::optional<sim::Beam> beam)
+    : dataset_(dataset),
+      index_(index),
+      microphone_(dataset, beam),
+      omnidirectional_(dataset),
+      scene_(dataset.scene(index)),
+      geometry_(scene_.mesh) {
   map_ = std::make_shared<learn::FloorMap>(in_scene(dataset, index, [&] {
     return learn::make_floor_map(scene_.mesh, geometry_, learn::plan_height_m(scene_.receivers));
   }));
@@ -52,13 +58,11 @@ MappedScene::MappedScene(const io::Dataset& dataset, std::int64_t index)
 
 learn::Heatmap MappedScene::heatmap(std::int64_t source) const {
   return learn::pool_heatmap(*map_, geometry_, scene_.receivers,
-                             dataset_.parameters(dataset_.rows(index_, source)));
+                             microphone_.parameters(dataset_.rows(index_, source)));
 }
 
 std::vector<float> MappedScene::pressure(std::int64_t source, std::int64_t receiver) const {
-  io::Waveform waveform = dataset_.waveform(dataset_.rows(index_, source).first + receiver);
-  waveform.samples.resize(waveform.length);
-  return std::move(waveform.samples);
+  return omnidirectional_.signal(dataset_.rows(index_, source).first + receiver);
 }
 
 std::optional<learn::Reference> MappedScene::reference(const learn::SourceView& view,
@@ -73,8 +77,11 @@ std::optional<learn::Reference> MappedScene::reference(const learn::SourceView& 
 learn::Example MappedScene::example(std::int64_t source, std::size_t references,
                                     std::vector<std::int64_t>* receivers) const {
   constexpr std::size_t kTriesEach = 3;
-  learn::Example example{
-      map_, learn::view_source(*map_, geometry_, scene_.sources[source]), heatmap(source), {}};
+  learn::Example example{map_,
+                         learn::view_source(*map_, geometry_, scene_.sources[source],
+                                            learn::kQuickSketchRays, microphone_.beam()),
+                         heatmap(source),
+                         {}};
   Random random = Random(dataset_.settings().seed).stream(index_).stream(source).stream('r');
   for (const std::size_t receiver :
        learn::draw_distinct(kTriesEach * references, scene_.receivers.size(), random)) {

@@ -7,6 +7,7 @@
 
 #include "io/dataset/dataset.hpp"
 #include "learn/heatmap/example.hpp"
+#include "workflows/heatmap/microphone.hpp"
 #include "workflows/ranks/ranks.hpp"
 
 namespace echofield::workflows {
@@ -22,10 +23,11 @@ struct SceneOutline {
 /// Of every scene. The ranks share the reading.
 std::vector<SceneOutline> outline_scenes(const io::Dataset& dataset, const Ranks& ranks);
 
-/// A dataset's scene with its floor map, cut at the receivers' height.
+/// A dataset's scene with its floor map, cut at the receivers' height. With a beam, its heatmaps
+/// are that beam's; references are omnidirectional either way.
 class MappedScene {
  public:
-  MappedScene(const io::Dataset& dataset, std::int64_t index);
+  MappedScene(const io::Dataset& dataset, std::int64_t index, std::optional<sim::Beam> beam = {});
 
   std::int64_t index() const { return index_; }
   const sim::Scene& scene() const { return scene_; }
@@ -33,8 +35,10 @@ class MappedScene {
   const sim::Geometry& geometry() const { return geometry_; }
   int sample_rate() const { return dataset_.settings().response.sample_rate; }
 
+  const Microphone& microphone() const { return microphone_; }
+
   learn::Heatmap heatmap(std::int64_t source) const;
-  /// A receiver's waveform; of ambisonics, the first channel.
+  /// A receiver's omnidirectional waveform.
   std::vector<float> pressure(std::int64_t source, std::int64_t receiver) const;
   /// A receiver's waveform, analysed as a user's recording is; nothing if it gives no figures.
   std::optional<learn::Reference> reference(const learn::SourceView& view, std::int64_t source,
@@ -47,6 +51,7 @@ class MappedScene {
  private:
   const io::Dataset& dataset_;
   std::int64_t index_;
+  Microphone microphone_, omnidirectional_;
   sim::Scene scene_;
   sim::Geometry geometry_;
   std::shared_ptr<const learn::FloorMap> map_;

@@ -14,6 +14,7 @@ class PaperEstimator final : public Estimator {
   explicit PaperEstimator(paper::Model model) : model_(std::move(model)), net_(model_.inputs) {}
 
   int max_references() const override { return 1; }
+  learn::Directional directional() const override { return model_.directional; }
   bool trained_on(std::uint64_t geometry) const override {
     return std::ranges::binary_search(model_.trained_geometries, geometry);
   }
@@ -26,9 +27,12 @@ class PaperEstimator final : public Estimator {
     }
     const sim::Scene& scene = query.scene.scene();
     const learn::FloorMap& map = query.scene.map();
-    paper::Sample sample{
-        {scene.mesh, map.height_m}, scene.sources[query.source], query.references[0].position, {}};
-    if (model_.inputs == paper::Inputs::all && query.ablation != Ablation::no_rir) {
+    paper::Sample sample{{scene.mesh, map.height_m},
+                         scene.sources[query.source],
+                         query.references[0].position,
+                         {},
+                         query.view.beam};
+    if (model_.inputs != paper::Inputs::no_rir && query.ablation != Ablation::no_rir) {
       sample.spectrogram = paper::mel_spectrogram(query.pressure(0), query.scene.sample_rate());
     }
     if (query.ablation == Ablation::floormap_noise) paper::scatter_walls(sample.plan, query.random);

@@ -8,6 +8,7 @@
 #include "io/model/paper_file.hpp"
 #include "learn/paper/spectrogram.hpp"
 #include "sim/core/error.hpp"
+#include "workflows/heatmap/microphone.hpp"
 #include "workflows/heatmap/team.hpp"
 
 namespace echofield::workflows {
@@ -19,9 +20,11 @@ io::RowRange rows_of(const CorpusSource& source) {
   return source.dataset->rows(source.scene, source.number);
 }
 
-std::vector<learn::Figures> figures_of(const CorpusSource& source) {
+std::vector<learn::Figures> figures_of(const CorpusSource& source,
+                                       std::optional<sim::Beam> beam = {}) {
   std::vector<learn::Figures> figures;
-  for (const sim::Parameters& parameters : source.dataset->parameters(rows_of(source))) {
+  for (const sim::Parameters& parameters :
+       Microphone(*source.dataset, beam).parameters(rows_of(source))) {
     figures.push_back(learn::figures_of(parameters));
   }
   return figures;
@@ -34,42 +37,47 @@ bool has_labels(const CorpusSource& source) {
 }
 
 /// Its reference is at any of the source's receivers.
-paper::Lesson lesson_of(const CorpusSource& source, paper::Inputs inputs, Random random) {
+paper::Lesson lesson_of(const CorpusSource& source, paper::Inputs inputs,
+                        learn::Directional directional, Random random) {
   const io::Dataset& dataset = *source.dataset;
   const sim::Scene scene = dataset.scene(source.scene);
   const std::int64_t receiver = random.below(std::ssize(scene.receivers));
   paper::Sample sample{{scene.mesh, learn::plan_height_m(scene.receivers)},
                        scene.sources[source.number],
                        scene.receivers[receiver],
-                       {}};
-  if (inputs == paper::Inputs::all) {
-    const io::Waveform waveform = dataset.waveform(rows_of(source).first + receiver);
-    sample.spectrogram = paper::mel_spectrogram(std::span(waveform.samples).first(waveform.length),
-                                                dataset.settings().response.sample_rate);
+                       {},
+                       draw_beam(directional, random.stream('b'))};
+  if (inputs != paper::Inputs::no_rir) {
+    sample.spectrogram =
+        paper::mel_spectrogram(Microphone(dataset).signal(rows_of(source).first + receiver),
+                               dataset.settings().response.sample_rate);
   }
   std::vector<learn::Figures> labels =
-      paper::labels(sample.plan, scene.receivers, figures_of(source));
+      paper::labels(sample.plan, scene.receivers, figures_of(source, sample.beam));
   return {std::move(sample), std::move(labels)};
 }
 
 /// Every pair of a source and a receiver is as likely as any other.
-paper::PaperTask::Draw drawing_from(std::span<const CorpusSource> sources, paper::Inputs inputs) {
+paper::PaperTask::Draw drawing_from(std::span<const CorpusSource> sources, paper::Inputs inputs,
+                                    learn::Directional directional) {
   std::vector<std::int64_t> ends;
   for (const CorpusSource& source : sources) {
     ends.push_back((ends.empty() ? 0 : ends.back()) + rows_of(source).count);
   }
-  return [sources, inputs, ends = std::move(ends)](Random random) {
+  return [sources, inputs, directional, ends = std::move(ends)](Random random) {
     const auto end = std::ranges::upper_bound(ends, random.below(ends.back()));
-    return lesson_of(sources[end - ends.begin()], inputs, random);
+    return lesson_of(sources[end - ends.begin()], inputs, directional, random);
   };
 }
 
 /// The training loss without dropout or augmentation, and with the same references each time.
 Monitor::Part validate(paper::ResNet& net, learn::Backend& backend,
-                       std::span<const CorpusSource> sources, const Ranks& ranks) {
+                       std::span<const CorpusSource> sources, learn::Directional directional,
+                       const Ranks& ranks) {
   Monitor::Part part;
   for (std::size_t i = ranks.rank(); i < sources.size(); i += ranks.size()) {
-    const paper::Lesson lesson = lesson_of(sources[i], net.inputs(), Random(0).stream(i));
+    const paper::Lesson lesson =
+        lesson_of(sources[i], net.inputs(), directional, Random(0).stream(i));
     const std::vector<float> output = paper::infer(net, backend, lesson.sample);
     for (std::size_t at = 0; at < output.size(); ++at) {
       const float label = lesson.labels[at / learn::kMapChannels][at % learn::kMapChannels];
@@ -117,7 +125,8 @@ TrainingSummary train_paper(const Corpus& corpus, const HeatmapTraining& trainin
   paper::ResNet net(options.inputs, training.precision);
   net.initialise(random.stream(1).key());
   paper::PaperTask task(net, training.batch, random.stream(0),
-                        drawing_from(corpus.training, options.inputs), [&](const auto& work) {
+                        drawing_from(corpus.training, options.inputs, training.directional),
+                        [&](const auto& work) {
                           std::array<std::int64_t, 1> total{ranks.together(work)};
                           ranks.allreduce(total);
                           return total[0];
@@ -134,12 +143,13 @@ TrainingSummary train_paper(const Corpus& corpus, const HeatmapTraining& trainin
   std::int64_t done = 0;
   Monitor monitor(
       {training.steps, validate_every, training.patience, files}, ranks, log,
-      [&] { return validate(net, *backend, corpus.validation, ranks); },
+      [&] { return validate(net, *backend, corpus.validation, training.directional, ranks); },
       [&] {
         ranks.on_root([&] {
-          io::write_paper_model(files.checkpoint(),
-                                {options.inputs, net.to_host(), corpus.seen_geometries,
-                                 record_of(corpus, training, validate_every, done)});
+          io::write_paper_model(
+              files.checkpoint(),
+              {options.inputs, net.to_host(), corpus.seen_geometries,
+               record_of(corpus, training, validate_every, done), training.directional});
         });
       });
   learn::train(net.network, *backend, task,

@@ -28,11 +28,17 @@ io::Plan plan_of(const MappedScene& mapped, const learn::Example& example) {
   return plan;
 }
 
-std::string map_title(std::int64_t scene, std::int64_t source, int band) {
-  return fmt::format("Scene {}, source {}, {:g} Hz", scene, source, band_centre_hz(band));
+std::string map_title(const MappedScene& mapped, std::int64_t source, int band) {
+  return fmt::format("Scene {}, source {}, {}", mapped.index(), source,
+                     band_title(band, mapped.microphone().beam()));
 }
 
 }  // namespace
+
+std::string band_title(int band, std::optional<sim::Beam> beam) {
+  return fmt::format("{:g} Hz{}", band_centre_hz(band),
+                     beam ? fmt::format(", beam at {:g}°", beam->azimuth_deg) : "");
+}
 
 void plot_plan(const io::Dataset& dataset, std::int64_t scene, const std::filesystem::path& path) {
   const MappedScene mapped(dataset, scene);
@@ -59,24 +65,24 @@ void plot_response(const io::Dataset& dataset, std::int64_t scene, std::int64_t 
 }
 
 void plot_heatmaps(const io::Dataset& dataset, std::int64_t scene, std::int64_t source, int band,
-                   const std::filesystem::path& path) {
-  const MappedScene mapped(dataset, scene);
+                   std::optional<sim::Beam> beam, const std::filesystem::path& path) {
+  const MappedScene mapped(dataset, scene, beam);
   const learn::Heatmap truth = mapped.heatmap(source);
-  io::draw_heatmaps(path, map_title(scene, source, band),
+  io::draw_heatmaps(path, map_title(mapped, source, band),
                     plan_of(mapped, std::vector{mapped.scene().sources[source]}),
                     std::array{io::NamedHeatmap{"simulated", truth}}, band);
 }
 
 void plot_prediction(Estimator& model, const io::Dataset& dataset, std::int64_t scene,
                      std::int64_t source, std::span<const std::int64_t> receivers, int band,
-                     const std::filesystem::path& path) {
+                     std::optional<sim::Beam> beam, const std::filesystem::path& path) {
   require_responses(dataset);
   check_reference_count(model, receivers.size());
   const auto refuse = [&](const std::string& what) {
     throw InputError(fmt::format("{}: scene {}, source {}: {} gives no decay time, C50 and DRR",
                                  dataset.folder().string(), scene, source, what));
   };
-  const MappedScene mapped(dataset, scene);
+  const MappedScene mapped(dataset, scene, beam);
   std::vector<std::int64_t> used(receivers.begin(), receivers.end());
   learn::Example example = mapped.example(source, receivers.empty() ? 1 : 0, &used);
   for (const std::int64_t receiver : receivers) {
@@ -94,7 +100,7 @@ void plot_prediction(Estimator& model, const io::Dataset& dataset, std::int64_t 
   const bool seen = model.trained_on(learn::geometry_fingerprint(mapped.scene().mesh));
   io::draw_heatmaps(
       path,
-      map_title(scene, source, band) + (seen ? " (seen in training)" : " (unseen in training)"),
+      map_title(mapped, source, band) + (seen ? " (seen in training)" : " (unseen in training)"),
       plan_of(mapped, example),
       std::array<io::NamedHeatmap, 2>{{{"predicted", predicted}, {"simulated", example.truth}}},
       band);
@@ -105,8 +111,10 @@ void plot_examples(Estimator& model, const io::Dataset& dataset,
                    const std::filesystem::path& path) {
   constexpr int kBand = 3;
   std::vector<io::Comparison> rows;
+  std::optional<sim::Beam> beam;
+  if (model.directional() != learn::Directional::no) beam = learn::kTableBeams[0];
   for (const std::int64_t scene : scenes) {
-    const MappedScene mapped(dataset, scene);
+    const MappedScene mapped(dataset, scene, beam);
     for (std::int64_t source = 0; source < dataset.entry(scene).sources; ++source) {
       std::vector<std::int64_t> receivers;
       learn::Example example = mapped.example(source, kSamplesPerSource * references, &receivers);
@@ -120,9 +128,8 @@ void plot_examples(Estimator& model, const io::Dataset& dataset,
       break;
     }
   }
-  io::draw_comparisons(
-      path, fmt::format("Targets and outputs on unseen scenes, {:g} Hz", band_centre_hz(kBand)),
-      rows, kBand);
+  io::draw_comparisons(path, "Targets and outputs on unseen scenes, " + band_title(kBand, beam),
+                       rows, kBand);
 }
 
 std::optional<std::int64_t> first_unseen_scene(const Estimator& model, const io::Dataset& dataset) {

@@ -79,7 +79,7 @@ learn::ReferenceSound sound_of(const Recording& recording) {
 Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& mesh,
                             const std::string& mesh_name, Vec3d source,
                             std::span<const Recording> recordings, std::optional<double> height_m,
-                            learn::Heights heights) {
+                            learn::Heights heights, std::optional<sim::Beam> beam) {
   if (recordings.empty()) throw InputError("a prediction needs a reference response");
   check_reference_count(model, recordings.size());
   const sim::Geometry geometry(mesh);
@@ -89,7 +89,7 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", mesh_name, error.what()));
   }
-  const learn::SourceView view = learn::view_source(map, geometry, source, sketch_rays(map));
+  const learn::SourceView view = learn::view_source(map, geometry, source, sketch_rays(map), beam);
   std::vector<learn::Reference> references;
   for (const Recording& recording : recordings) {
     references.push_back(

@@ -22,10 +22,12 @@ struct Prediction {
 };
 
 /// Maps a room at `height_m`. Left out, that is the receivers' height, brought to between 1 and
-/// 1.8 m above the floor. Throws InputError, in which `mesh_name` stands for the mesh.
+/// 1.8 m above the floor. Throws InputError, in which `mesh_name` stands for the mesh. A
+/// directional model needs a beam.
 Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& mesh,
                             const std::string& mesh_name, Vec3d source,
                             std::span<const Recording> recordings, std::optional<double> height_m,
-                            learn::Heights heights = learn::Heights::known);
+                            learn::Heights heights = learn::Heights::known,
+                            std::optional<sim::Beam> beam = {});
 
 }  // namespace echofield::workflows

@@ -22,27 +22,34 @@ constexpr std::size_t kReferencePool = 12;
 constexpr std::size_t kValidationReferences = 4;
 constexpr std::int64_t kValidations = 10;
 
-/// Keeps the last scene's floor map, since sources come in the order of their scenes.
+/// Keeps the last scene's floor map, since sources come in the order of their scenes. For a
+/// directional model each source is heard through a beam of its own.
 class ExampleMaker {
  public:
+  explicit ExampleMaker(learn::Directional directional) : directional_(directional) {}
+
   learn::Example make(const CorpusSource& source, std::size_t references) {
-    if (source.dataset != dataset_ || source.scene != scene_->index())
-      scene_.emplace(*source.dataset, source.scene);
+    const auto beam = draw_beam(directional_, Random(source.dataset->settings().seed)
+                                                  .stream(source.scene)
+                                                  .stream(source.number)
+                                                  .stream('b'));
+    if (beam || source.dataset != dataset_ || source.scene != scene_->index())
+      scene_.emplace(*source.dataset, source.scene, beam);
     dataset_ = source.dataset;
     return scene_->example(source.number, references);
   }
 
  private:
+  learn::Directional directional_;
   const io::Dataset* dataset_ = nullptr;
   std::optional<MappedScene> scene_;
 };
 
 /// Gives the task the usable examples among `wanted`. Returns the most references that one has.
 std::int64_t load_examples(std::span<const CorpusSource> sources,
-                           std::span<const std::size_t> wanted, learn::HeatmapTask& task,
-                           std::FILE* log) {
+                           std::span<const std::size_t> wanted, ExampleMaker maker,
+                           learn::HeatmapTask& task, std::FILE* log) {
   Progress progress("maps prepared", std::ssize(wanted), log);
-  ExampleMaker maker;
   std::int64_t most_references = 0;
   std::int64_t done = 0;
   for (const std::size_t number : wanted) {
@@ -56,8 +63,8 @@ std::int64_t load_examples(std::span<const CorpusSource> sources,
   return most_references;
 }
 
-std::vector<learn::Example> validation_share(const Corpus& corpus, const Ranks& ranks) {
-  ExampleMaker maker;
+std::vector<learn::Example> validation_share(const Corpus& corpus, ExampleMaker maker,
+                                             const Ranks& ranks) {
   std::vector<learn::Example> examples;
   for (std::size_t i = ranks.rank(); i < corpus.validation.size(); i += ranks.size()) {
     learn::Example example = maker.make(corpus.validation[i], 1 + kValidationReferences);
@@ -83,6 +90,11 @@ Monitor::Part validate(learn::HeatmapPredictor& predictor,
 
 }  // namespace
 
+std::optional<sim::Beam> draw_beam(learn::Directional directional, Random random) {
+  if (directional == learn::Directional::no) return {};
+  return sim::Beam{random.uniform(0, 360)};
+}
+
 std::unique_ptr<learn::Backend> backend_for(learn::Precision precision) {
   auto backend = learn::default_backend();
   if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
@@ -104,6 +116,7 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& trai
   const auto backend = ranks.together([&] { return backend_for(training.precision); });
   TrainedHeatmaps trained;
   learn::HeatmapModel& model = trained.model;
+  model.shape.directional = training.directional;
   std::vector<learn::PixelGrid> grids(corpus.training.size());
   std::ranges::transform(corpus.training, grids.begin(), &CorpusSource::grid);
   const Random random(training.seed);
@@ -115,7 +128,8 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& trai
 
   learn::HeatmapTask task(unet, schedule, batch_helpers(ranks));
   const std::int64_t most_references = std::ranges::max(ranks.allgather(ranks.together([&] {
-    return std::vector{load_examples(corpus.training, schedule.examples_of(slots), task, log)};
+    return std::vector{load_examples(corpus.training, schedule.examples_of(slots),
+                                     ExampleMaker(training.directional), task, log)};
   })));
   if (most_references == 0) {
     throw InputError(
@@ -123,8 +137,8 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& trai
         ": no source has both a heatmap and a response that gives a decay time, C50 and "
         "DRR; are the responses too short, or the rooms anechoic?");
   }
-  const std::vector<learn::Example> validation =
-      ranks.together([&] { return validation_share(corpus, ranks); });
+  const std::vector<learn::Example> validation = ranks.together(
+      [&] { return validation_share(corpus, ExampleMaker(training.directional), ranks); });
 
   model.weights = parameters.to_host();
   model.trained_geometries = corpus.seen_geometries;

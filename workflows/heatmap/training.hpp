@@ -6,6 +6,7 @@
 
 #include "learn/heatmap/model.hpp"
 #include "learn/train/allreduce.hpp"
+#include "sim/core/random.hpp"
 #include "workflows/heatmap/corpus.hpp"
 #include "workflows/heatmap/monitor.hpp"
 
@@ -19,7 +20,11 @@ struct HeatmapTraining {
   Split split{};
   int patience = 0;  ///< validations without a new best before training stops; 0: never
   learn::Precision precision = learn::Precision::fp32;
+  learn::Directional directional = learn::Directional::no;
 };
+
+/// For a directional model, a beam that points anywhere.
+std::optional<sim::Beam> draw_beam(learn::Directional directional, Random random);
 
 /// How a training went.
 struct TrainingSummary {

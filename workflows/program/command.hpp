@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,9 @@ class Arguments {
   std::vector<std::string> texts(const std::string& name) const;
   std::int64_t integer(const std::string& name, std::int64_t least, std::int64_t most) const;
   double number(const std::string& name, double least, double most) const;
+  std::optional<double> optional_number(const std::string& name, double least, double most) const {
+    return has(name) ? std::optional(number(name, least, most)) : std::nullopt;
+  }
   /// Values of the form X,Y,Z.
   std::vector<Vec3d> points(const std::string& name) const;
 

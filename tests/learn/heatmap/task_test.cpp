@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 
+#include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
 #include "learn/heatmap/score.hpp"
 #include "learn/heatmap/split.hpp"
@@ -195,4 +196,35 @@ TEST_CASE("feature set 1 and its network compute what they did when models were 
   CAPTURE(got);
   CHECK(largest_difference(got, std::array{-7.12161, -5.98964, -0.8896, -5.79399}) < 1e-3);
   CHECK(geometry_fingerprint(mesh) == 0x2d09c6aa25d8e5abULL);
+}
+
+TEST_CASE("a pose turns with the plan, and a sketch's beam favours the source that it faces") {
+  const sim::Mesh mesh = test::two_rooms(2);
+  const sim::Geometry geometry(mesh);
+  const FloorMap map = make_floor_map(mesh, geometry, 1.5);
+  const Vec3d source{0.5, 0.8, 1.5}, listener{2.25, 2.25, 1.5};
+  const int pixel = anchor_pixel(map, geometry, listener);
+  const auto view_along = [&](Vec3d axis) {
+    return view_source(map, geometry, source, kQuickSketchRays, sim::Beam::along(axis));
+  };
+  const SourceView view = view_along(source - listener);
+  const float all_round = view.sketch.pooled[pixel].at(2, kDrr);
+  CHECK(view.sketch.aimed[pixel].at(2, kDrr) > all_round + 0.5F);
+  CHECK(view_along(listener - source).sketch.aimed[pixel].at(2, kC50) <
+        view.sketch.aimed[pixel].at(2, kC50) - 0.5F);
+
+  const std::array references{place_reference(map, geometry, view, listener, typical_sound())};
+  const Features features =
+      make_features(map, view, references, Heights::known, Directional::with_pose);
+  for (int turn = 0; turn < 8; ++turn) {
+    const Layout layout{40, 40, (turn & 1) != 0, (turn & 2) != 0, (turn & 4) != 0};
+    std::vector<Vec3d> places(map.grid.size());
+    layout.for_each(map.grid, [&](int from, int at) {
+      places[from] = Vec3<int>{at % layout.columns, at / layout.columns, 0}.as<double>();
+    });
+    std::array<float, kPixelFeatures + kPoseFeatures> written{};
+    features.write(pixel, layout, written.data());
+    const Vec3d axis{written[kPixelFeatures], written[kPixelFeatures + 1], 0};
+    CHECK(dot(axis, normalized(places[view.source_pixel] - places[pixel])) > 0.98);
+  }
 }

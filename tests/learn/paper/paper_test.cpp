@@ -193,3 +193,23 @@ TEST_CASE("a pose moves the plan, the marks and the labels together, and cuts no
     CHECK(floor == 0);
   }
 }
+
+TEST_CASE("the pose line points along the beam, however the plan is turned") {
+  const Vec3d centre{4, 4, 1.5};
+  const sim::Beam beam{GENERATE(0.0, 72.0, 216.0)};
+  const Sample sample{
+      {sim::shoebox_mesh({8, 8, 3}), 1.5}, centre, centre + beam.axis() * 3.5, {}, beam};
+  std::vector<float> image(std::size_t{kArea} * 6);
+  Random random(5);
+  for (int round = 0; round < 5; ++round) {
+    const Pose drawn = Pose::drawn(sample.plan, random);
+    write_image(sample, {drawn.cosine, drawn.sine}, Inputs::with_pose, image);
+    float length = 0, nearest_mark = 0;
+    for (std::size_t pixel = 0; pixel < kArea; ++pixel) {
+      length += image[6 * pixel + 5];
+      nearest_mark = std::max(nearest_mark, image[6 * pixel + 5] * image[6 * pixel + 3]);
+    }
+    CHECK(length == Approx(64).margin(8));
+    CHECK(nearest_mark > 0.98F);  // it passes within two pixels of the receiver
+  }
+}

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/hdf5/hdf5.hpp"
+#include "learn/heatmap/directional.hpp"
+
+/// What the files of all models share. docs/heatmaps.md describes it.
+namespace echofield::io {
+
+inline constexpr int kModelFormatVersion = 1;
+
+struct ModelKind {
+  std::string task, architecture;
+};
+
+/// Nothing unless the file says that it is a model. It may yet be damaged.
+std::optional<ModelKind> model_kind(const std::filesystem::path& path);
+
+/// Throws InputError unless a model can be written there. It may replace another model, and no
+/// other kind of file.
+void check_model_destination(const std::filesystem::path& path);
+
+/// Writes the header and what `fill` adds, and then moves the file into place.
+void write_model_file(const std::filesystem::path& path, const ModelKind& kind,
+                      const std::function<void(hdf5::File&)>& fill);
+
+/// Throws InputError unless it is a model in a format that this version knows.
+hdf5::File open_model_file(const std::filesystem::path& path);
+
+/// Throws InputError: `what` is newer than this program.
+[[noreturn]] void refuse_newer(const hdf5::File& file, const std::string& what);
+
+std::string heatmap_task(learn::Directional directional);
+/// Throws InputError unless the file's task is one of these.
+learn::Directional read_heatmap_task(const hdf5::File& file);
+
+/// Ascending.
+std::vector<std::uint64_t> read_trained_geometries(const hdf5::File& file);
+
+template <class T>
+std::vector<T> read_list(const hdf5::File& file, const std::string& name, std::int64_t longest) {
+  const hdf5::Array array = file.array(name);
+  if (array.shape().size() != 1 || array.rows() > longest) {
+    array.place().fail("it must be a list of at most " + std::to_string(longest) + " numbers");
+  }
+  return array.read<T>(0, array.rows());
+}
+
+}  // namespace echofield::io
