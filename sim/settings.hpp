@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 namespace echofield::sim {
+
+struct Hrtf;
 
 /// Receivers that share one trace.
 inline constexpr int kMaxUnitReceivers = 1024;
@@ -34,8 +37,12 @@ struct Response {
   int ambisonic_order = 0;  ///< 0 is mono
   int sample_rate = 24000;
   std::optional<double> seconds{};  ///< none: as long as the decay needs
+  /// Without `seconds`: ends 30 ms after the reverberation time, as VAST's responses do.
+  bool crop = false;
+  bool binaural = false;
+  std::shared_ptr<const Hrtf> hrtf{};  ///< at `sample_rate`; needed to render binaural responses
 
-  int channels() const { return (ambisonic_order + 1) * (ambisonic_order + 1); }
+  int channels() const { return binaural ? 2 : (ambisonic_order + 1) * (ambisonic_order + 1); }
 };
 
 struct Settings {

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 
+#include "io/dataset/head.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/dataset/scenes.hpp"
 #include "sim/core/error.hpp"
@@ -149,6 +150,23 @@ struct Dataset::State {
     }
   }
 
+  /// An array with three numbers in each row. One that a shard lacks reads as zeros.
+  template <class Triple>
+  std::vector<Triple> triples(const std::string& name, RowRange range) {
+    std::vector<Triple> all;
+    for_each_shard(range, [&](OpenShard& shard, RowRange rows) {
+      std::vector<double> values(3 * rows.count);
+      if (shard.arrays.contains(name) || shard.file.has(name))
+        shard.array(name).read_into<double>(rows.first, values);
+      for (std::size_t i = 0; i < values.size(); i += 3) {
+        if (!std::isfinite(values[i] + values[i + 1] + values[i + 2]))
+          shard.array(name).place().fail("it is damaged");
+        all.push_back({values[i], values[i + 1], values[i + 2]});
+      }
+    });
+    return all;
+  }
+
   /// The shard that holds a scene, and the scene's index there.
   std::pair<const hdf5::File&, std::int64_t> scene_home(std::int64_t scene) {
     const std::int64_t number = part_of(first_scenes, scene);
@@ -175,6 +193,9 @@ Dataset::Dataset(const fs::path& path) : state_(std::make_unique<State>()) {
   state.folder = index_path.has_parent_path() ? index_path.parent_path() : ".";
   state.provenance = read_provenance(index);
   if (!index.has("shards")) index.place().fail("it is one shard; give the dataset's folder");
+  if (sim::Response& response = state.provenance.settings.response; response.binaural) {
+    response.hrtf = std::make_shared<const sim::Hrtf>(read_hrtf(index));
+  }
   state.totals = read_totals(index);
   state.longest = index.attribute<std::int64_t>("longest");
   state.first_rows = index.read<std::int64_t>("shards/first_row");
@@ -266,6 +287,20 @@ std::vector<sim::Parameters> Dataset::parameters(RowRange range) const {
   return all;
 }
 
+std::vector<sim::Orientation> Dataset::orientations(RowRange range) const {
+  return state_->triples<sim::Orientation>("orientation", range);
+}
+
+std::vector<sim::Bearing> Dataset::bearings(RowRange range) const {
+  const auto sources = state_->triples<Vec3d>("source", range);
+  const auto receivers = state_->triples<Vec3d>("receiver", range);
+  std::vector<sim::Bearing> all;
+  for (const sim::Orientation& orientation : orientations(range)) {
+    all.push_back(sim::bearing_of(sources[all.size()], receivers[all.size()], orientation));
+  }
+  return all;
+}
+
 sim::Echograms Dataset::echograms(RowRange range) const {
   if (store() != Store::echograms) state_->fail_not_stored("echograms", "echograms");
   sim::Echograms all;
@@ -292,7 +327,8 @@ Waveform Dataset::waveform(std::int64_t row) const {
   found.channels = response.channels();
   if (store() == Store::echograms) {
     if (!state_->renderer) state_->renderer.emplace(response);
-    const std::span<const float> samples = state_->renderer->render(echograms({row, 1}), 0, 1);
+    const std::span<const float> samples =
+        state_->renderer->render(echograms({row, 1}), 0, 1, orientations({row, 1}));
     found.samples.assign(samples.begin(), samples.end());
   } else {
     state_->for_each_shard({row, 1}, [&](OpenShard& shard, RowRange rows) {

@@ -85,12 +85,15 @@ class Dataset {
   /// One row for each of the scene's receivers, in their order.
   RowRange rows(std::int64_t scene, std::int64_t source) const;
 
-  /// Its mesh, materials, sources and receivers.
+  /// Its mesh, materials, sources and receivers; the receivers' orientations are in the rows.
   sim::Scene scene(std::int64_t index) const;
   std::vector<std::string> source_names(std::int64_t scene) const;
   std::vector<std::string> receiver_names(std::int64_t scene) const;
 
   std::vector<sim::Parameters> parameters(RowRange range) const;
+  std::vector<sim::Orientation> orientations(RowRange range) const;
+  /// Where each row's source is for its receiver.
+  std::vector<sim::Bearing> bearings(RowRange range) const;
   /// Only with Store::echograms.
   sim::Echograms echograms(RowRange range) const;
   /// As stored, or rendered from its echogram. Not with Store::parameters.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/dataset/head.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/dataset/scenes.hpp"
 
@@ -46,7 +47,8 @@ class Index {
  public:
   explicit Index(const Provenance& provenance) : provenance_(provenance) {
     for (const char* name : {"scene", "length"}) rows_.push_back(view_of(name, Type::i64));
-    for (const char* name : {"source", "receiver"}) rows_.push_back(view_of(name, Type::f64));
+    for (const char* name : {"source", "receiver", "orientation", "direction"})
+      rows_.push_back(view_of(name, Type::f64));
     for (const auto& column : kParameterColumns) rows_.push_back(view_of(column.name, Type::f32));
     for (const char* name : {"traces/first_row", "traces/rays", "traces/leaked_rays"}) {
       traces_.push_back(view_of(name, Type::i64));
@@ -96,6 +98,7 @@ class Index {
   void write(hdf5::File& file, const fs::path& folder) const {
     write_provenance(file, provenance_);
     write_totals(file, totals_);
+    if (const auto& hrtf = provenance_.settings.response.hrtf) write_hrtf(file, *hrtf);
     file.set_attribute("longest", longest_);
     file.write("shards/first_row", first_rows_);
     file.write("shards/first_scene", first_scenes_);

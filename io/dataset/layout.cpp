@@ -53,6 +53,8 @@ sim::Settings read_settings(const hdf5::File& file) {
   response.ambisonic_order = group.attribute<int>("ambisonic_order");
   response.sample_rate = file.attribute<int>("sample_rate");
   if (group.has_attribute("seconds")) response.seconds = group.attribute<double>("seconds");
+  response.binaural = group.has_attribute("binaural");
+  response.crop = group.has_attribute("crop");
   const double seconds = response.seconds.value_or(sim::kMaxSeconds);
   if (response.ambisonic_order < 0 || response.ambisonic_order > sim::kMaxAmbisonicOrder ||
       response.sample_rate < sim::kMinSampleRate || response.sample_rate > sim::kMaxSampleRate ||
@@ -107,6 +109,8 @@ void write_provenance(hdf5::File& file, const Provenance& provenance) {
   group.set_attribute("image_order", settings.solver.image_order);
   group.set_attribute("ambisonic_order", settings.response.ambisonic_order);
   if (settings.response.seconds) group.set_attribute("seconds", *settings.response.seconds);
+  if (settings.response.binaural) group.set_attribute("binaural", 1);
+  if (settings.response.crop) group.set_attribute("crop", 1);
 }
 
 Provenance read_provenance(const hdf5::File& file) {

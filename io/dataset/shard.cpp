@@ -34,11 +34,13 @@ void write_column(hdf5::Group& group, const char* name, std::span<const Item> it
   group.write(name, values);
 }
 
-void write_points(hdf5::File& file, const char* name, std::span<const Row> rows,
-                  Vec3d Row::*point) {
+/// `get` gives anything that has three numbers.
+template <class Get>
+void write_triples(hdf5::File& file, const char* name, std::span<const Row> rows, Get get) {
   std::vector<double> values;
   for (const Row& row : rows) {
-    values.insert(values.end(), {(row.*point).x, (row.*point).y, (row.*point).z});
+    const auto [a, b, c] = std::invoke(get, row);
+    values.insert(values.end(), {a, b, c});
   }
   file.write(name, values, {std::ssize(rows), 3});
 }
@@ -160,8 +162,12 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
 
   write_column<std::int64_t>(file, "scene", rows, &Row::scene);
   write_column<std::int64_t>(file, "length", rows, &Row::length);
-  write_points(file, "source", rows, &Row::source);
-  write_points(file, "receiver", rows, &Row::receiver);
+  write_triples(file, "source", rows, &Row::source);
+  write_triples(file, "receiver", rows, &Row::receiver);
+  write_triples(file, "orientation", rows, &Row::orientation);
+  write_triples(file, "direction", rows, [](const Row& row) {
+    return sim::bearing_of(row.source, row.receiver, row.orientation);
+  });
   write_parameters(file, rows);
   write_traces(file, tables.traces);
   if (!tables.scenes.empty()) write_scenes(file, tables.scenes);

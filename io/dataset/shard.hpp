@@ -23,6 +23,7 @@ struct Row {
   std::int64_t length = 0;  ///< samples in each channel
   std::int64_t echogram_bytes = 0;
   sim::Parameters parameters{};
+  sim::Orientation orientation{};
 };
 
 struct Trace {

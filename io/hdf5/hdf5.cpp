@@ -171,6 +171,13 @@ void Object::write_attribute(const std::string& name, Type type, const void* val
 
 std::string Object::text_attribute(const std::string& name) const {
   const Handle attribute = open_attribute(*this, handle_.get(), name);
+  // netCDF, and so SOFA, gives its text a fixed size.
+  const Handle stored(place_.check(H5Aget_type(attribute.get()), "read an attribute's type"));
+  if (H5Tget_class(stored.get()) == H5T_STRING && H5Tis_variable_str(stored.get()) == 0) {
+    std::vector<char> text(H5Aget_storage_size(attribute.get()) + 1);
+    place_.check(H5Aread(attribute.get(), stored.get(), text.data()), "read an attribute");
+    return text.data();
+  }
   char* characters = nullptr;
   const Handle type = text_type(place_, H5T_VARIABLE);
   if (H5Aread(attribute.get(), type.get(), static_cast<void*>(&characters)) < 0) {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <limits>
 
+#include "io/job/generators.hpp"
 #include "io/job/keys.hpp"
 #include "io/job/reader.hpp"
 #include "io/materials/materials.hpp"
 #include "io/text/text.hpp"
-#include "sim/scene/builtin_materials.hpp"
 
 namespace echofield::io {
 namespace {
@@ -17,17 +17,6 @@ namespace {
 using Kind = Value::Kind;
 
 constexpr std::string_view kStores[] = {"waveforms", "echograms", "parameters"};
-
-const sim::Material& as_builtin(const Value& value, const std::string& what) {
-  const std::string name = lower_case(trim(as_text(value, what)));
-  const sim::Material* material = sim::builtin_material(name);
-  if (material == nullptr) {
-    const auto names = sim::builtin_material_names();
-    value.fail(fmt::format("{} is {}, which is no built-in material{}; they are {}", what,
-                           value.describe(), suggest(name, names), fmt::join(names, ", ")));
-  }
-  return *material;
-}
 
 /// One number for all bands, or one for each octave from 125 Hz.
 BandValues as_coefficients(const Value& value, const std::string& what) {
@@ -114,10 +103,14 @@ std::vector<Point> read_points(Reader& reader, const std::string& key, bool sour
   return points;
 }
 
-void read_grid(Reader& reader, sim::Grid& grid, double least_margin_m) {
-  reader.number("positions.grid.spacing_m", grid.spacing_m, {0.05, sim::kMaxSceneSizeM});
-  reader.number("positions.grid.height_m", grid.height_m, {0.001, sim::kMaxSceneSizeM});
-  reader.number("positions.grid.margin_m", grid.margin_m, {least_margin_m, sim::kMaxSceneSizeM});
+std::vector<double> read_angles(Reader& reader, const std::string& key) {
+  const Value* value = reader.take(key);
+  if (value == nullptr) return {};
+  std::vector<double> angles_deg;
+  for (const Value& item : value->items) angles_deg.push_back(as_number(item, key, {-360, 360}));
+  if (angles_deg.empty()) angles_deg.push_back(as_number(*value, key, {-360, 360}));
+  reader.write(key, fmt::format("[{}]", fmt::join(angles_deg, ", ")));
+  return angles_deg;
 }
 
 void read_shoebox(Reader& reader, const Value& value, JobFile& job) {
@@ -154,54 +147,14 @@ void read_given_scene(Reader& reader, JobFile& job) {
   job.positions_file = reader.path("positions.file");
   job.positions.sources = read_points(reader, "positions.sources", true);
   job.positions.receivers = read_points(reader, "positions.receivers", false);
+  for (std::size_t i = 0; i < kAngleKeys.size(); ++i)
+    job.angles_deg[i] = read_angles(reader, kAngleKeys[i]);
   if (const Value* grid = reader.peek("positions.grid")) {
     if (!job.positions.receivers.empty()) {
       grid->fail("give positions.receivers or positions.grid, not both");
     }
     read_grid(reader, job.grid.emplace(), 0);
   }
-}
-
-void read_names(Reader& reader, const std::string& key, std::vector<std::string>& names) {
-  if (const Value* value = reader.take(key)) {
-    names.clear();
-    for (const Value& item : value->items) names.push_back(as_builtin(item, key).name);
-    if (names.empty()) names.push_back(as_builtin(*value, key).name);
-  }
-  reader.write(key, fmt::format("[\"{}\"]", fmt::join(names, "\", \"")));
-}
-
-sim::ApartmentSettings read_generator(Reader& reader) {
-  reader.choice("scene.generator", {"apartments"});
-  sim::ApartmentSettings settings;
-  settings.scenes = reader.whole("scene.count", settings.scenes, 1, kMaxScenes);
-  if (reader.peek("scene.geometries") != nullptr) {
-    settings.geometries = reader.whole("scene.geometries", 0, 1, kMaxScenes);
-  }
-  settings.pattern = static_cast<sim::Pattern>(reader.choice(
-      "scene.pattern", {"line", "grid", "both"}, static_cast<std::size_t>(settings.pattern)));
-  // Two of the largest rooms and the thickest wall fit in sim::kApartmentExtentM.
-  reader.range("scene.room_size_m", settings.room_size_m, {1, 9.5});
-  reader.range("scene.height_m", settings.height_m, {1, 20});
-  reader.number("scene.wall_thickness_m", settings.wall_thickness_m, {0.01, 0.6});
-  reader.number("scene.min_door_width_m", settings.min_door_width_m, {0.1, 9.5});
-  reader.number("scene.door_height_m", settings.door_height_m, {0.5, 20});
-  reader.range("scene.scattering", settings.scattering, {0, 1});
-  reader.number("scene.variety", settings.variety, {0, 1});
-  read_names(reader, "scene.floors", settings.floors);
-  read_names(reader, "scene.ceilings", settings.ceilings);
-  read_names(reader, "scene.walls", settings.walls);
-  settings.sources_per_room =
-      reader.whole("positions.sources_per_room", settings.sources_per_room, 1, 1000);
-  if (reader.peek("positions.max_sources") != nullptr) {
-    settings.max_sources = reader.whole("positions.max_sources", 0, 1, kMaxPoints);
-  }
-  reader.range("positions.source_height_m", settings.source_height_m, {0.01, 20});
-  read_grid(reader, settings.receivers, 0.01);
-  if (const std::string fault = sim::apartment_settings_fault(settings); !fault.empty()) {
-    reader.peek("scene.generator")->fail(fault);
-  }
-  return settings;
 }
 
 void read_scene(const Value& document, Reader& reader, JobFile& job) {
@@ -216,7 +169,7 @@ void read_scene(const Value& document, Reader& reader, JobFile& job) {
   }
   if (given == nullptr) document.fail("[scene] needs one of mesh, shoebox and generator");
   if (given->key == "generator") {
-    job.apartments = read_generator(reader);
+    read_generator(reader, job);
   } else {
     read_given_scene(reader, job);
   }
@@ -226,21 +179,30 @@ void read_response(Reader& reader, JobFile& job) {
   sim::Response& response = job.settings.response;
   const Value* format = reader.peek("response.format");
   const Value* order = reader.peek("response.order");
-  if (format != nullptr && lower_case(format->text) == "binaural") {
-    format->fail("this version cannot make binaural responses; use \"mono\" or \"ambisonic\"");
-  }
-  if (reader.choice("response.format", {"mono", "ambisonic"}) == 1) {
+  const std::size_t kind = reader.choice("response.format", {"mono", "ambisonic", "binaural"});
+  // A format given on the command line sets aside what the file says of its own.
+  const auto displaced = [&](const Value* value) {
+    return value != nullptr && format != nullptr && format->overridden && !value->overridden;
+  };
+  if (kind == 1) {
     response.ambisonic_order = reader.whole("response.order", 1, 1, sim::kMaxAmbisonicOrder);
-  } else if (order != nullptr) {
-    const bool displaced = format != nullptr && format->overridden && !order->overridden;
-    if (displaced || (order->kind == Kind::integer && order->integer == 0)) {
-      reader.take("response.order");
-    }
+  } else if (displaced(order) ||
+             (order != nullptr && order->kind == Kind::integer && order->integer == 0)) {
+    reader.take("response.order");
+  }
+  response.binaural = kind == 2;
+  if (response.binaural) {
+    job.hrtf = reader.path("response.hrtf");
+  } else if (displaced(reader.peek("response.hrtf"))) {
+    reader.take("response.hrtf");
   }
   response.sample_rate = reader.whole("response.sample_rate", response.sample_rate,
                                       sim::kMinSampleRate, sim::kMaxSampleRate);
   if (reader.peek("response.seconds") != nullptr) {
     reader.number("response.seconds", response.seconds.emplace(), {0.001, sim::kMaxSeconds});
+  }
+  if (reader.peek("response.crop") != nullptr) {
+    reader.flag("response.crop", response.crop);
   }
   job.store =
       static_cast<Store>(reader.choice("response.store", {std::begin(kStores), std::end(kStores)}));

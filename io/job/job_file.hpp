@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -10,13 +11,16 @@
 
 #include "io/mesh/mesh.hpp"
 #include "io/positions/positions.hpp"
-#include "sim/generate/apartment.hpp"
+#include "sim/generate/boxes.hpp"
 #include "sim/settings.hpp"
 
 namespace echofield::io {
 
 inline constexpr std::size_t kMaxJobBytes = std::size_t{16} << 20;
 inline constexpr std::int64_t kMaxScenes = 1'000'000;
+
+inline constexpr std::array kAngleKeys{"positions.yaw_deg", "positions.pitch_deg",
+                                       "positions.roll_deg"};
 
 enum class Store { waveforms, echograms, parameters };
 
@@ -28,10 +32,11 @@ struct JobFile {
   sim::Settings settings;
   Store store = Store::waveforms;
 
-  // One of these three.
+  // One of these four.
   std::optional<std::filesystem::path> mesh;
   std::optional<Vec3d> shoebox_m;
   std::optional<sim::ApartmentSettings> apartments;
+  std::optional<sim::BoxSettings> boxes;
 
   MeshFrame frame;
   std::optional<std::filesystem::path> materials_file;
@@ -40,6 +45,10 @@ struct JobFile {
   std::optional<std::filesystem::path> positions_file;
   Positions positions;  ///< given in the job
   std::optional<sim::Grid> grid;
+  /// Yaw, pitch and roll in degrees: none, one for all receivers, or one for each.
+  std::array<std::vector<double>, 3> angles_deg;
+
+  std::optional<std::filesystem::path> hrtf;  ///< of a binaural job, unless it is KEMAR
 
   /// Every setting as used, defaults too, as TOML that reads back as the same job.
   std::string text;

@@ -17,7 +17,11 @@ struct Key {
 
 constexpr std::string_view kMesh = "with scene.mesh";
 constexpr std::string_view kGiven = "with scene.mesh or scene.shoebox";
-constexpr std::string_view kGenerator = "with scene.generator";
+constexpr std::string_view kApartments = "with scene.generator = \"apartments\"";
+constexpr std::string_view kGrid = "with a mesh, a shoebox or apartments";
+constexpr std::string_view kBoxes = "with scene.generator = \"boxes\"";
+constexpr std::string_view kRandom = "with scene.generator = \"apartments\" or \"boxes\"";
+constexpr std::string_view kVastTest = "with scene.generator = \"vast-test\"";
 
 constexpr Key kKeys[] = {
     {"seed"},
@@ -28,31 +32,39 @@ constexpr Key kKeys[] = {
     {"scene.materials", kGiven},
     {"scene.units", kMesh},
     {"scene.up", kMesh},
-    {"scene.count", kGenerator},
-    {"scene.geometries", kGenerator},
-    {"scene.pattern", kGenerator},
-    {"scene.room_size_m", kGenerator},
-    {"scene.height_m", kGenerator},
-    {"scene.wall_thickness_m", kGenerator},
-    {"scene.min_door_width_m", kGenerator},
-    {"scene.door_height_m", kGenerator},
-    {"scene.scattering", kGenerator},
-    {"scene.variety", kGenerator},
-    {"scene.floors", kGenerator},
-    {"scene.ceilings", kGenerator},
-    {"scene.walls", kGenerator},
+    {"scene.count", "with scene.generator, unless that is \"vast\""},
+    {"scene.geometries", kApartments},
+    {"scene.pattern", kApartments},
+    {"scene.room_size_m", kApartments},
+    {"scene.height_m", kApartments},
+    {"scene.wall_thickness_m", kApartments},
+    {"scene.min_door_width_m", kApartments},
+    {"scene.door_height_m", kApartments},
+    {"scene.scattering", kApartments},
+    {"scene.variety", kRandom},
+    {"scene.floors", kApartments},
+    {"scene.ceilings", kApartments},
+    {"scene.walls", kApartments},
+    {"scene.random_rooms", kVastTest},
     {"materials", kGiven},  // Its keys are the user's names of surfaces.
     {"positions", {}, true},
     {"positions.file", kGiven},
     {"positions.sources", kGiven},
     {"positions.receivers", kGiven},
-    {"positions.sources_per_room", kGenerator},
-    {"positions.max_sources", kGenerator},
-    {"positions.source_height_m", kGenerator},
+    {"positions.yaw_deg", kGiven},
+    {"positions.pitch_deg", kGiven},
+    {"positions.roll_deg", kGiven},
+    {"positions.sources_per_room", kRandom},
+    {"positions.max_sources", kApartments},
+    {"positions.source_height_m", kApartments},
+    {"positions.random_yaw", kVastTest},
+    {"positions.azimuth_deg", kBoxes},
+    {"positions.elevation_deg", kBoxes},
+    {"positions.distance_m", kBoxes},
     {"positions.grid", {}, true},
-    {"positions.grid.spacing_m"},
-    {"positions.grid.height_m"},
-    {"positions.grid.margin_m"},
+    {"positions.grid.spacing_m", kGrid},
+    {"positions.grid.height_m", kGrid},
+    {"positions.grid.margin_m", kGrid},
     {"air", {}, true},
     {"air.absorption"},
     {"air.temperature_c"},
@@ -63,9 +75,10 @@ constexpr Key kKeys[] = {
     {"response", {}, true},
     {"response.format"},
     {"response.order", "with response.format = \"ambisonic\""},
-    {"response.hrtf", "to binaural responses, which this version cannot make"},
+    {"response.hrtf", "with response.format = \"binaural\""},
     {"response.sample_rate"},
     {"response.seconds"},
+    {"response.crop"},
     {"response.store"},
 };
 

@@ -13,6 +13,11 @@ std::string column_of(const std::string& heading) {
   for (std::string axis : {"x", "y", "z"}) {
     if (heading == axis || heading == axis + "m" || heading == axis + "/m") return axis;
   }
+  for (std::string angle : {"yaw", "pitch", "roll"}) {
+    for (const char* unit : {"", "deg", "/deg", "degrees", "°"}) {
+      if (heading == angle + unit) return angle;
+    }
+  }
   return "";
 }
 
@@ -36,7 +41,14 @@ Positions read_positions(const std::filesystem::path& path) {
     const auto coordinate = [&](const std::string& axis) {
       return table.number(axis, fmt::format("{} of {} {}", axis, role, quote(name)), "m");
     };
-    points.push_back({name, {coordinate("x"), coordinate("y"), coordinate("z")}, table.place()});
+    const auto angle_deg = [&](const std::string& angle) {
+      if (role == "source" || table.text(angle).empty()) return 0.0;
+      return table.number(angle, fmt::format("{} of {} {}", angle, role, quote(name)), "°");
+    };
+    points.push_back({name,
+                      {coordinate("x"), coordinate("y"), coordinate("z")},
+                      table.place(),
+                      {angle_deg("yaw"), angle_deg("pitch"), angle_deg("roll")}});
   }
   if (positions.sources.empty() && positions.receivers.empty()) {
     table.fail("the table has a header and no rows");

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/core/vec3.hpp"
+#include "sim/scene/orientation.hpp"
 
 namespace echofield::io {
 
@@ -14,7 +14,8 @@ inline constexpr std::size_t kMaxPoints = 1'000'000;
 struct Point {
   std::string name;
   Vec3d position_m;
-  std::string place;  ///< where the user gave it: "positions.csv:7"
+  std::string place;               ///< where the user gave it: "positions.csv:7"
+  sim::Orientation orientation{};  ///< of a receiver
 };
 
 struct Positions {
@@ -25,7 +26,8 @@ struct Positions {
 /// For a point that the user did not name: S1, S2, ... or R1, R2, ...
 std::string point_name(bool source, std::size_t index);
 
-/// Reads a table with the columns role, x, y, z and, if wanted, name. Throws InputError.
+/// Reads a table with the columns role, x, y, z and, if wanted, name and a receiver's yaw, pitch
+/// and roll. Throws InputError.
 Positions read_positions(const std::filesystem::path& path);
 
 }  // namespace echofield::io

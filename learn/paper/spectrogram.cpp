@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "learn/paper/resnet.hpp"
-#include "sim/core/pack.hpp"
+#include "sim/signal/fourier.hpp"
 
 namespace echofield::learn::paper {
 namespace {
@@ -15,23 +15,18 @@ constexpr int kHop = 188;
 constexpr int kBins = kFrame / 2 + 1;
 static_assert(1 + kSampleRate / kHop == kSide);
 
-/// Frames are transformed side by side.
-constexpr int kTogether = 8;
-using Frames = Pack<float, kTogether>;
+constexpr int kTogether = sim::Fourier::kTogether;
+using Frames = sim::Fourier::Values;
 
 struct Tables {
-  std::array<float, kFrame> window{}, cosine{}, sine{};
-  std::array<int, kFrame> reversed{};
+  std::array<float, kFrame> window{};
   /// Where each bin lies among the triangles' corners, which are even in HTK's mels. Band b peaks
   /// at corner b + 1.
   std::array<double, kBins> corner{};
 
   Tables() {
     for (int i = 0; i < kFrame; ++i) {
-      cosine[i] = static_cast<float>(std::cos(2 * kPi * i / kFrame));
-      sine[i] = static_cast<float>(std::sin(2 * kPi * i / kFrame));
-      window[i] = 0.5F - 0.5F * cosine[i];
-      reversed[i] = reversed[i / 2] / 2 + i % 2 * kFrame / 2;
+      window[i] = 0.5F - 0.5F * static_cast<float>(std::cos(2 * kPi * i / kFrame));
     }
     const auto corner_hz = [](int i) {
       return 700 * (std::pow(1 + kSampleRate / 1400.0, i / (kSide + 1.0)) - 1);
@@ -43,23 +38,6 @@ struct Tables {
     }
   }
 };
-
-/// Cooley and Tukey's radix 2, on values in bit-reversed order.
-void transform(const Tables& tables, std::span<Frames> real, std::span<Frames> imaginary) {
-  for (int half = 1; half < kFrame; half *= 2) {
-    for (int k = 0; k < half; ++k) {
-      const int turn = k * kFrame / (2 * half);
-      for (int a = k, b = k + half; a < kFrame; a += 2 * half, b += 2 * half) {
-        const Frames x = real[b] * tables.cosine[turn] + imaginary[b] * tables.sine[turn];
-        const Frames y = imaginary[b] * tables.cosine[turn] - real[b] * tables.sine[turn];
-        real[b] = real[a] - x;
-        imaginary[b] = imaginary[a] - y;
-        real[a] += x;
-        imaginary[a] += y;
-      }
-    }
-  }
-}
 
 /// A sinc under a Hann window, tabulated from its centre.
 constexpr int kZeroCrossings = 32;
@@ -103,18 +81,19 @@ std::vector<float> mel_spectrogram(std::span<const float> pressure, int sample_r
   static const Tables tables;
   const std::vector<float> second = first_second(pressure, sample_rate);
   std::vector<float> image(kArea);
-  std::vector<Frames> real(kFrame), imaginary(kFrame), corners(kSide + 3);
+  sim::Fourier fourier(kFrame);
+  std::vector<Frames>&real = fourier.real, &imaginary = fourier.imaginary;
+  std::vector<Frames> corners(kSide + 3);
   for (int first = 0; first < kSide; first += kTogether) {
     for (int i = 0; i < kFrame; ++i) {
       for (int lane = 0; lane < kTogether; ++lane) {
         // Frames are centred, and the signal is mirrored at both ends.
         const int at = std::abs((first + lane) * kHop + i - kFrame / 2);
-        real[tables.reversed[i]].set(
-            lane, tables.window[i] * second[min(at, 2 * (kSampleRate - 1) - at)]);
+        real[i].set(lane, tables.window[i] * second[min(at, 2 * (kSampleRate - 1) - at)]);
       }
     }
     std::ranges::fill(imaginary, Frames(0.0F));
-    transform(tables, real, imaginary);
+    fourier.forward();
     std::ranges::fill(corners, Frames(0.0F));
     for (int bin = 0; bin < kBins; ++bin) {
       const Frames magnitude = sqrt(real[bin] * real[bin] + imaginary[bin] * imaginary[bin]);

@@ -2,9 +2,30 @@
 
 #include <algorithm>
 
-#include "sim/echogram/layout.hpp"
+#include "sim/echogram/decoded.hpp"
 
 namespace echofield::sim {
+namespace {
+
+/// The T30 of the whole response, whose bands count by their widths below Nyquist; or NaN.
+double broadband_t30_s(EchogramView echogram, int sample_rate) {
+  const auto edge_hz = [&](int band) {
+    const double hz = band == 0        ? 0
+                      : band == kBands ? HUGE_VAL
+                                       : band_centre_hz(band) / std::sqrt(2.0);
+    return min(hz, sample_rate / 2.0);
+  };
+  Bands shares = 0;
+  for (int band = 0; band < kBands; ++band) {
+    shares.set(band, static_cast<float>(2 * (edge_hz(band + 1) - edge_hz(band)) / sample_rate));
+  }
+  DecodedEchogram decoded(echogram);
+  for (Path& path : decoded.paths) path.energy = sum(path.energy * shares);
+  for (Bands& energy : decoded.tail) energy = sum(energy * shares);
+  return decoded.measure().t30_s[0];
+}
+
+}  // namespace
 
 bool is_valid_echogram(std::span<const std::uint8_t> echogram) {
   if (echogram.size() < sizeof(EchogramHeader)) return false;
@@ -30,6 +51,11 @@ std::int64_t response_length(std::span<const std::uint8_t> echogram, const Respo
   double end_ms = header.origin_ms + max<double>(bin_start_ms(header.bins), kRingingMs);
   for (const StoredPath& path : std::span(view.paths(), header.paths)) {
     end_ms = max(end_ms, path.delay_ms + kRingingMs);
+  }
+  if (response.crop) {
+    constexpr double kMarginMs = 30;
+    const double t30_s = broadband_t30_s(view, response.sample_rate);
+    if (!std::isnan(t30_s)) end_ms = min(end_ms, header.origin_ms + 1000 * t30_s + kMarginMs);
   }
   return std::llround(min(end_ms / 1000, kMaxSeconds) * response.sample_rate);
 }

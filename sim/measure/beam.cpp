@@ -2,8 +2,7 @@
 
 #include <array>
 
-#include "sim/echogram/layout.hpp"
-#include "sim/measure/measure.hpp"
+#include "sim/echogram/decoded.hpp"
 #include "sim/render/harmonics.hpp"
 
 namespace echofield::sim {
@@ -65,8 +64,9 @@ double Beam::amplitude(Vec3d direction) const {
          kOnAxis;
 }
 
-std::vector<float> Beam::signal(std::span<const float> samples, std::size_t length) const {
-  const Vec3f to = axis().as<float>();
+std::vector<float> Beam::signal(std::span<const float> samples, std::size_t length,
+                                const Orientation& orientation) const {
+  const Vec3f to = orientation.axes().own(axis()).as<float>();
   std::vector<float> sum(length);
   for (int order = 0; order <= kOrder; ++order) {
     for (int channel = order * order; channel < (order + 1) * (order + 1); ++channel) {
@@ -81,24 +81,19 @@ std::vector<float> Beam::signal(std::span<const float> samples, std::size_t leng
 std::vector<Parameters> Beam::measure(const Echograms& echograms) const {
   const CellGains gains = cell_gains(*this);
   std::vector<Parameters> parameters(echograms.size());
-  std::vector<Path> paths;
-  std::array<Bands, kMaxBins> tail{};
   for (std::size_t row = 0; row < echograms.size(); ++row) {
     const EchogramView echogram{echograms[row].data()};
-    const EchogramHeader& header = echogram.header();
-    paths.clear();
-    for (const StoredPath& path : std::span(echogram.paths(), header.paths)) {
-      const auto gain = static_cast<float>(amplitude(path.from().as<double>()));
-      paths.push_back(
-          {path.levels.energy() * (gain * gain), path.from(), path.delay_ms, path.reflections});
+    DecodedEchogram heard(echogram);
+    for (Path& path : heard.paths) {
+      const auto gain = static_cast<float>(amplitude(path.direction.as<double>()));
+      path.energy *= gain * gain;
     }
     Bands share = 0;
-    for (int bin = 0; bin < header.bins; ++bin) {
+    for (int bin = 0; bin < std::ssize(heard.tail); ++bin) {
       if (bin % kBinsPerSpan == 0) share = span_gains(echogram, bin / kBinsPerSpan, gains);
-      tail[bin] = echogram.tail()[bin].energy() * share;
+      heard.tail[bin] *= share;
     }
-    Measurer({paths.data(), header.paths, tail.data(), header.bins, 1, header.origin_ms})
-        .measure(parameters[row]);
+    parameters[row] = heard.measure();
   }
   return parameters;
 }

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "sim/core/vec3.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/measure/parameters.hpp"
+#include "sim/scene/orientation.hpp"
 
 namespace echofield::sim {
 
@@ -20,8 +20,10 @@ struct Beam {
   /// For sound that comes from this unit vector.
   double amplitude(Vec3d direction) const;
 
-  /// Takes an ambisonic response of kOrder or more, as channels × `length`.
-  std::vector<float> signal(std::span<const float> samples, std::size_t length) const;
+  /// Takes an ambisonic response of kOrder or more, as channels × `length`, from a receiver that is
+  /// turned so.
+  std::vector<float> signal(std::span<const float> samples, std::size_t length,
+                            const Orientation& orientation = {}) const;
   /// The parameters of each echogram, as the beam hears it.
   std::vector<Parameters> measure(const Echograms& echograms) const;
 };

@@ -1,6 +1,10 @@
 #include "sim/render/renderer.hpp"
 
+#include <optional>
+#include <stdexcept>
+
 #include "sim/render/early.hpp"
+#include "sim/render/ears.hpp"
 #include "sim/render/tail.hpp"
 
 namespace echofield::sim {
@@ -8,13 +12,23 @@ namespace echofield::sim {
 struct Renderer::State {
   Response response;
   TailRenderer tail;
-  EarlyRenderer early;
+  std::optional<EarlyRenderer> early;
+  std::optional<EarRenderer> ears;
   DeviceArray<std::uint8_t> bytes{"sim::echograms"};
   DeviceArray<RenderRow> rows{"sim::render_rows"};
   OutgoingPool<float> samples{"sim::samples"};
 
-  explicit State(const Response& given)
-      : response(given), tail(given.sample_rate), early(given.sample_rate) {}
+  explicit State(const Response& given) : response(given), tail(given.sample_rate) {
+    if (!given.binaural) {
+      early.emplace(given.sample_rate);
+      return;
+    }
+    if (!given.hrtf) throw std::logic_error("a binaural response needs a head");
+    const SphereMesh mesh(given.hrtf->directions);
+    ears.emplace(given.sample_rate, *given.hrtf, mesh);
+    tail.use_ears(
+        tabulate_ear_gains(*given.hrtf, mesh, TailRenderer::frame_size(given.sample_rate)));
+  }
 };
 
 Renderer::Renderer(const Response& response) : state_(std::make_unique<State>(response)) {}
@@ -31,12 +45,15 @@ std::size_t Renderer::preferred_floats() {
 }
 
 std::span<const float> Renderer::render(const Echograms& echograms, std::size_t first,
-                                        std::size_t count) {
-  return start(echograms, first, count)->wait();  // the pool keeps them until it is asked again
+                                        std::size_t count,
+                                        std::span<const Orientation> orientations) {
+  return start(echograms, first, count, orientations)
+      ->wait();  // the pool keeps them until it is asked again
 }
 
 std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std::size_t first,
-                                                 std::size_t count) {
+                                                 std::size_t count,
+                                                 std::span<const Orientation> orientations) {
   State& state = *state_;
   const Response& response = state.response;
   const std::uint64_t first_byte = echograms.offsets[first];
@@ -56,12 +73,15 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
   for (std::size_t row = first; row < first + count; ++row) {
     const EchogramView echogram{echograms[row].data()};
     const auto length = static_cast<std::int32_t>(response_length(echograms[row], response));
+    const auto [forward, left, up] =
+        (orientations.empty() ? Orientation{} : orientations[row - first]).axes();
     rows.push_back({{state.bytes.data() + (echograms.offsets[row] - first_byte)},
                     nullptr,
                     length,
                     TailRenderer::frames(length, view.frame_size),
                     view.frames,
-                    view.paths});
+                    view.paths,
+                    {forward.as<float>(), left.as<float>(), up.as<float>()}});
     view.frames += rows.back().frames;
     view.paths += echogram.header().paths;
     floats += static_cast<std::size_t>(length) * view.channels;
@@ -79,7 +99,8 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
   view.rows = state.rows.data();
 
   state.tail.render(view);
-  state.early.render(view, static_cast<int>(last_sample));
+  if (state.early) state.early->render(view, static_cast<int>(last_sample));
+  if (state.ears) state.ears->render(view, static_cast<int>(last_sample));
   samples->send();
   return samples;
 }

@@ -5,6 +5,7 @@
 
 #include "sim/core/outgoing.hpp"
 #include "sim/echogram/echograms.hpp"
+#include "sim/scene/orientation.hpp"
 #include "sim/settings.hpp"
 
 namespace echofield::sim {
@@ -19,11 +20,13 @@ class Renderer {
   static std::size_t preferred_floats();
 
   /// Renders `count` rows from `first`, end to end, each as channels × `response_length`.
-  /// The result lasts until the next call.
-  std::span<const float> render(const Echograms& echograms, std::size_t first, std::size_t count);
+  /// Their receivers face +x, unless each has an orientation. The result lasts until the next call.
+  std::span<const float> render(const Echograms& echograms, std::size_t first, std::size_t count,
+                                std::span<const Orientation> orientations = {});
   /// The same, without waiting for the samples. They last while they are held.
   std::shared_ptr<Outgoing<float>> start(const Echograms& echograms, std::size_t first,
-                                         std::size_t count);
+                                         std::size_t count,
+                                         std::span<const Orientation> orientations = {});
 
  private:
   struct State;

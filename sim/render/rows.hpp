@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/echogram/layout.hpp"
+#include "sim/scene/orientation.hpp"
 
 namespace echofield::sim {
 
@@ -12,6 +13,7 @@ struct RenderRow {
   std::int32_t frames;       ///< of the tail's noise; a multiple of kLanes
   std::int64_t first_frame;  ///< among those of all rows
   std::int64_t first_path;
+  Axes<float> axes;  ///< of the receiver
 };
 
 struct RenderRows {

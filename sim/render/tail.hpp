@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/core/device.hpp"
+#include "sim/head/ear_gains.hpp"
 #include "sim/render/cosine_transform.hpp"
 #include "sim/render/rows.hpp"
 
@@ -12,6 +13,9 @@ namespace echofield::sim {
 /// echogram. The basis is orthonormal, so every band has its right energy in every frame, as
 /// Gaussian noise would not. A broadband envelope then restores the detail in time that frames are
 /// too long for.
+///
+/// At a head, each coefficient takes the ears' gains for its direction. The right ear's phase needs
+/// a second set of frames, in the lapped sine basis.
 class TailRenderer {
  public:
   static constexpr int kDraws = 64;
@@ -26,6 +30,8 @@ class TailRenderer {
   static int frames(int length, int frame_size);
 
   explicit TailRenderer(int sample_rate);
+  /// Makes it binaural.
+  void use_ears(std::span<const EarGains> gains) { ear_gains_.assign(gains); }
   /// Writes every sample of the rows.
   void render(const RenderRows& rows);
 
@@ -33,6 +39,7 @@ class TailRenderer {
   DeviceArray<CosineEntry> cosine_table_{"sim::cosine_table"};
   DeviceArray<float> window_{"sim::window"};
   DeviceArray<std::uint8_t> band_of_{"sim::band_of"};
+  DeviceArray<EarGains> ear_gains_{"sim::ear_gains"};
   DeviceArray<Bands> powers_{"sim::tail_powers"};
   DeviceArray<CellDraws> draws_{"sim::cell_draws"};
   DeviceArray<Lanes> work_{"sim::transform_work"};

@@ -22,6 +22,11 @@ ECHOFIELD_KERNEL T random_word(const EchogramHeader& header, T counter) {
 /// Counters for signs count from 0, and the others from these.
 constexpr std::uint32_t kDirectionCounters = 1U << 30, kDrawCounters = 2U << 30;
 
+/// The sets of frames in a row: one for each channel, and the right ear's sines.
+ECHOFIELD_KERNEL int planes_of(const RenderRows& rows, bool binaural) {
+  return rows.channels + int{binaural};
+}
+
 /// Each bin's energy in one sample.
 struct PowerFinder {
   RenderRows rows;
@@ -82,6 +87,7 @@ struct FrameMaker {
   const std::uint8_t* band_of;
   const Bands* powers;
   const CellDraws* draws;
+  const EarGains* ear_gains;  ///< null unless binaural
   Lanes* all_work;
   std::int64_t workers;
   float* frames;
@@ -118,21 +124,48 @@ struct FrameMaker {
         }
       }
 
-      float* out = frames + (row.first_frame * rows.channels + first) * size;
-      transform([&](int k) { return values[k]; }, work, out);
+      const int planes = planes_of(rows, ear_gains != nullptr);
+      float* out = frames + (row.first_frame * planes + first) * size;
+      const std::int64_t plane_size = std::int64_t{row.frames} * size;
+      if (ear_gains == nullptr) transform([&](int k) { return values[k]; }, work, out);
       if (rows.channels == 1) continue;
       for (int k = 0; k < size; ++k) {
         const Words word = random_word(header, counters + (kDirectionCounters + k));
-        const Pack3<kLanes> direction = draw_direction(lane_draws, band_of[k] / 2, word);
-        x[k] = direction.x;
-        y[k] = direction.y;
-        z[k] = direction.z;
+        const Pack3<kLanes> in_room = draw_direction(lane_draws, band_of[k] / 2, word);
+        Pack3<kLanes> own{in_room.dot(row.axes.forward), in_room.dot(row.axes.left),
+                          in_room.dot(row.axes.up)};
+        if (ear_gains != nullptr) own = gains_from(own, k);
+        x[k] = own.x;
+        y[k] = own.y;
+        z[k] = own.z;
       }
-      for (int channel = 1; channel < rows.channels; ++channel) {
+      for (int plane = 0; plane < planes && ear_gains != nullptr; ++plane) {
+        // The sine transform is the cosine transform of the reversed coefficients, with every other
+        // sample's sign changed. FrameJoiner changes them.
+        const Strided gains = x.from(plane * size);
+        const int flip = plane == kEars ? size - 1 : 0;
+        transform([&](int k) { return values[k ^ flip] * gains[k ^ flip]; }, work,
+                  out + plane * plane_size);
+      }
+      for (int channel = 1; channel < planes && ear_gains == nullptr; ++channel) {
         transform([&](int k) { return values[k] * harmonic(channel, x[k], y[k], z[k]); }, work,
-                  out + std::int64_t{channel} * row.frames * size);
+                  out + channel * plane_size);
       }
     }
+  }
+
+  /// Of the left ear's cosines, the right's, and the right's sines.
+  ECHOFIELD_KERNEL Pack3<kLanes> gains_from(const Pack3<kLanes>& direction, int k) const {
+    std::int32_t patches[kLanes];
+    patch_of(direction).store(patches);
+    float left[kLanes], cosines[kLanes], sines[kLanes];
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const EarGains& gains = ear_gains[k * kPatches + patches[lane]];
+      left[lane] = gains.left;
+      cosines[lane] = gains.right_re;
+      sines[lane] = gains.right_im;
+    }
+    return {Lanes::load(left), Lanes::load(cosines), -Lanes::load(sines)};
   }
 
   /// The amplitudes of a frame's bands, from the bins under its window.
@@ -180,6 +213,7 @@ struct FrameJoiner {
   const float* window;  ///< a frame's own weights, then those of its neighbours' mirror images
   const Bands* powers;
   const float* frames;
+  bool binaural;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t tile) const {
     const int size = rows.frame_size;
@@ -191,21 +225,30 @@ struct FrameJoiner {
     find_gains(row.echogram.header(), powers + std::int64_t{index} * kMaxBins, start, gains);
 
     const int end = min(start + kTile, row.length);
+    const std::int64_t plane_size = std::int64_t{row.frames} * size;
     for (int channel = 0; channel < rows.channels; ++channel) {
       const float* noise =
-          frames + (row.first_frame * rows.channels + std::int64_t{channel} * row.frames) * size;
+          frames + row.first_frame * planes_of(rows, binaural) * size + channel * plane_size;
       float* out = row.samples + std::int64_t{channel} * row.length;
       for (int n = start; n < end; n += kLanes) {
-        const int place = n + size / 2;
-        const int boundary = (n & -size) + size;
-        const int phase = place & (size - 1);
-        const Lanes own = Lanes::load(noise + place) * Lanes::load(window + phase);
-        const Lanes mirrored = reversed(Lanes::load(noise + 2 * boundary - place - kLanes));
-        store_some(
-            fma(mirrored, Lanes::load(window + size + phase), own) * gains[(n - start) / kLanes],
-            out + n, end - n);
+        Lanes value = lapped(noise, n);
+        if (binaural && channel == 1) {
+          const Lanes signs = 1.0F - ((Lanes::Mask::iota() + n) & 1).as<float>() * 2.0F;
+          value = fma(lapped(noise + plane_size, n), signs, value);
+        }
+        store_some(value * gains[(n - start) / kLanes], out + n, end - n);
       }
     }
+  }
+
+  ECHOFIELD_KERNEL Lanes lapped(const float* noise, int n) const {
+    const int size = rows.frame_size;
+    const int place = n + size / 2;
+    const int boundary = (n & -size) + size;
+    const int phase = place & (size - 1);
+    const Lanes own = Lanes::load(noise + place) * Lanes::load(window + phase);
+    const Lanes mirrored = reversed(Lanes::load(noise + 2 * boundary - place - kLanes));
+    return fma(mirrored, Lanes::load(window + size + phase), own);
   }
 
   /// Power runs straight from the middle of one bin to the next, which keeps their energies.
@@ -282,7 +325,8 @@ void TailRenderer::render(const RenderRows& rows) {
   const std::int64_t workers = min<std::int64_t>(device::concurrency(), rows.frames / kLanes);
   powers_.resize(std::int64_t{rows.count} * kMaxBins);
   work_.resize(workers * FrameMaker::kArrays * rows.frame_size);
-  frames_.resize(rows.frames * rows.channels * rows.frame_size);
+  const bool binaural = ear_gains_.size() > 0;
+  frames_.resize(rows.frames * planes_of(rows, binaural) * rows.frame_size);
   launch("sim::find_powers", std::int64_t{rows.count} * kMaxBins,
          PowerFinder{rows, powers_.data()});
   if (rows.channels > 1) {
@@ -296,11 +340,12 @@ void TailRenderer::render(const RenderRows& rows) {
                     band_of_.data(),
                     powers_.data(),
                     draws_.data(),
+                    ear_gains_.data(),
                     work_.data(),
                     workers,
                     frames_.data()});
   launch("sim::join_frames", rows.frames * rows.frame_size / FrameJoiner::kTile,
-         FrameJoiner{rows, window_.data(), powers_.data(), frames_.data()});
+         FrameJoiner{rows, window_.data(), powers_.data(), frames_.data(), binaural});
 }
 
 }  // namespace echofield::sim

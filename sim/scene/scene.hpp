@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/core/bands.hpp"
-#include "sim/core/vec3.hpp"
+#include "sim/scene/orientation.hpp"
 
 namespace echofield::sim {
 
@@ -45,6 +45,11 @@ struct Scene {
   std::vector<Material> materials;  ///< one for each of mesh.surfaces
   std::vector<Vec3d> sources;
   std::vector<Vec3d> receivers;
+  std::vector<Orientation> orientations{};  ///< of the receivers; empty if none is turned
+
+  Orientation orientation(std::int64_t receiver) const {
+    return orientations.empty() ? Orientation{} : orientations[receiver];
+  }
 };
 
 }  // namespace echofield::sim

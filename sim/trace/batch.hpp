@@ -15,6 +15,8 @@ struct RayBudget {
   int least_rounds, most_rounds;
 };
 
+/// One trace. If it is reciprocal its source is the real receiver, and its listeners are the real
+/// sources: sound then comes from where a ray was first sent.
 struct UnitView {
   RoomView room;
   ListenersView listeners;
@@ -24,6 +26,7 @@ struct UnitView {
   std::uint64_t key;  ///< of the seed, scene and source
   std::int64_t first_receiver;
   std::int64_t first_row;  ///< in the batch
+  bool reciprocal;
 };
 
 struct Batch {

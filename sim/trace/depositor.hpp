@@ -37,6 +37,7 @@ struct Segment {
   Vec3f start, direction;
   float flown_m;  ///< before it
   float length_m;
+  std::int32_t first_cell;
 };
 
 class Depositor {
@@ -47,7 +48,8 @@ class Depositor {
         origins_m_(tally.origins_m + std::int64_t{unit} * batch.slots),
         counts_(tally.counts_of(sheet)),
         cell_counts_(tally.cell_counts_of(sheet)),
-        ms_per_m_(batch.ms_per_m) {}
+        ms_per_m_(batch.ms_per_m),
+        reciprocal_(batch.units[unit].reciprocal) {}
 
   /// Takes at most kBlock segments, whose weights are counts for each metre.
   ECHOFIELD_KERNEL void deposit(const Segment* segments, int count) const {
@@ -66,7 +68,8 @@ class Depositor {
         near_count += count_bits(groups);
       }
       if (kGpuLayout || cell_counts_ != nullptr)
-        directed[i] = {pair_sums(segment.weight), cell_of(-segment.direction)};
+        directed[i] = {pair_sums(segment.weight),
+                       reciprocal_ ? segment.first_cell : cell_of(-segment.direction)};
     }
 
     Chords chords;
@@ -148,6 +151,7 @@ class Depositor {
   BandCounts* counts_;
   PairCounts* cell_counts_;
   float ms_per_m_;
+  bool reciprocal_;
 };
 
 }  // namespace echofield::sim

@@ -100,17 +100,18 @@ struct PathFinder {
       if (view.room.is_shoebox) {
         add_lattice(view, listeners[lane], slot);
       } else if (!view.room.bvh.blocked(listeners[lane].probe, view.emitter.as<float>())) {
-        add(slot, view.source - listeners[lane].position, 1, 0);
+        const Vec3d way = view.source - listeners[lane].position;
+        add(slot, view.reciprocal ? -way : way, 1, 0);
       }
     }
     if (!view.room.is_shoebox && count > 0) {
-      add_tree(view.room, images.nodes_of(unit), levels[unit].end, listeners, count,
-               index * kLanes);
+      add_tree(view, images.nodes_of(unit), levels[unit].end, listeners, count, index * kLanes);
     }
     for (int lane = 0; lane < count; ++lane)
       longest = max(longest, images.path_counts[index * kLanes + lane]);
   }
 
+  /// `to_image` is from the real receiver.
   ECHOFIELD_KERNEL void add(std::int64_t slot, Vec3d to_image, Bands gain, int reflections) const {
     if (highest(gain) <= 0) return;
     const int place = images.path_counts[slot]++;
@@ -135,32 +136,46 @@ struct PathFinder {
       }
       return product;
     };
+    const auto sign = [&](int cell) { return view.reciprocal && cell % 2 == 0 ? -1 : 1; };
     const int order = images.max_order;
     for (int i = -order; i <= order; ++i) {
       for (int j = abs(i) - order; j <= order - abs(i); ++j) {
         const Bands level = gain(0, i) * gain(1, j);
         const int left = order - abs(i) - abs(j);
         for (int k = -left; k <= left; ++k) {
-          const Vec3d image{place_m(0, i), place_m(1, j), place_m(2, k)};
-          add(slot, image - listener.position, level * gain(2, k), abs(i) + abs(j) + abs(k));
+          const Vec3d way = Vec3d{place_m(0, i), place_m(1, j), place_m(2, k)} - listener.position;
+          add(slot, {way.x * sign(i), way.y * sign(j), way.z * sign(k)}, level * gain(2, k),
+              abs(i) + abs(j) + abs(k));
         }
       }
     }
   }
 
-  ECHOFIELD_KERNEL void add_tree(const RoomView& room, const ImageNode* nodes, int node_count,
+  ECHOFIELD_KERNEL void add_tree(const UnitView& view, const ImageNode* nodes, int node_count,
                                  const Listener* listeners, int count,
                                  std::int64_t first_slot) const {
+    const RoomView& room = view.room;
     Pack3<kLanes> probes{0, 0, 0};
     for (int lane = 0; lane < count; ++lane) probes.set(lane, listeners[lane].probe);
     for (int node = 1; node < node_count; ++node) {
       std::uint32_t lanes = within_mirrors(room, nodes, node, probes, (1U << count) - 1);
       for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = first_bit(lanes);
-        add(first_slot + lane, nodes[node].position - listeners[lane].position,
+        const Vec3d way = nodes[node].position - listeners[lane].position;
+        add(first_slot + lane, view.reciprocal ? unfolded(room, nodes, node, -way) : way,
             follow(room, nodes, node, listeners[lane].probe), nodes[node].order);
       }
     }
+  }
+
+  /// How a path left the source, from how it goes on after its last mirror.
+  static ECHOFIELD_KERNEL Vec3d unfolded(const RoomView& room, const ImageNode* nodes, int node,
+                                         Vec3d way) {
+    for (; node != 0; node = nodes[node].parent) {
+      const Vec3d normal = room.mirrors[nodes[node].mirror].normal;
+      way = way - normal * (2 * dot(way, normal));
+    }
+    return way;
   }
 
   /// A quick, generous test: the lanes whose reflection points lie in their mirrors' boxes.

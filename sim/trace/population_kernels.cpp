@@ -27,7 +27,8 @@ struct Emitter {
                    0,
                    -1,
                    0,
-                   0};
+                   0,
+                   cell_of(direction)};
   }
 };
 

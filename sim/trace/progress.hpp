@@ -14,6 +14,7 @@ struct Ray {
   std::int32_t triangle;  ///< that it has just hit, or -1 at the source
   std::int32_t image;     ///< its node in the ImageTree, while its path is one of those
   std::int32_t zone;
+  std::int32_t first_cell;  ///< of the direction in which it left the source
 };
 
 /// When a round may stop.

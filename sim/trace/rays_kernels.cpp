@@ -110,8 +110,12 @@ class Worker {
       Ray& ray = rays[flying[i]];
       const Hit hit = flights[flying[i]].hit;
       const float length_m = min(hit.distance_m, room.diagonal_m);
-      segments[segment_count] = {ray.weight * counts_per_m, ray.position, ray.direction,
-                                 ray.length_m, length_m};
+      segments[segment_count] = {ray.weight * counts_per_m,
+                                 ray.position,
+                                 ray.direction,
+                                 ray.length_m,
+                                 length_m,
+                                 ray.first_cell};
       segment_count += int{ray.image == ImageTree::kNone};
       ray.length_m += length_m;
       if (hit.triangle < 0) {

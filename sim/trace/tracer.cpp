@@ -12,25 +12,79 @@
 namespace echofield::sim {
 namespace {
 
-/// A unit with the set-up that it may share with its neighbours.
+/// One trace of a unit, with the set-up that it may share with its neighbours.
 struct Prepared {
-  Unit unit;
-  std::shared_ptr<const Room> room;
-  std::shared_ptr<const Listeners> listeners;
+  std::shared_ptr<const Scene> scene;
+  bool reciprocal = false;
+  Vec3d emitter;
+  std::span<const Vec3d> points;  ///< that listen
+  std::int64_t first_point = 0;
+  std::uint64_t key = 0;
+  std::shared_ptr<const Room> room{};
+  std::shared_ptr<const Listeners> listeners{};
 };
 
-std::span<const Vec3d> receivers_of(const Unit& unit) {
-  return std::span(unit.scene->receivers).subspan(unit.first_receiver, unit.receiver_count);
+int traces_in(const Unit& unit) { return unit.source_count > 1 ? unit.receiver_count : 1; }
+
+Prepared choose_ends(const Unit& unit, int trace, Random random) {
+  const Scene& scene = *unit.scene;
+  random = random.stream(unit.scene_index).stream(unit.source);
+  if (unit.source_count == 1) {
+    return {unit.scene,
+            false,
+            scene.sources[unit.source],
+            std::span(scene.receivers).subspan(unit.first_receiver, unit.receiver_count),
+            unit.first_receiver,
+            random.key()};
+  }
+  const std::int64_t receiver = unit.first_receiver + trace;
+  return {unit.scene,
+          true,
+          scene.receivers[receiver],
+          std::span(scene.sources).subspan(unit.source, unit.source_count),
+          unit.source,
+          random.stream(receiver).key()};
 }
 
-Prepared prepare(const Unit& unit, const Prepared& last) {
-  const bool same_room = unit.scene == last.unit.scene;
-  const bool same_receivers = same_room && unit.first_receiver == last.unit.first_receiver &&
-                              unit.receiver_count == last.unit.receiver_count;
-  const auto room = same_room ? last.room : std::make_shared<const Room>(*unit.scene);
-  return {unit, room,
-          same_receivers ? last.listeners
-                         : std::make_shared<const Listeners>(*room, receivers_of(unit))};
+Prepared prepare(Prepared trace, const Prepared& last) {
+  trace.room = trace.scene == last.scene ? last.room : std::make_shared<const Room>(*trace.scene);
+  const bool same_points =
+      trace.points.data() == last.points.data() && trace.points.size() == last.points.size();
+  trace.listeners =
+      same_points ? last.listeners : std::make_shared<const Listeners>(*trace.room, trace.points);
+  return trace;
+}
+
+TraceReport joined(std::span<const TraceReport> reports) {
+  TraceReport all;
+  for (const TraceReport& report : reports) {
+    all.rays += report.rays;
+    all.segments += report.segments;
+    all.leaked_rays += report.leaked_rays;
+    all.leaked_energy_share = max(all.leaked_energy_share, report.leaked_energy_share);
+    all.converged &= report.converged;
+    all.decayed &= report.decayed;
+  }
+  return all;
+}
+
+/// Takes rows and reports in the order of the traces, and gives them in that of the units.
+Traced by_unit(Traced traced, std::span<const Unit> units) {
+  if (traced.reports.size() == units.size()) return traced;
+  Traced sorted;
+  std::span<const TraceReport> reports = traced.reports;
+  for (const Unit& unit : units) {
+    const int traces = traces_in(unit);
+    const std::int64_t first = std::ssize(sorted.parameters), each = unit.rows() / traces;
+    for (std::int64_t row = 0; row < unit.rows(); ++row) {
+      const std::int64_t from = first + row % traces * each + row / traces;
+      sorted.echograms.push_back(traced.echograms[from]);
+      sorted.parameters.push_back(traced.parameters[from]);
+    }
+    sorted.reports.push_back(joined(reports.first(traces)));
+    reports = reports.subspan(traces);
+  }
+  return sorted;
 }
 
 RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
@@ -38,16 +92,15 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
   const int least_per_zone = prepared.room->scatters_evenly() ? 48 : 144;
   const int zones = max(prepared.listeners->zone_count(), kFewestZones);
-  const Vec3d source = prepared.unit.scene->sources[prepared.unit.source];
   double furthest_m = 0;
-  for (const Vec3d& receiver : receivers_of(prepared.unit))
-    furthest_m = max(furthest_m, norm(receiver - source));
+  for (const Vec3d& point : prepared.points)
+    furthest_m = max(furthest_m, norm(point - prepared.emitter));
   // Few receivers say little about the noise, so they get more rounds before they are believed.
   RayBudget budget{
       .emitted = zones * kEmittedPerZone,
       .least = zones * least_per_zone,
       .early_m = static_cast<float>(furthest_m + 4 * prepared.room->view().mean_free_path_m),
-      .least_rounds = prepared.unit.receiver_count < 32 ? 8 : 4,
+      .least_rounds = prepared.points.size() < 32 ? 8 : 4,
       .most_rounds = 64};
   if (solver.rays) {
     const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
@@ -95,18 +148,18 @@ struct Tracer::State {
         encoder(!given.response.seconds) {}
 
   UnitView view_of(const Prepared& prepared) const {
-    const Unit& unit = prepared.unit;
     const Geometry& geometry = prepared.room->geometry();
-    const Vec3d source = unit.scene->sources[unit.source];
+    const Vec3d source = prepared.emitter;
     const Vec3d emitter = geometry.local(geometry.off_surfaces(source));
     return {.room = prepared.room->view(),
             .listeners = prepared.listeners->view(),
             .source = geometry.local(source),
             .emitter = emitter,
             .budget = budget_of(prepared, settings.solver),
-            .key = Random(settings.seed).stream(unit.scene_index).stream(unit.source).key(),
-            .first_receiver = unit.first_receiver,
-            .first_row = 0};
+            .key = prepared.key,
+            .first_receiver = prepared.first_point,
+            .first_row = 0,
+            .reciprocal = prepared.reciprocal};
   }
 
   Batch upload(std::span<const UnitView> views) {
@@ -200,8 +253,11 @@ std::future<Traced> Tracer::start(std::span<const Unit> units) {
   std::vector<Prepared> prepared;
   std::vector<UnitView> views;
   for (const Unit& unit : units) {
-    state_->last = prepared.emplace_back(prepare(unit, state_->last));
-    views.push_back(state_->view_of(state_->last));
+    for (int trace = 0; trace < traces_in(unit); ++trace) {
+      const Prepared ends = choose_ends(unit, trace, Random(state_->settings.seed));
+      state_->last = prepared.emplace_back(prepare(ends, state_->last));
+      views.push_back(state_->view_of(state_->last));
+    }
   }
   for (std::span<UnitView> left = views; !left.empty();) {
     const std::size_t count = state_->units_that_fit(left);
@@ -209,7 +265,8 @@ std::future<Traced> Tracer::start(std::span<const Unit> units) {
     left = left.subspan(count);
   }
   return std::async(std::launch::deferred,
-                    [traced = std::move(traced), batches = std::move(batches)]() mutable {
+                    [traced = std::move(traced), batches = std::move(batches),
+                     units = std::vector(units.begin(), units.end())]() mutable {
                       Echograms& echograms = traced.echograms;
                       for (Encoder::Encoded& batch : batches) {
                         for (const std::uint64_t offset : std::span(batch.offsets).subspan(1))
@@ -218,7 +275,7 @@ std::future<Traced> Tracer::start(std::span<const Unit> units) {
                         echograms.bytes.insert(echograms.bytes.end(), bytes.begin(), bytes.end());
                         batch.bytes.reset();
                       }
-                      return std::move(traced);
+                      return by_unit(std::move(traced), units);
                     });
 }
 

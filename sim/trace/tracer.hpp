@@ -14,8 +14,9 @@
 
 namespace echofield::sim {
 
-/// One trace: a source, and a run of its scene's receivers. Its bits follow from these fields and
-/// the settings, never from what else is in the batch.
+/// One source and a run of its scene's receivers; or several sources and all the receivers, which
+/// are then traced from each receiver, by reciprocity. Its bits follow from these fields and the
+/// settings, never from what else is in the batch.
 struct Unit {
   /// Its points have passed `Geometry::place`. Consecutive units that share this pointer share the
   /// scene's set-up, across calls too.
@@ -24,6 +25,9 @@ struct Unit {
   std::int64_t source = 0;
   std::int64_t first_receiver = 0;
   int receiver_count = 0;  ///< at most kMaxUnitReceivers
+  int source_count = 1;    ///< likewise
+
+  std::int64_t rows() const { return std::int64_t{source_count} * receiver_count; }
 };
 
 /// What happened to the rays of one unit.
@@ -36,7 +40,7 @@ struct TraceReport {
   bool decayed = true;             ///< false if sound was left after kMaxSeconds
 };
 
-/// Rows run over units, then receivers.
+/// Rows run over units, then sources, then receivers.
 struct Traced {
   Echograms echograms;
   std::vector<Parameters> parameters;

@@ -22,6 +22,13 @@ auto in_scene(const io::Dataset& dataset, std::int64_t scene, const Work& work) 
 }  // namespace
 
 void require_responses(const io::Dataset& dataset) {
+  if (dataset.store() == io::Store::waveforms && dataset.settings().response.binaural) {
+    throw InputError(
+        fmt::format("{}: it holds binaural waveforms, and heatmaps need omnidirectional ones; "
+                    "simulate it again "
+                    "with --set response.store=echograms",
+                    dataset.folder().string()));
+  }
   if (dataset.store() != io::Store::parameters) return;
   throw InputError(fmt::format(
       "{}: it holds parameters alone, and this needs impulse responses; simulate it again with "

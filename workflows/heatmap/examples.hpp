@@ -12,7 +12,7 @@
 
 namespace echofield::workflows {
 
-/// Throws InputError if the dataset keeps no responses.
+/// Throws InputError if the dataset keeps no omnidirectional responses.
 void require_responses(const io::Dataset& dataset);
 
 struct SceneOutline {

@@ -36,18 +36,20 @@ std::vector<sim::Parameters> Microphone::parameters(io::RowRange rows) const {
 }
 
 std::vector<float> Microphone::signal(std::int64_t row) const {
-  const auto heard = [&](std::span<const float> samples, std::size_t length) {
-    return beam_ ? beam_->signal(samples, length)
+  const auto heard = [&](std::span<const float> samples, std::size_t length,
+                         const sim::Orientation& orientation = {}) {
+    return beam_ ? beam_->signal(samples, length, orientation)
                  : std::vector(samples.data(), samples.data() + length);
   };
   if (dataset_.store() != io::Store::echograms) {
     const io::Waveform waveform = dataset_.waveform(row);
-    return heard(waveform.samples, waveform.length);
+    return heard(waveform.samples, waveform.length, dataset_.orientations({row, 1})[0]);
   }
   const sim::Response& stored = dataset_.settings().response;
   const sim::Response response{.ambisonic_order = beam_ ? sim::Beam::kOrder : 0,
                                .sample_rate = stored.sample_rate,
-                               .seconds = stored.seconds};
+                               .seconds = stored.seconds,
+                               .crop = stored.crop};
   if (!renderer_) renderer_ = std::make_unique<sim::Renderer>(response);
   const std::span<const float> samples = renderer_->render(dataset_.echograms({row, 1}), 0, 1);
   return heard(samples, samples.size() / response.channels());

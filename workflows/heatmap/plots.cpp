@@ -50,7 +50,7 @@ void plot_plan(const io::Dataset& dataset, std::int64_t scene, const std::filesy
 
 void plot_response(const io::Dataset& dataset, std::int64_t scene, std::int64_t source,
                    std::int64_t receiver, const std::filesystem::path& path) {
-  require_responses(dataset);
+  if (dataset.store() == io::Store::parameters) require_responses(dataset);
   const io::Waveform waveform = dataset.waveform(dataset.rows(scene, source).first + receiver);
   if (waveform.length == 0) {
     throw InputError(fmt::format("{}: scene {} has no response from source {} to receiver {}",

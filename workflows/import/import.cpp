@@ -162,7 +162,7 @@ class ShardImporter {
 
 Imported import_dataset(const ImportPlan& job, const fs::path& folder, const Ranks& ranks,
                         std::FILE* log) {
-  const Plan plan(job.sizes);
+  const Plan plan(job.sizes, Plan::Reciprocity::never);
   std::optional<ClaimedFolder> claimed;
   std::vector<std::int64_t> shards;
   ranks.on_root([&] { shards = claimed.emplace(folder, job.provenance, plan).missing().shards; });

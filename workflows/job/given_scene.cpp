@@ -6,6 +6,7 @@
 #include <map>
 
 #include "io/materials/materials.hpp"
+#include "io/sofa/sofa.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "sim/geometry/geometry.hpp"
@@ -205,7 +206,35 @@ io::Positions listed_positions(const io::JobFile& job) {
   return positions;
 }
 
+/// The job's angles take the place of the file's.
+std::vector<sim::Orientation> orientations_of(const io::JobFile& job,
+                                              const std::vector<io::Point>& receivers) {
+  using sim::Orientation;
+  constexpr std::array kAngles{&Orientation::yaw_deg, &Orientation::pitch_deg,
+                               &Orientation::roll_deg};
+  std::vector<Orientation> all(receivers.size());
+  std::ranges::transform(receivers, all.begin(), &io::Point::orientation);
+  for (std::size_t angle = 0; angle < kAngles.size(); ++angle) {
+    const std::vector<double>& given = job.angles_deg[angle];
+    if (given.empty()) continue;
+    if (given.size() != 1 && given.size() != all.size()) {
+      fail(job.place(io::kAngleKeys[angle]),
+           fmt::format("{} has {} angles; give one, or one for each of the {} receivers",
+                       io::kAngleKeys[angle], given.size(), all.size()));
+    }
+    for (std::size_t i = 0; i < all.size(); ++i) all[i].*kAngles[angle] = given[i % given.size()];
+  }
+  if (std::ranges::none_of(all, &Orientation::is_turned)) all.clear();
+  return all;
+}
+
 }  // namespace
+
+sim::Hrtf load_hrtf(const io::JobFile& job) {
+  const std::filesystem::path path =
+      job.hrtf ? existing(*job.hrtf, job, "response.hrtf") : io::kemar_path();
+  return sim::prepare_hrtf(io::read_sofa(path), job.settings.response.sample_rate);
+}
 
 GivenScene load_given_scene(const io::JobFile& job) {
   GivenScene given;
@@ -226,6 +255,7 @@ GivenScene load_given_scene(const io::JobFile& job) {
                      positions.sources.size(), positions.receivers.size(), kMaxSceneResponses));
   }
   scene.receivers = placed("receiver", positions.receivers, geometry, box);
+  scene.orientations = orientations_of(job, positions.receivers);
   if (const auto pairs = sim::pairs_too_close(scene.sources, scene.receivers); !pairs.empty()) {
     const io::Point& source = positions.sources[pairs.front().source];
     const io::Point& receiver = positions.receivers[pairs.front().receiver];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/job/job_file.hpp"
+#include "sim/head/hrtf.hpp"
 #include "sim/scene/scene.hpp"
 
 namespace echofield::workflows {
@@ -16,5 +17,8 @@ struct GivenScene {
 /// Reads the job's files, gives each surface its material and checks every point. Throws
 /// InputError.
 GivenScene load_given_scene(const io::JobFile& job);
+
+/// A binaural job's head. Throws InputError.
+sim::Hrtf load_hrtf(const io::JobFile& job);
 
 }  // namespace echofield::workflows

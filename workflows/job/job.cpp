@@ -26,6 +26,7 @@ class Fingerprint {
  public:
   void add(std::uint64_t word) { state_ = state_.stream(word); }
   void add(double number) { add(std::bit_cast<std::uint64_t>(number + 0.0)); }
+  void add(float number) { add(static_cast<double>(number)); }
   void add(char letter) { add(std::uint64_t{static_cast<unsigned char>(letter)}); }
   void add(Vec3d point) { add_all(std::array{point.x, point.y, point.z}); }
   void add(const io::Point& point) { add_all(point.name); }
@@ -41,6 +42,7 @@ class Fingerprint {
     }
     add_all(scene.sources);
     add_all(scene.receivers);
+    for (const auto& [yaw, pitch, roll] : scene.orientations) add(Vec3d{yaw, pitch, roll});
   }
   template <class Items>
   void add_all(const Items& items) {
@@ -95,10 +97,16 @@ Job Job::load(const std::string& path_or_recipe, std::span<const std::string> ov
                            path.parent_path(), overrides));
 }
 
-Job::Job(io::JobFile file) : file_(std::make_shared<const io::JobFile>(std::move(file))) {
+Job::Job(io::JobFile file) {
   Fingerprint fingerprint;
-  fingerprint.add_all(file_->text_without_paths);
-  if (!file_->apartments) {
+  fingerprint.add_all(file.text_without_paths);
+  if (sim::Response& response = file.settings.response; response.binaural) {
+    response.hrtf = std::make_shared<const sim::Hrtf>(load_hrtf(file));
+    fingerprint.add_all(response.hrtf->delays);
+    fingerprint.add_all(response.hrtf->samples);
+  }
+  file_ = std::make_shared<const io::JobFile>(std::move(file));
+  if (!file_->apartments && !file_->boxes) {
     const auto given = std::make_shared<const GivenScene>(load_given_scene(*file_));
     scene_ = {given, &given->scene};
     positions_ = {given, &given->positions};
@@ -112,9 +120,15 @@ Job::Job(io::JobFile file) : file_(std::make_shared<const io::JobFile>(std::move
   fingerprint_ = fingerprint.digits();
 }
 
-std::int64_t Job::scene_count() const { return file_->apartments ? file_->apartments->scenes : 1; }
+std::int64_t Job::scene_count() const {
+  if (const auto& boxes = file_->boxes) return boxes->scenes;
+  return file_->apartments ? file_->apartments->scenes : 1;
+}
 
 std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
+  if (const auto& boxes = file_->boxes) {
+    return std::make_shared<const sim::Scene>(sim::generate_box(*boxes, settings().seed, index));
+  }
   const auto& apartments = file_->apartments;
   if (!apartments) return scene_;
   return std::make_shared<const sim::Scene>(
@@ -122,12 +136,14 @@ std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
 }
 
 SceneSize Job::size(std::int64_t index) const {
+  if (const auto& boxes = file_->boxes) return sim::box_size(*boxes, settings().seed, index);
   const auto& apartments = file_->apartments;
   if (apartments) return sim::apartment_size(*apartments, settings().seed, index);
   return {std::ssize(scene_->sources), std::ssize(scene_->receivers)};
 }
 
 std::int64_t Job::geometry_id(std::int64_t index) const {
+  if (const auto& boxes = file_->boxes) return sim::box_room(*boxes, index);
   const auto& apartments = file_->apartments;
   return apartments ? sim::apartment_geometry(*apartments, index) : 0;
 }

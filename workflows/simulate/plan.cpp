@@ -20,28 +20,42 @@ constexpr std::int64_t kMostRows = 16384;
 /// With fewer, groups would stand idle for much of the time that the last shards take.
 constexpr std::int64_t kShardsForEachGroup = 4;
 
-std::int64_t divide_up(std::int64_t total, std::int64_t parts) {
-  return (total + parts - 1) / parts;
-}
-
 std::int64_t units_for_each_source(const sim::SceneSize& size) {
-  return divide_up(size.receivers, sim::kMaxUnitReceivers);
+  return divide_up<std::int64_t>(size.receivers, sim::kMaxUnitReceivers);
 }
 
 }  // namespace
 
-Plan::Plan(std::vector<sim::SceneSize> sizes) : sizes_(std::move(sizes)) {
+Plan::Plan(std::vector<sim::SceneSize> sizes, Reciprocity reciprocity)
+    : reciprocity_(reciprocity), sizes_(std::move(sizes)) {
   for (const sim::SceneSize& size : sizes_) {
     first_rows_.push_back(row_count() + size.sources * size.receivers);
-    first_units_.push_back(unit_count() + size.sources * units_for_each_source(size));
+    const std::int64_t runs = source_runs(size);
+    first_units_.push_back(unit_count() +
+                           (runs > 0 ? runs : size.sources * units_for_each_source(size)));
   }
   cut_shards();
+}
+
+std::int64_t Plan::source_runs(const sim::SceneSize& size) const {
+  constexpr std::int64_t kFewestSources = 4;
+  const std::int64_t longest =
+      std::min<std::int64_t>(sim::kMaxUnitReceivers, kMostRows / size.receivers);
+  const bool faster = std::min(size.sources, longest) > 2 * size.receivers;
+  if (reciprocity_ == Reciprocity::never || !faster || size.sources < kFewestSources) return 0;
+  return divide_up(size.sources, longest);
 }
 
 PlannedUnit Plan::unit(std::int64_t index) const {
   const std::int64_t scene =
       std::ranges::upper_bound(first_units_, index) - first_units_.begin() - 1;
   const std::int64_t receivers = sizes_[scene].receivers;
+  if (const std::int64_t runs = source_runs(sizes_[scene]); runs > 0) {
+    const std::int64_t run = index - first_units_[scene];
+    const std::int64_t first = sizes_[scene].sources * run / runs;
+    const std::int64_t count = sizes_[scene].sources * (run + 1) / runs - first;
+    return {scene, first, 0, {first_rows_[scene] + first * receivers, count * receivers}, count};
+  }
   const std::int64_t runs = units_for_each_source(sizes_[scene]);
   const std::int64_t source = (index - first_units_[scene]) / runs;
   const std::int64_t run = (index - first_units_[scene]) % runs;
@@ -71,7 +85,8 @@ int group_size(int ranks, std::int64_t shards, std::int64_t units) {
   // A shard with few units for each rank would leave its group waiting for the slowest of them.
   const std::int64_t balanced =
       std::min(divide_up(kShardsForEachGroup * ranks, shards), units / shards / 2);
-  const std::int64_t none_idle = std::min(divide_up(ranks, shards), divide_up(units, shards));
+  const std::int64_t none_idle =
+      std::min(divide_up<std::int64_t>(ranks, shards), divide_up(units, shards));
   return static_cast<int>(std::clamp<std::int64_t>(std::max(balanced, none_idle), 1, ranks));
 }
 

@@ -8,12 +8,13 @@
 
 namespace echofield::workflows {
 
-/// One source, and a run of its scene's receivers.
+/// One source and a run of its scene's receivers, or a run of sources and all the receivers.
 struct PlannedUnit {
   std::int64_t scene = 0;
   std::int64_t source = 0;
   std::int64_t first_receiver = 0;
   io::RowRange rows;
+  std::int64_t sources = 1;
 };
 
 /// A run of whole units.
@@ -27,7 +28,10 @@ struct PlannedShard {
 /// alone, never from the ranks, and holds nothing for each unit.
 class Plan {
  public:
-  explicit Plan(std::vector<sim::SceneSize> sizes);
+  enum class Reciprocity { where_faster, never };
+
+  explicit Plan(std::vector<sim::SceneSize> sizes,
+                Reciprocity reciprocity = Reciprocity::where_faster);
 
   std::int64_t row_count() const { return first_rows_.back(); }
   std::int64_t unit_count() const { return first_units_.back(); }
@@ -35,8 +39,11 @@ class Plan {
   const std::vector<PlannedShard>& shards() const { return shards_; }
 
  private:
+  /// Into how many runs the sources are cut, or 0 if each is traced alone.
+  std::int64_t source_runs(const sim::SceneSize& size) const;
   void cut_shards();
 
+  Reciprocity reciprocity_;
   std::vector<sim::SceneSize> sizes_;
   std::vector<std::int64_t> first_rows_{0};   ///< of each scene, and then the end
   std::vector<std::int64_t> first_units_{0};  ///< likewise

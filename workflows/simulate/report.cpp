@@ -16,7 +16,8 @@ constexpr std::int64_t kRowsAtOnce = 8192;
 
 std::string response_text(const io::Dataset& dataset) {
   const sim::Response& response = dataset.settings().response;
-  const std::string format = response.ambisonic_order == 0
+  const std::string format = response.binaural ? "binaural (left, right)"
+                             : response.ambisonic_order == 0
                                  ? "mono"
                                  : fmt::format("ambisonic, order {} ({} channels, ACN/SN3D)",
                                                response.ambisonic_order, response.channels());

@@ -135,7 +135,8 @@ std::vector<sim::Unit> ShardMaker::units(std::int64_t first, std::int64_t count)
   for (std::int64_t index = first; index < first + count; ++index) {
     const PlannedUnit unit = plan_.unit(index);
     units.push_back({scene(unit.scene), unit.scene, unit.source, unit.first_receiver,
-                     static_cast<int>(unit.rows.count)});
+                     static_cast<int>(unit.rows.count / unit.sources),
+                     static_cast<int>(unit.sources)});
   }
   return units;
 }
@@ -148,13 +149,15 @@ void ShardMaker::add_batch(const PlannedShard& shard, std::int64_t first_unit,
   for (std::size_t index = 0; index < units.size(); ++index) {
     const sim::Unit& unit = units[index];
     share.traces.push_back({shard.rows.first + first_row + at, traced.reports[index]});
-    for (int receiver = 0; receiver < unit.receiver_count; ++receiver, ++at) {
+    for (std::int64_t row = 0; row < unit.rows(); ++row, ++at) {
+      const std::int64_t receiver = unit.first_receiver + row % unit.receiver_count;
       const auto echogram = traced.echograms[at];
-      share.rows.push_back({first_row + at,
-                            {unit.scene_index, unit.scene->sources[unit.source],
-                             unit.scene->receivers[unit.first_receiver + receiver],
-                             sim::response_length(echogram, job_.settings().response),
-                             std::ssize(echogram), traced.parameters[at]}});
+      share.rows.push_back(
+          {first_row + at,
+           {unit.scene_index, unit.scene->sources[unit.source + row / unit.receiver_count],
+            unit.scene->receivers[receiver],
+            sim::response_length(echogram, job_.settings().response), std::ssize(echogram),
+            traced.parameters[at], unit.scene->orientation(receiver)}});
     }
   }
   if (job_.store() != Store::parameters)
@@ -186,6 +189,9 @@ void ShardMaker::render(const Batch& batch, const std::vector<io::Row>& rows,
   const auto floats_in = [&](std::size_t row) {
     return static_cast<std::size_t>(rows[batch.first_row + row].length * response.channels());
   };
+  std::vector<sim::Orientation> orientations(batch.echograms.size());
+  for (std::size_t row = 0; row < orientations.size(); ++row)
+    orientations[row] = rows[batch.first_row + row].orientation;
   std::shared_ptr<Outgoing<float>> waiting;
   std::int64_t waiting_row = 0;
   const auto write_waiting = [&] {
@@ -201,7 +207,8 @@ void ShardMaker::render(const Batch& batch, const std::vector<io::Row>& rows,
     }
     // A GPU renders and copies a piece while the last is written. A CPU writes each from its cache.
     if (device::kKind == device::Kind::cpu) write_waiting();
-    auto next = renderer_->start(batch.echograms, first, end - first);
+    auto next = renderer_->start(batch.echograms, first, end - first,
+                                 std::span(orientations).subspan(first));
     if (waiting) write_waiting();
     waiting = std::move(next);
     waiting_row = batch.first_row + static_cast<std::int64_t>(first);

@@ -1,0 +1,26 @@
+#include "sim/echogram/decoded.hpp"
+
+#include "sim/measure/measure.hpp"
+
+namespace echofield::sim {
+
+DecodedEchogram::DecodedEchogram(EchogramView echogram) : origin_ms(echogram.header().origin_ms) {
+  paths.reserve(echogram.header().paths);
+  for (const StoredPath& path : std::span(echogram.paths(), echogram.header().paths)) {
+    paths.push_back({path.levels.energy(), path.from(), path.delay_ms, path.reflections});
+  }
+  tail.reserve(echogram.header().bins);
+  for (const Levels& levels : std::span(echogram.tail(), echogram.header().bins)) {
+    tail.push_back(levels.energy());
+  }
+}
+
+Parameters DecodedEchogram::measure() const {
+  Parameters parameters;
+  Measurer({paths.data(), static_cast<int>(paths.size()), tail.data(),
+            static_cast<int>(tail.size()), 1, origin_ms})
+      .measure(parameters);
+  return parameters;
+}
+
+}  // namespace echofield::sim

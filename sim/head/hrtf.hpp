@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/core/vec3.hpp"
+
+namespace echofield::sim {
+
+/// The left one is first.
+inline constexpr int kEars = 2;
+inline constexpr int kMaxHrtfDirections = 20'000;
+/// Of each impulse response, this much is kept after its onset.
+inline constexpr double kLongestHrirS = 0.02;
+
+/// A head's impulse responses as they were measured. There is at least one, and it is not silent.
+struct MeasuredHrtf {
+  double sample_rate = 0;
+  int taps = 0;
+  std::vector<Vec3d> sources;  ///< in the head's own axes, and not at its centre
+  std::vector<float> samples;  ///< sources × ears × taps
+  std::vector<float> delays;   ///< sources × ears: samples that come before each response
+};
+
+/// A head that is ready for rendering: at the response's sample rate, with directions all round,
+/// and with each impulse response's delay kept apart, so that neighbours mix without comb filters.
+struct Hrtf {
+  int taps = 0;
+  std::vector<Vec3f> directions;
+  std::vector<float> samples;  ///< directions × ears × taps
+  /// Directions × ears: samples from the sound's arrival at the centre of the head to the first
+  /// tap.
+  std::vector<float> delays;
+};
+
+/// Keeps the measured gain, and drops the delay that all responses share.
+Hrtf prepare_hrtf(const MeasuredHrtf& measured, int sample_rate);
+
+}  // namespace echofield::sim

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "sim/core/device.hpp"
+#include "sim/head/hrtf.hpp"
+#include "sim/head/sphere_mesh.hpp"
+#include "sim/render/pulse.hpp"
+#include "sim/render/rows.hpp"
+
+namespace echofield::sim {
+
+/// Renders the exact paths at two ears. Each path's pulse goes through a mix of the head's three
+/// nearest impulse responses, at the same mix of their delays.
+class EarRenderer {
+ public:
+  EarRenderer(int sample_rate, const Hrtf& hrtf, const SphereMesh& mesh);
+  /// Adds to the rows' samples. No path is later than `last_sample`.
+  void render(const RenderRows& rows, int last_sample);
+
+  /// Where a pulse's samples lie in the response.
+  struct Stretch {
+    std::int32_t from, to;
+  };
+
+ private:
+  int taps_;
+  int latest_delay_;
+  PulseFilters filters_{};
+  DeviceArray<float> table_{"sim::pulse_table"};
+  DeviceArray<SphereTriangle> triangles_;
+  DeviceArray<std::int32_t> starts_;
+  DeviceArray<float> samples_{"sim::hrirs"};
+  DeviceArray<float> delays_;
+  DeviceArray<Stretch> stretches_{"sim::ear_stretches"};
+  DeviceArray<Lanes> shapes_{"sim::ear_shapes"};
+  DeviceArray<float> mixes_{"sim::ear_mixes"};
+};
+
+}  // namespace echofield::sim

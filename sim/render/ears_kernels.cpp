@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include "sim/core/kokkos.hpp"
+#include "sim/core/pack_shuffle.hpp"
+#include "sim/render/ears.hpp"
+
+namespace echofield::sim {
+namespace {
+
+using Stretch = EarRenderer::Stretch;
+
+/// A worker convolves kRows packs of samples with kDepth taps at a time. Those taps lie a pack
+/// apart, so each load of the pulse serves several of them.
+constexpr int kRows = kGpuLayout ? 1 : 8, kDepth = kGpuLayout ? 1 : 4;
+constexpr int kTile = kRows * kLanes, kTapBlock = kDepth * kLanes;
+/// Zeros either side of a pulse, which spare the convolution its tests.
+constexpr int kMargin = kTile + kTapBlock;
+
+/// The pulses and impulse responses of some paths, by path and ear.
+struct Shaped {
+  std::int64_t first_path, paths;
+  int taps;        ///< a multiple of kTapBlock
+  int shape_size;  ///< with both margins
+  Stretch* stretches;
+  Lanes* shapes;
+  float* mixes;
+};
+
+struct EarShaper {
+  RenderRows rows;
+  PulseFilters filters;
+  SphereMeshView mesh;
+  const float* samples;
+  const float* delays;
+  Shaped shaped;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const std::int64_t number = shaped.first_path + index / kEars;
+    const RenderRow& row = rows.rows[rows.row_of_path(number)];
+    const StoredPath& path = row.echogram.paths()[number - row.first_path];
+    const Vec3f direction = row.axes.own(path.from());
+    const Blend blend = mesh.blend(direction);
+
+    double delay = static_cast<double>(path.delay_ms) * rows.samples_per_ms;
+    float* mix = shaped.mixes + index * shaped.taps;
+    for (int i = 0; i < 3; ++i) {
+      const std::int64_t response = std::int64_t{kEars} * blend.corners[i] + index % kEars;
+      delay += blend.shares[i] * delays[response];
+      for (int tap = 0; tap < shaped.taps; tap += kLanes) {
+        fma(Lanes::load(samples + response * shaped.taps + tap), blend.shares[i],
+            i == 0 ? Lanes(0) : Lanes::load(mix + tap))
+            .store(mix + tap);
+      }
+    }
+
+    const Pulse pulse = Pulse::of(path, direction, delay, filters);
+    const Stretch stretch{(pulse.sample + 1 - pulse.reach) & -kLanes,
+                          pulse.sample + pulse.reach + 1};
+    shaped.stretches[index] = stretch;
+    pulse.write(filters, stretch.from - kMargin, stretch.to + kMargin,
+                shaped.shapes + index * (shaped.shape_size / kLanes));
+  }
+};
+
+struct EarAdder {
+  RenderRows rows;
+  Shaped shaped;
+  int tiles;  ///< for each ear of each row
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const RenderRow& row = rows.rows[index / tiles / kEars];
+    const int ear = static_cast<int>(index / tiles % kEars);
+    const int start = static_cast<int>(index % tiles) * kTile;
+    const std::int64_t first = max<std::int64_t>(row.first_path - shaped.first_path, 0);
+    const std::int64_t end =
+        min(row.first_path + row.echogram.header().paths - shaped.first_path, shaped.paths);
+    if (start >= row.length || first >= end) return;
+
+    float* out = row.samples + std::int64_t{ear} * row.length + start;
+    const auto left = [&](int i) { return row.length - start - i * kLanes; };
+    Lanes sums[kRows];
+    for (int i = 0; i < kRows; ++i) sums[i] = load_some(out + i * kLanes, left(i));
+    for (std::int64_t path = first; path < end; ++path) convolve(kEars * path + ear, start, sums);
+    for (int i = 0; i < kRows; ++i) store_some(sums[i], out + i * kLanes, left(i));
+  }
+
+  ECHOFIELD_KERNEL void convolve(std::int64_t index, int start, Lanes (&all_sums)[kRows]) const {
+    const Stretch stretch = shaped.stretches[index];
+    const float* mix = shaped.mixes + index * shaped.taps;
+    const float* shape = reinterpret_cast<const float*>(shaped.shapes) + index * shaped.shape_size;
+    const int end = min(shaped.taps, start + kTile - stretch.from);
+    Lanes sums[kRows];
+    for (int i = 0; i < kRows; ++i) sums[i] = all_sums[i];
+    for (int block = max(start + 1 - stretch.to, 0) & -kTapBlock; block < end; block += kTapBlock) {
+      for (int tap = block; tap < block + kLanes; ++tap) {
+        const float* at_start = shape + (kMargin + start - stretch.from - tap);
+        Lanes gains[kDepth];
+        ECHOFIELD_UNROLL_LANES
+        for (int deep = 0; deep < kDepth; ++deep) gains[deep] = mix[tap + deep * kLanes];
+        ECHOFIELD_UNROLL_LANES
+        for (int pack = 1 - kDepth; pack < kRows; ++pack) {
+          const Lanes values = Lanes::load(at_start + pack * kLanes);
+          ECHOFIELD_UNROLL_LANES
+          for (int deep = 0; deep < kDepth; ++deep) {
+            const int i = pack + deep;
+            if (i >= 0 && i < kRows) sums[i] = fma(values, gains[deep], sums[i]);
+          }
+        }
+      }
+    }
+    for (int i = 0; i < kRows; ++i) all_sums[i] = sums[i];
+  }
+};
+
+}  // namespace
+
+EarRenderer::EarRenderer(int sample_rate, const Hrtf& hrtf, const SphereMesh& mesh)
+    : taps_(divide_up(hrtf.taps, kTapBlock) * kTapBlock),
+      latest_delay_(static_cast<int>(max(std::ranges::max(hrtf.delays), 0.0F))),
+      triangles_("sim::head_triangles", mesh.triangles),
+      starts_("sim::head_starts", mesh.starts),
+      delays_("sim::head_delays", hrtf.delays) {
+  std::vector<float> table;
+  filters_ = PulseFilters::tabulate(sample_rate, table);
+  table_.assign(table);
+  filters_.table = table_.data();
+  std::vector<float> padded(hrtf.delays.size() * taps_);
+  for (std::size_t i = 0; i < hrtf.delays.size(); ++i) {
+    std::copy_n(&hrtf.samples[i * hrtf.taps], hrtf.taps, &padded[i * taps_]);
+  }
+  samples_.assign(padded);
+}
+
+void EarRenderer::render(const RenderRows& rows, int last_sample) {
+  const int reach = filters_.filter[0].reach;
+  const int shape_size = (divide_up(2 * (reach + kMargin), kLanes) + 2) * kLanes;
+  // What stays in a thread's cache, or fills a GPU.
+  const std::int64_t floats = kGpuLayout ? 1 << 26 : device::concurrency() << 16;
+  const std::int64_t step = max<std::int64_t>(floats / (kEars * (shape_size + taps_)), 1);
+  const int tiles = divide_up(last_sample + latest_delay_ + reach + taps_ + 2, kTile);
+  for (std::int64_t first = 0; first < rows.paths; first += step) {
+    const std::int64_t paths = min(step, rows.paths - first);
+    stretches_.resize(kEars * paths);
+    shapes_.resize(kEars * paths * shape_size / kLanes);
+    mixes_.resize(kEars * paths * taps_);
+    const Shaped shaped{first,          paths,        taps_, shape_size, stretches_.data(),
+                        shapes_.data(), mixes_.data()};
+    launch("sim::shape_ears", kEars * paths,
+           EarShaper{rows,
+                     filters_,
+                     {triangles_.data(), starts_.data()},
+                     samples_.data(),
+                     delays_.data(),
+                     shaped});
+    launch("sim::add_ears", std::int64_t{rows.count} * kEars * tiles,
+           EarAdder{rows, shaped, tiles});
+  }
+}
+
+}  // namespace echofield::sim
