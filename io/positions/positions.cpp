@@ -14,9 +14,7 @@ std::string column_of(const std::string& heading) {
     if (heading == axis || heading == axis + "m" || heading == axis + "/m") return axis;
   }
   for (std::string angle : {"yaw", "pitch", "roll"}) {
-    for (const char* unit : {"", "deg", "/deg", "degrees", "°"}) {
-      if (heading == angle + unit) return angle;
-    }
+    if (is_angle_heading(heading, angle)) return angle;
   }
   return "";
 }

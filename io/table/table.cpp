@@ -36,6 +36,12 @@ bool may_mark_thousands(std::string_view digits, std::size_t mark) {
 
 }  // namespace
 
+bool is_angle_heading(std::string_view heading, std::string_view name) {
+  if (!heading.starts_with(name)) return false;
+  const std::string_view unit = heading.substr(name.size());
+  return unit.empty() || unit == "deg" || unit == "/deg" || unit == "degrees" || unit == "°";
+}
+
 Table::Table(const std::filesystem::path& path, const Columns& columns)
     : name_(path.string()), text_(read_text(path, kMaxTableBytes)) {
   find_header(columns);

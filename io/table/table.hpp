@@ -20,6 +20,9 @@ struct Columns {
   std::string example;  ///< of a header, for messages
 };
 
+/// Whether a heading, as Columns::name_of gets it, is this name with or without a unit of degrees.
+bool is_angle_heading(std::string_view heading, std::string_view name);
+
 /// A CSV file as spreadsheets save it, read row by row: with commas, semicolons or tabs, decimal
 /// points or commas, quotes, titles above the header, a row of units below it, and empty rows.
 /// Everything throws InputError.

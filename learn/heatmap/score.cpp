@@ -83,21 +83,6 @@ std::array<Mean, kMapChannels> similarities(const Heatmap& estimate, const Heatm
 
 }  // namespace
 
-void Moments::add(double value) { add(Moments{1, value, value * value}); }
-
-void Moments::add(const Moments& other) {
-  count += other.count;
-  sum += other.sum;
-  sum_of_squares += other.sum_of_squares;
-}
-
-double Moments::mean() const { return count > 0 ? sum / count : NAN; }
-
-double Moments::deviation() const {
-  if (std::isnan(mean())) return NAN;
-  return std::sqrt(max(0.0, sum_of_squares / count - mean() * mean()));
-}
-
 void Score::add(const Heatmap& estimate, const Heatmap& truth) {
   const std::array<Mean, kMapChannels> similar = similarities(estimate, truth);
   for (int c = 0; c < kMapChannels; ++c) {

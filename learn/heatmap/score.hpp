@@ -5,21 +5,9 @@
 #include <vector>
 
 #include "learn/heatmap/features.hpp"
+#include "learn/train/moments.hpp"
 
 namespace echofield::learn {
-
-/// Sums from which a mean and a deviation follow. Those of several ranks add up.
-struct Moments {
-  double count = 0;
-  double sum = 0;
-  double sum_of_squares = 0;
-
-  void add(double value);
-  void add(const Moments& other);
-  /// NaN if nothing was added.
-  double mean() const;
-  double deviation() const;
-};
 
 /// The paper's just-noticeable differences.
 inline constexpr double kNoticeableDb = 1;

@@ -15,12 +15,16 @@ constexpr int kPhases = 4;
 /// Sound that creeps round the head comes up to this long before the onset.
 constexpr double kLeadS = 0.001;
 
-/// When a tenth of the energy has come, in parts of a sample. Noise hardly moves it.
+/// When a tenth of the energy has come, in parts of a sample. Noise hardly moves it, and a lone
+/// impulse has its own.
 int onset_of(std::span<const float> response) {
-  double left = 0.1 * std::inner_product(response.begin(), response.end(), response.begin(), 0.0);
+  constexpr double kShare = 0.1;
+  double left =
+      kShare * std::inner_product(response.begin(), response.end(), response.begin(), 0.0);
   for (int n = 0; n < std::ssize(response) && left > 0; ++n) {
     const double energy = static_cast<double>(response[n]) * response[n];
-    if (energy >= left) return static_cast<int>(std::lround((n + left / energy - 0.5) * kPhases));
+    if (energy >= left)
+      return static_cast<int>(std::lround((n + left / energy - kShare) * kPhases));
     left -= energy;
   }
   return 0;

@@ -16,6 +16,15 @@ constexpr int kTile = kRows * kLanes, kTapBlock = kDepth * kLanes;
 /// Zeros either side of a pulse, which spare the convolution its tests.
 constexpr int kMargin = kTile + kTapBlock;
 
+/// Left alone, GCC repeats an unaligned load in every instruction that uses it.
+ECHOFIELD_KERNEL Lanes load_once(const float* from) {
+  Lanes values = Lanes::load(from);
+#if defined(ECHOFIELD_AVX) && !defined(ECHOFIELD_GPU_LAYOUT)
+  asm("" : "+v"(values.v));
+#endif
+  return values;
+}
+
 /// The pulses and impulse responses of some paths, by path and ear.
 struct Shaped {
   std::int64_t first_path, paths;
@@ -99,7 +108,7 @@ struct EarAdder {
         for (int deep = 0; deep < kDepth; ++deep) gains[deep] = mix[tap + deep * kLanes];
         ECHOFIELD_UNROLL_LANES
         for (int pack = 1 - kDepth; pack < kRows; ++pack) {
-          const Lanes values = Lanes::load(at_start + pack * kLanes);
+          const Lanes values = load_once(at_start + pack * kLanes);
           ECHOFIELD_UNROLL_LANES
           for (int deep = 0; deep < kDepth; ++deep) {
             const int i = pack + deep;

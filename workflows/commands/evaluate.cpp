@@ -1,67 +1,50 @@
-#include <algorithm>
-
-#include "io/pictures/page.hpp"
-#include "workflows/heatmap/evaluation.hpp"
-#include "workflows/heatmap/plots.hpp"
-#include "workflows/heatmap/tables.hpp"
-#include "workflows/program/command.hpp"
+#include "io/model/header.hpp"
+#include "io/model/localizer_file.hpp"
+#include "workflows/commands/tasks.hpp"
+#include "workflows/localizer/evaluation.hpp"
+#include "workflows/models/shipped.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-void run(const Call& call) {
-  const Arguments& arguments = call.arguments;
-  const Ranks& ranks = call.ranks;
-  EvaluationSettings settings{
-      static_cast<int>(arguments.integer("references", 1, learn::kMaxReferences)),
-      arguments.has("rim"), arguments.has("beams")};
-  if (arguments.has("picture")) io::check_picture_name(arguments.text("picture"));
-  std::vector<std::unique_ptr<Estimator>> models;
-  std::vector<FurtherModel> further;
-  ranks.together([&] {
-    models.push_back(load_estimator(arguments.text("MODEL")));
-    for (const std::string& name : arguments.texts("also")) {
-      models.push_back(load_estimator(name));
-      further.push_back({name, std::min(settings.references, models.back()->max_references())});
-    }
-  });
-  const io::Dataset dataset = ranks.together([&] { return io::Dataset(arguments.text("DIR")); });
-  settings.beams |= std::ranges::any_of(
-      models, [](const auto& model) { return model->directional() != learn::Directional::no; });
-  require_responses(dataset);
-  if (settings.beams) require_directions(dataset);
-  check_reference_count(*models.front(), settings.references);
-  // A rank takes as long to start as several scenes take to score.
-  call.use_all_cores(divide_up<std::int64_t>(dataset.scene_count(), 32));
+/// The model says which task is meant, or for the shipped ones the data.
+bool is_for_localizer(const Arguments& arguments) {
+  const std::string& name = arguments.text("MODEL");
+  if (const auto kind = io::model_kind(name)) return kind->task == io::kLocalizerTask;
+  if (names_shipped(name, kShippedPaperLocalizers) || has_labels(arguments.text("DIR")))
+    return true;
+  return names_shipped(name, kShippedModel) &&
+         io::Dataset(arguments.text("DIR")).settings().response.binaural;
+}
 
-  const HeatmapEvaluation result =
-      evaluate_heatmaps(models, dataset, settings, ranks, ranks.is_root() ? stderr : nullptr);
-  ranks.on_root([&] {
-    (arguments.has("json") ? print_json : print_tables)(result, further);
-    if (!arguments.has("picture")) return;
-    plot_examples(*models.front(), dataset, result.first_scenes, settings.references,
-                  arguments.text("picture"));
-  });
+void run(const Call& call) {
+  const bool localizer = call.ranks.together([&] { return is_for_localizer(call.arguments); });
+  (localizer ? evaluate_localizer_command : evaluate_heatmap_command)(call);
 }
 
 const Registration registration({
     .name = "evaluate",
-    .summary = "Score a model on the geometries that it never trained on",
+    .summary = "Score a model on data that it never trained on",
     .details =
-        "Prints Table 1 of \"Scene-wide Acoustic Parameter Estimation\": five baselines, the "
-        "model\n"
-        "and two ablations. \"input rir\" paints the reference response's own figures over the\n"
-        "whole plan. Errors are means over pixels, then mean ± deviation over samples and bands.",
+        "For a heatmap model it prints Table 1 of \"Scene-wide Acoustic Parameter Estimation\": "
+        "five\n"
+        "baselines, the model and two ablations. For a localizer it prints Tables 2 and 3 of the\n"
+        "VAST paper, with that paper's methods beside it.",
     .operands = {{"MODEL", "a file that train wrote, or `default` for the shipped model"},
-                 {"DIR", "a dataset"}},
-    .options = {{"json", "", "print JSON"},
-                {"references", "N", "responses that the model is given", Times::at_most_once, "1"},
-                {"also", "MODEL", "score another model on the same samples; repeatable",
-                 Times::any},
-                {"beams", "", "print Table 2, of C50 in five beams; directional models imply it"},
-                {"rim", "", "give labels and outputs the paper's faulty rim, to compare with it"},
-                {"picture", "FILE", "draw targets beside outputs, as .png, .pdf or .svg"},
-                device_option()},
+                 {"DIR",
+                  "a dataset, or for a localizer a folder of sound files with a labels.csv"}},
+    .options =
+        {{"json", "", "print JSON"},
+         {"also", "MODEL", "score another model on the same samples; repeatable", Times::any},
+         {"references", "N", "heatmap: responses that the model is given (default: 1)"},
+         {"beams", "", "heatmap: print Table 2, of C50 in five beams; directional models imply it"},
+         {"rim", "", "heatmap: give labels and outputs the paper's faulty rim, to compare with it"},
+         {"picture", "FILE", "heatmap: draw targets beside outputs, as .png, .pdf or .svg"},
+         {"sounds", "PATH",
+          "localizer: play these dry sounds through the responses; a file or a folder", Times::any},
+         {"seconds", "S", "of those sounds, for each response (default: 3)"},
+         {"snr", "DB", "how far white noise is below them (default: 20)"},
+         device_option()},
     .runs_on = RunsOn::all_ranks,
     // Most of its time goes to preparing maps, which the CPU's ranks share out.
     .repays_gpu = [](const Arguments&) { return false; },

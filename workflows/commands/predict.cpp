@@ -13,7 +13,7 @@
 #include "workflows/heatmap/evaluation.hpp"
 #include "workflows/heatmap/plots.hpp"
 #include "workflows/heatmap/prediction.hpp"
-#include "workflows/heatmap/shipped.hpp"
+#include "workflows/models/shipped.hpp"
 #include "workflows/program/command.hpp"
 
 namespace echofield::workflows {

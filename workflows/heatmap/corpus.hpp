@@ -8,14 +8,9 @@
 #include "io/dataset/dataset.hpp"
 #include "learn/heatmap/pixel_grid.hpp"
 #include "workflows/ranks/ranks.hpp"
+#include "workflows/training/training.hpp"
 
 namespace echofield::workflows {
-
-/// Shares of the geometries.
-struct Split {
-  double held_out = 0.2;     ///< for `evaluate`
-  double validation = 0.05;  ///< of the rest, rounded down; they choose the checkpoint
-};
 
 struct CorpusSource {
   const io::Dataset* dataset = nullptr;

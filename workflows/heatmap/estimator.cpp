@@ -2,12 +2,13 @@
 
 #include <optional>
 
+#include "io/model/model_file.hpp"
 #include "io/model/paper_file.hpp"
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/paper_estimator.hpp"
-#include "workflows/heatmap/shipped.hpp"
+#include "workflows/models/shipped.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -50,6 +51,11 @@ std::optional<sim::Beam> beam_for(learn::Directional directional, const std::str
   }
   if (azimuth_deg) return sim::Beam{*azimuth_deg};
   throw InputError(model_name + ": the model is directional; give the beam's azimuth with --beam");
+}
+
+learn::HeatmapModel load_model(const std::string& name) {
+  if (!names_shipped(name, kShippedModel)) return io::read_model(name);
+  return io::read_model(shipped_heatmaps(), "the shipped model");
 }
 
 std::unique_ptr<Estimator> load_estimator(const std::string& name) {

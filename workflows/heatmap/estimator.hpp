@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "learn/heatmap/model.hpp"
 #include "workflows/heatmap/examples.hpp"
 
 /// How `evaluate` and `plot` get a heatmap from a model of any architecture.
@@ -50,7 +51,8 @@ class Estimator {
 std::optional<sim::Beam> beam_for(learn::Directional directional, const std::string& model_name,
                                   std::optional<double> azimuth_deg);
 
-/// Takes a model's name as the user typed it. Throws InputError.
+/// Both take a model's name as the user typed it, and throw InputError.
+learn::HeatmapModel load_model(const std::string& name);
 std::unique_ptr<Estimator> load_estimator(const std::string& name);
 
 }  // namespace echofield::workflows

@@ -9,7 +9,7 @@
 #include "learn/paper/spectrogram.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/microphone.hpp"
-#include "workflows/heatmap/team.hpp"
+#include "workflows/training/team.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -89,8 +89,8 @@ Monitor::Part validate(paper::ResNet& net, learn::Backend& backend,
   return part;
 }
 
-std::unique_ptr<learn::Backend> checked_backend(const Corpus& corpus,
-                                                const HeatmapTraining& training, int ranks) {
+std::unique_ptr<learn::Backend> checked_backend(const Corpus& corpus, const Training& training,
+                                                int ranks) {
   if (ranks > training.batch) {
     throw InputError(fmt::format(
         "--preset paper needs a sample for every rank, but there are {} ranks and --batch is {}",
@@ -102,8 +102,8 @@ std::unique_ptr<learn::Backend> checked_backend(const Corpus& corpus,
   return backend_for(training.precision);
 }
 
-std::string record_of(const Corpus& corpus, const HeatmapTraining& training,
-                      std::int64_t validate_every, std::int64_t kept_step) {
+std::string record_of(const Corpus& corpus, const Training& training, std::int64_t validate_every,
+                      std::int64_t kept_step) {
   return fmt::format(
       "preset = \"paper\"\ndatasets = {}\nsteps = {}\nkept_step = {}\nbatch = {}\nseed = {}\n"
       "learning_rate = {}\nhold_out = {}\nvalidation = {}\nvalidate_every = {}\npatience = {}\n"
@@ -115,7 +115,7 @@ std::string record_of(const Corpus& corpus, const HeatmapTraining& training,
 
 }  // namespace
 
-TrainingSummary train_paper(const Corpus& corpus, const HeatmapTraining& training,
+TrainingSummary train_paper(const Corpus& corpus, const Training& training,
                             const PaperOptions& options, const TrainingFiles& files,
                             const Ranks& ranks, std::FILE* log) {
   const Progress clock("steps", training.steps, nullptr);
@@ -140,31 +140,22 @@ TrainingSummary train_paper(const Corpus& corpus, const HeatmapTraining& trainin
   const std::int64_t validate_every =
       options.validate_every > 0 ? options.validate_every
                                  : std::clamp<std::int64_t>(training.steps / 10, 100, 1000);
-  std::int64_t done = 0;
   Monitor monitor(
       {training.steps, validate_every, training.patience, files}, ranks, log,
       [&] { return validate(net, *backend, corpus.validation, training.directional, ranks); },
       [&] {
         ranks.on_root([&] {
-          io::write_paper_model(
-              files.checkpoint(),
-              {options.inputs, net.to_host(), corpus.seen_geometries,
-               record_of(corpus, training, validate_every, done), training.directional});
+          io::write_paper_model(files.checkpoint(),
+                                {options.inputs, net.to_host(), corpus.seen_geometries,
+                                 record_of(corpus, training, validate_every, monitor.steps_done()),
+                                 training.directional});
         });
       });
-  learn::train(net.network, *backend, task,
-               learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size()), *allreduce,
-               paper::training_options(training.steps, training.learning_rate),
-               [&](std::int64_t step, double loss) {
-                 done = step + 1;
-                 return monitor.after_step(step, loss) &&
-                        ranks.broadcast_value(clock.elapsed_s() < 60 * options.minutes);
-               });
-  monitor.finish();
-
-  const std::string method = method_text(*backend, training.precision, *allreduce, ranks);
-  return {monitor.steps_done(), monitor.best_step(), monitor.final_loss(),
-          monitor.best_validation_loss(), method};
+  return run_training(net.network, *backend, task, training,
+                      paper::training_options(training.steps, training.learning_rate), monitor,
+                      ranks, allreduce.get(), [&] {
+                        return ranks.broadcast_value(clock.elapsed_s() < 60 * options.minutes);
+                      });
 }
 
 }  // namespace echofield::workflows

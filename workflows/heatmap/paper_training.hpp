@@ -15,7 +15,7 @@ struct PaperOptions {
 
 /// Trains the paper's model, and leaves the best in `files.checkpoint()`. Samples are read from the
 /// datasets as they are drawn, and none is kept. Progress goes to `log`, which may be null.
-TrainingSummary train_paper(const Corpus& corpus, const HeatmapTraining& training,
+TrainingSummary train_paper(const Corpus& corpus, const Training& training,
                             const PaperOptions& options, const TrainingFiles& files,
                             const Ranks& ranks, std::FILE* log);
 

@@ -9,8 +9,8 @@
 #include "learn/heatmap/task.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/examples.hpp"
-#include "workflows/heatmap/team.hpp"
 #include "workflows/ranks/progress.hpp"
+#include "workflows/training/team.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -20,7 +20,6 @@ constexpr std::size_t kReferencePool = 12;
 
 /// A validation source is scored with one reference, and with this many.
 constexpr std::size_t kValidationReferences = 4;
-constexpr std::int64_t kValidations = 10;
 
 /// Keeps the last scene's floor map, since sources come in the order of their scenes. For a
 /// directional model each source is heard through a beam of its own.
@@ -95,23 +94,7 @@ std::optional<sim::Beam> draw_beam(learn::Directional directional, Random random
   return sim::Beam{random.uniform(0, 360)};
 }
 
-std::unique_ptr<learn::Backend> backend_for(learn::Precision precision) {
-  auto backend = learn::default_backend();
-  if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
-    throw InputError(fmt::format("the precision is {}, but {}; give --precision fp32",
-                                 learn::name_of(precision), obstacle));
-  }
-  return backend;
-}
-
-std::string method_text(const learn::Backend& backend, learn::Precision precision,
-                        const learn::Allreduce& allreduce, const Ranks& ranks) {
-  return fmt::format(
-      "{} in {}{}", backend.name(), learn::name_of(precision),
-      ranks.size() > 1 ? fmt::format(", gradients through {}", allreduce.name()) : "");
-}
-
-TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& training,
+TrainedHeatmaps train_heatmaps(const Corpus& corpus, const Training& training,
                                const TrainingFiles& files, const Ranks& ranks, std::FILE* log) {
   const auto backend = ranks.together([&] { return backend_for(training.precision); });
   TrainedHeatmaps trained;
@@ -154,9 +137,8 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& trai
 
   learn::HeatmapPredictor predictor(model);
   Monitor monitor(
-      {training.steps, std::max<std::int64_t>(divide_up(training.steps, kValidations), 100),
-       training.patience, files},
-      ranks, log,
+      {training.steps, usual_validation_steps(training.steps), training.patience, files}, ranks,
+      log,
       [&] {
         predictor.assign(parameters.to_host());
         return validate(predictor, validation);
@@ -166,17 +148,9 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const HeatmapTraining& trai
         if (!files.model.empty())
           ranks.on_root([&] { io::write_model(files.checkpoint(), model); });
       });
-  learn::TrainingOptions options;
-  options.steps = training.steps;
-  options.learning_rate = training.learning_rate;
-  const auto allreduce = learn::make_allreduce(team_of(ranks));
-  learn::train(unet.network, *backend, task, slots, *allreduce, options,
-               [&](std::int64_t step, double loss) { return monitor.after_step(step, loss); });
-  monitor.finish();
-
-  const std::string method = method_text(*backend, training.precision, *allreduce, ranks);
-  trained.summary = {monitor.steps_done(), monitor.best_step(), monitor.final_loss(),
-                     monitor.best_validation_loss(), method};
+  trained.summary = run_training(unet.network, *backend, task, training,
+                                 {.steps = training.steps, .learning_rate = training.learning_rate},
+                                 monitor, ranks);
   return trained;
 }
 

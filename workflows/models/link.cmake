@@ -1,7 +1,11 @@
-# Builds the shipped model into the program. Its hash tells ccache, which does not see .incbin.
-set(heatmap_model "${CMAKE_CURRENT_LIST_DIR}/heatmap.h5")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${heatmap_model}")
-file(SHA256 "${heatmap_model}" heatmap_model_hash)
-set_source_files_properties(heatmap/shipped.cpp PROPERTIES
-  COMPILE_DEFINITIONS "ECHOFIELD_HEATMAP_MODEL=\"${heatmap_model}\""
-  COMPILE_OPTIONS "-frandom-seed=${heatmap_model_hash}")
+# Builds the shipped models into the program. Their hashes tell ccache, which does not see .incbin.
+file(GLOB model_files "${CMAKE_CURRENT_LIST_DIR}/*.h5")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model_files})
+set(model_hashes "")
+foreach(model_file IN LISTS model_files)
+  file(MD5 "${model_file}" model_hash)
+  string(APPEND model_hashes "${model_hash}")
+endforeach()
+set_source_files_properties(models/shipped.cpp PROPERTIES
+  COMPILE_DEFINITIONS "ECHOFIELD_MODELS=\"${CMAKE_CURRENT_LIST_DIR}\""
+  COMPILE_OPTIONS "-frandom-seed=${model_hashes}")

@@ -1,4 +1,4 @@
-#include "workflows/heatmap/team.hpp"
+#include "workflows/training/team.hpp"
 
 #include <algorithm>
 #include <array>

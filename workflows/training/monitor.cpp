@@ -1,4 +1,4 @@
-#include "workflows/heatmap/monitor.hpp"
+#include "workflows/training/monitor.hpp"
 
 #include <fmt/core.h>
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "learn/localizer/binaural.hpp"
+#include "sim/core/random.hpp"
+
+namespace echofield::learn {
+
+/// Makes a simulated response such as another head, loudspeaker and pair of microphones might have
+/// given: a little larger or smaller, coloured in both ears and in each, and with unequal gains.
+Binaural perturbed(const Binaural& response, Random random);
+
+}  // namespace echofield::learn

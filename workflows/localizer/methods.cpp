@@ -1,0 +1,76 @@
+#include "workflows/localizer/methods.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/model/localizer_file.hpp"
+#include "learn/localizer/interaural.hpp"
+#include "workflows/models/shipped.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+using learn::Binaural, learn::Estimate, learn::SoundKind;
+
+std::vector<Method> list(const learn::LocalizerWeights& weights) {
+  const auto localizer = std::make_shared<learn::NeuralLocalizer>(weights);
+  return {
+      {"neural", "neural", learn::kCoordinates, [localizer](const Binaural& sound, SoundKind kind) {
+         return localizer->locate(sound, kind);
+       }}};
+}
+
+std::vector<Method> list(const learn::PaperLocalizers& paper) {
+  const auto at_lag = [line = paper.line](double lag) {
+    return Estimate{{line.azimuth_deg(lag), NAN, NAN}};
+  };
+  std::vector<Method> methods{
+      {"TDOA", "tdoa", 1,
+       [at_lag](const Binaural& sound, SoundKind kind) {
+         return at_lag(learn::tdoa_lag(sound, kind == SoundKind::response));
+       }},
+      {"GCC-PHAT", "gcc_phat", 1,
+       [at_lag](const Binaural& sound, SoundKind) { return at_lag(learn::gcc_phat_lag(sound)); }}};
+  const auto add = [&](const char* name, const char* key,
+                       const std::optional<learn::Gllim>& model) {
+    if (!model) return;
+    methods.push_back(
+        {name, key, learn::kCoordinates,
+         [densities = learn::GllimDensities(*model)](const Binaural& sound, SoundKind) {
+           return densities.locate(learn::interaural_features(sound));
+         }});
+  };
+  add("GLLiM (anechoic)", "gllim_anechoic", paper.anechoic);
+  add("GLLiM (rooms)", "gllim_rooms", paper.rooms);
+  return methods;
+}
+
+}  // namespace
+
+learn::LocalizerModel load_localizer(const std::string& name) {
+  if (names_shipped(name, kShippedModel))
+    return io::read_localizer(shipped_localizer(), "the shipped localizer");
+  if (names_shipped(name, kShippedPaperLocalizers))
+    return io::read_localizer(shipped_paper_localizers(), "the shipped fit of the paper's methods");
+  return io::read_localizer(name);
+}
+
+std::vector<Method> methods_of(const learn::LocalizerModel& model) {
+  return std::visit([](const auto& method) { return list(method); }, model.method);
+}
+
+SoundKind kind_of(const Binaural& sound) {
+  return sound.is_impulse_response() ? SoundKind::response : SoundKind::recording;
+}
+
+std::optional<std::string> obstacle_in(const Binaural& sound) {
+  const auto is_silent = [](const std::vector<float>& ear) {
+    return std::ranges::all_of(ear, [&](float sample) { return sample == ear.front(); });
+  };
+  if (is_silent(sound.left) && is_silent(sound.right)) return "it is silent";
+  if (is_silent(sound.left) || is_silent(sound.right)) return "one of its channels is silent";
+  if (sound.left == sound.right) return "its two channels are the same, so it is mono";
+  return {};
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "learn/localizer/model.hpp"
+
+namespace echofield::workflows {
+
+/// Names the shipped fit of the paper's methods, unless a file has this name.
+inline constexpr const char* kShippedPaperLocalizers = "paper";
+
+/// Takes a file's name, kShippedModel or kShippedPaperLocalizers. Throws InputError.
+learn::LocalizerModel load_localizer(const std::string& name);
+
+struct Method {
+  std::string name;  ///< in tables
+  std::string key;   ///< in JSON
+  int coordinates;   ///< how many it gives, from the azimuth on
+  std::function<learn::Estimate(const learn::Binaural&, learn::SoundKind)> estimate;
+};
+
+/// All that a model holds, with its best last.
+std::vector<Method> methods_of(const learn::LocalizerModel& model);
+
+learn::SoundKind kind_of(const learn::Binaural& sound);
+
+/// Why no method can tell where this sound comes from; nothing if they can try.
+std::optional<std::string> obstacle_in(const learn::Binaural& sound);
+
+}  // namespace echofield::workflows

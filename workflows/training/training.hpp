@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "learn/heatmap/directional.hpp"
+#include "learn/train/trainer.hpp"
+#include "workflows/training/monitor.hpp"
+
+/// What the trainings of all networks share.
+namespace echofield::workflows {
+
+/// Shares of the data: for heatmaps, of the geometries.
+struct Split {
+  double held_out = 0.2;     ///< for `evaluate`
+  double validation = 0.05;  ///< of the rest, rounded down; they choose the checkpoint
+};
+
+struct Training {
+  std::int64_t steps = 4000;
+  int batch = 8;  ///< over all ranks
+  std::uint64_t seed = 1;
+  double learning_rate = 0.003;
+  Split split{};
+  int patience = 0;  ///< validations without a new best before training stops; 0: never
+  learn::Precision precision = learn::Precision::fp32;
+  learn::Directional directional = learn::Directional::no;  ///< for heatmaps
+};
+
+/// How a training went.
+struct TrainingSummary {
+  std::int64_t steps = 0;
+  std::int64_t best_step = 0;
+  double loss = 0;             ///< the mean of the last tenth of the steps
+  double validation_loss = 0;  ///< of the weights kept; NaN without validation
+  std::string method;          ///< "cuDNN in bf16, gradients through NCCL"
+};
+
+/// Throws InputError if this machine cannot train in that precision.
+std::unique_ptr<learn::Backend> backend_for(learn::Precision precision);
+
+/// From one validation to the next: a tenth of the steps, and at least 100.
+std::int64_t usual_validation_steps(std::int64_t steps);
+
+/// Trains until the steps end, or the monitor or `goes_on` says to stop. Every rank calls it.
+TrainingSummary run_training(learn::Network& network, learn::Backend& backend, learn::Task& task,
+                             const Training& training, const learn::TrainingOptions& options,
+                             Monitor& monitor, const Ranks& ranks,
+                             learn::Allreduce* allreduce = nullptr,
+                             const std::function<bool()>& goes_on = {});
+
+}  // namespace echofield::workflows
