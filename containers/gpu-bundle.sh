@@ -21,6 +21,7 @@ libraries_of() { ldd "$@" | awk '$2 == "=>" && $3 ~ /^\// { print $1, $3 }' | so
 cp "$build"/{echofield,gpu_compare}{,-cuda} "$(mpi_path bindir)"/{orterun,orted} "$bundle/bin"
 cp "$build"/tests/{test_*,bench_train_step} "$bundle/bin/tests"
 cp "$root"/tests/gpu/*.{sh,toml,obj} "$bundle/tests/gpu"
+cp "$(sed -n 's/^ECHOFIELD_KEMAR:FILEPATH=//p' "$build/CMakeCache.txt")" "$bundle/tests/gpu/kemar.sofa"
 cp "$root"/tests/bench/train_step.py "$bundle/tests/bench"
 cp "$root"/containers/gpu-bundle/* "$bundle"
 

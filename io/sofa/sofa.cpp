@@ -79,8 +79,10 @@ Vec3d source_in_own_axes(const MYSOFA_HRTF& sofa, const Variables& variables, st
     return variables.point(array, name, index, array);
   };
   const Vec3d forward = normalized(point(sofa.ListenerView, "ListenerView"));
-  const Vec3d left = normalized(
-      cross(variables.point(sofa.ListenerUp, "ListenerUp", index, sofa.ListenerView), forward));
+  // ListenerUp should have the view's kind of coordinates, yet (0, 0, 1) stands beside both kinds.
+  Vec3d up = variables.point(sofa.ListenerUp, "ListenerUp", index, sofa.ListenerView);
+  if (norm(cross(up, forward)) < 1e-6) up = {0, 0, 1};
+  const Vec3d left = normalized(cross(up, forward));
   const Vec3d source = sim::Axes<double>{forward, left, cross(forward, left)}.own(
       point(sofa.SourcePosition, "SourcePosition") -
       point(sofa.ListenerPosition, "ListenerPosition"));

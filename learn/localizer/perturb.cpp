@@ -42,7 +42,7 @@ std::vector<float> stretched(const std::vector<float>& samples, double step, dou
 
 }  // namespace
 
-Binaural perturbed(const Binaural& response, Random random) {
+Binaural perturbed(const Binaural& response, double leftness, Random random) {
   const double strength = random.uniform(0.2, 1);
   const auto within = [&](double most) { return strength * random.uniform(-most, most); };
   const auto hz = [&](double low, double high) {
@@ -51,7 +51,9 @@ Binaural perturbed(const Binaural& response, Random random) {
   const auto peak = [&](double low_hz, double high_hz, double most_db) {
     return Biquad::peak(hz(low_hz, high_hz), random.uniform(0.5, 3), within(most_db));
   };
-  const double step = 1 + within(0.06), lag = within(0.15);
+  // A head's width and the size of its pinnae vary apart. This is half of the delay between ears.
+  constexpr double kHalfDelay = 0.33 * kSamplesPerMs;
+  const double step = 1 + within(0.12), lag = within(0.15) + within(0.1) * kHalfDelay * leftness;
   Binaural out{stretched(response.left, step, lag), stretched(response.right, step, -lag)};
 
   // The first takes out some of the ear canal's resonance, as a blocked canal or an equaliser does.

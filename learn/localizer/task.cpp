@@ -25,8 +25,9 @@ float draw_redness(Random& random) {
   return static_cast<float>(std::max(random.uniform(-0.9, 0.98), 0.0));
 }
 
-Cues record(Binaural response, std::span<const float> sounds, Random random) {
-  if (random.uniform() >= kCleanRecordings) response = perturbed(response, random.stream(0));
+Cues record(Binaural response, double leftness, std::span<const float> sounds, Random random) {
+  if (random.uniform() >= kCleanRecordings)
+    response = perturbed(response, leftness, random.stream(0));
   const std::size_t length = kLongestRecording >> (random.below(6) == 0 ? 1 + random.below(2) : 0);
   const std::vector<float> dry = sounds.empty() || random.below(4) == 0
                                      ? made_up_sound(length, random.stream(1))
@@ -47,13 +48,14 @@ LocalizerExample LocalizerExample::of(const Binaural& response, const sim::Beari
       response.part(static_cast<std::ptrdiff_t>(response.onset()) - kMargin, kPlayedResponse);
   played.normalise();
   return {coordinates_of(sim::Bearing::of(offset)), played.part(0, kMargin + kCueSpan + kMargin),
-          record(played, sounds, random)};
+          record(played, normalized(offset).y, sounds, random)};
 }
 
 Coordinates LocalizerExample::draw(Random random, float* inputs) const {
   Binaural heard = response;
   if (random.uniform() >= kCleanResponses) {
-    heard = perturbed(response, random.stream(0));
+    heard =
+        perturbed(response, sim::Bearing{position[0], position[1]}.offset().y, random.stream(0));
     const double noise = heard.mean_energy() * decibels_down(10, 60, random);
     add_noise(heard, noise, draw_redness(random), random.stream(1));
     // Files of anechoic measurements end after a few milliseconds.

@@ -6,15 +6,19 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import accuracy
+import binaural
 import speed
 from rooms import DATA, ROOT
 
 Part = Callable[[Path], Iterable[object]]
 FIGURES = "what | parameter | measured | target"
+NEED_DATA = ("speed", "noise", "accuracy")
 BENCHMARKS: dict[str, tuple[str, list[Part]]] = {
     "speed": ("format | echofield | pyroomacoustics | ratio", [speed.beside_the_peer]),
     "noise": (FIGURES, [accuracy.noise]),
     "accuracy": (FIGURES, [accuracy.apartment, accuracy.seminar_room]),
+    "binaural": ("room | echofield | pyroomacoustics | ratio", [binaural.beside_the_peer]),
+    "vast": ("store | responses | time | CPU time | size", [binaural.vast]),
     "mras": ("scenes | responses | CPU time a response | bytes a response", [speed.mras_sample]),
 }
 
@@ -26,7 +30,7 @@ def main() -> None:
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
     for name in names:
-        if name != "mras" and not DATA.is_dir():
+        if name in NEED_DATA and not DATA.is_dir():
             print(f"\n{name}: skipped, since {DATA} is absent (set ECHOFIELD_DATA)")
             continue
         columns, parts = BENCHMARKS[name]

@@ -15,7 +15,7 @@ needs_two_cores = pytest.mark.skipif(len(CORES) < 2, reason="only one core is al
 
 # Sources and receivers. Ranks take the first job's shards whole, and write the second's together.
 MANY_SHARDS = (5, 260)
-ONE_SHARD = (9, 3)
+ONE_SHARD = (9, 5)
 both_ways = pytest.mark.parametrize("size", [MANY_SHARDS, ONE_SHARD], ids=["apart", "together"])
 
 
@@ -115,7 +115,7 @@ def test_the_users_mpi_settings_stand_and_work_goes_on_if_mpirun_cannot_start(
     result = echofield(*command, env={"OMPI_MCA_btl": "absent"}, timeout=120)
     assert "absent" in result.stderr
     assert "mpirun cannot start ranks" in result.stderr
-    assert "made 27 " in result.stdout
+    assert "made 45 " in result.stdout
 
 
 @pytest.mark.parametrize("ranks", [None, 3])

@@ -122,6 +122,8 @@ gpu_step "scores a model that the CPU trained" 30 gpu_scores cpu
 for precision in fp32 bf16; do
   gpu_step "trains in $precision a model that the CPU scores" 45 gpu_scores $precision
 done
+gpu_step "renders binaural echograms as the CPU does" 30 gpu_binaural
+gpu_step "trains a localizer that the CPU scores" 30 gpu_localizer
 gpu_step "two runs train the same bytes" 30 gpu_training_repeats
 gpu_step "a training step, beside PyTorch" 90 gpu_step_speed
 for tool in memcheck racecheck initcheck; do

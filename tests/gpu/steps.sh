@@ -165,6 +165,21 @@ gpu_scores() {
   "$compare" scores "$1-on-cpu.json" "$1-on-cuda.json"
 }
 
+gpu_binaural() {
+  local job=(boxes --device cpu --set scene.count=40 --set scene.variety=0 --set solver.rays=300)
+  ((!tiny)) || job+=(--set positions.sources_per_room=4)
+  [[ ! -f $here/kemar.sofa ]] || job+=(--set response.hrtf="$here/kemar.sofa")
+  "$echofield" simulate "${job[@]}" -o heads
+  "$echofield" simulate "${job[@]}" -o head-waves --set response.store=waveforms
+  "$compare-cuda" waveforms head-waves heads
+}
+
+gpu_localizer() {
+  "$echofield" train localizer heads --device cuda -o localizer.h5 --steps "$scored_steps" --batch 32
+  "$echofield" evaluate localizer.h5 heads --device cpu |
+    awk '$1 == "neural" { print; outliers = substr($5, 2) + 0 } END { exit !(NR && outliers < 30) }'
+}
+
 gpu_training_shared() {
   training cuda gpu-shared.h5
   on_ranks 2 "${command[@]}"

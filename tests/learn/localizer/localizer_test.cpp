@@ -67,7 +67,7 @@ TEST_CASE("lags and interaural features are those that were put in") {
 
 TEST_CASE("responses are told from sounds that go on") {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const Binaural response = perturbed(click(3, 0.03F, Random(seed)), Random(seed));
+    const Binaural response = perturbed(click(3, 0.03F, Random(seed)), 0.3, Random(seed));
     Binaural noisy = response.part(-8000, 32000);
     add_noise(noisy, 1e-5, 0, Random(seed));
     CHECK(noisy.is_impulse_response());

@@ -22,18 +22,18 @@ TEST_CASE("units and shards cover every row once, in order") {
   std::int64_t row = 0;
   bool in_order = true;
   for (std::int64_t scene = 0; scene < std::ssize(sizes); ++scene) {
-    for (std::int64_t source = 0; source < sizes[scene].sources; ++source) {
-      std::int64_t receiver = 0;
-      while (in_order && receiver < sizes[scene].receivers) {
-        const auto unit = plan.unit(index++);
-        in_order = unit.scene == scene && unit.source == source &&
-                   unit.first_receiver == receiver && unit.rows.first == row &&
-                   unit.rows.count > 0 && unit.rows.count <= sim::kMaxUnitReceivers;
-        receiver += unit.rows.count;
-        row += unit.rows.count;
-      }
-      in_order &= receiver == sizes[scene].receivers;
+    const auto [sources, receivers] = sizes[scene];
+    std::int64_t done = 0;
+    while (in_order && done < sources * receivers) {
+      const auto unit = plan.unit(index++);
+      const std::int64_t each = unit.rows.count / unit.sources;
+      in_order = unit.scene == scene && unit.source * receivers + unit.first_receiver == done &&
+                 unit.rows.first == row && each > 0 && each <= sim::kMaxUnitReceivers &&
+                 unit.first_receiver + each <= receivers && (unit.sources == 1 || each == receivers);
+      done += unit.rows.count;
+      row += unit.rows.count;
     }
+    in_order &= done == sources * receivers;
   }
   REQUIRE(in_order);
   CHECK(index == plan.unit_count());
@@ -54,6 +54,15 @@ TEST_CASE("a source's receivers are split evenly") {
   REQUIRE(plan.unit_count() == 2);
   CHECK(plan.unit(0).rows.count == 512);
   CHECK(plan.unit(1).rows.count == 513);
+}
+
+TEST_CASE("many sources with few receivers share their traces") {
+  const Plan plan({{2050, 2}});
+  REQUIRE(plan.unit_count() == 3);
+  CHECK(plan.unit(1).source == 683);
+  CHECK(plan.unit(1).rows.first == 2 * 683);
+  CHECK(Plan({{2050, 2}}, Plan::Reciprocity::never).unit_count() == 2050);
+  CHECK(Plan({{3, 1}, {8, 4}}).unit_count() == 11);
 }
 
 TEST_CASE("four million rows make at most 500 shards, none too large for memory") {

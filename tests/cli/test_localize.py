@@ -1,0 +1,165 @@
+"""localize, train localizer and evaluate, on simulated rooms and on measured ones."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import soundfile
+from scipy.signal import fftconvolve, resample_poly
+from small_jobs import settings
+
+STORED = Path(__file__).parent / "stored"
+
+
+def scores(echofield, *words, ranks=None):
+    return json.loads(echofield("evaluate", *words, "--json", ranks=ranks).stdout)
+
+
+def positions(echofield, *words, **how):
+    lines = echofield("localize", "--csv", *words, **how).stdout.splitlines()
+    return np.array([[float(cell or "nan") for cell in row[1:]] for row in csv.reader(lines[1:])])
+
+
+@pytest.fixture(scope="module")
+def boxes(echofield, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("localizer") / "boxes"
+    changes = ("seed=3", "scene.count=60", "scene.variety=0", "solver.rays=500")
+    changes += ("response.store=waveforms", "response.seconds=0.15")
+    echofield("simulate", "boxes", "-o", folder, *settings(*changes))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def examples(boxes):
+    """A dozen responses, and where their sources are."""
+    with h5py.File(boxes / "dataset.h5") as file:
+        return file["rir"][::120], file["direction"][::120]
+
+
+def write_all(folder, sounds, rate=16000, subtype="FLOAT"):
+    folder.mkdir(exist_ok=True)
+    for i, sound in enumerate(sounds):
+        soundfile.write(folder / f"{i:02}.wav", sound.T, rate, subtype)
+    return sorted(folder.glob("*.wav"))
+
+
+def test_the_shipped_model_ignores_rate_level_and_silence(echofield, examples, tmp_path):
+    responses, truth = examples
+    found = positions(echofield, "--spread", *write_all(tmp_path / "plain", responses))
+    errors = np.abs(found[:, :3] - truth).mean(0)
+    assert (errors < [2.2, 3.5, 0.28]).all()
+    assert (errors < 3 * found[:, 3:].mean(0)).all() and (found[:, 3:].mean(0) < 3 * errors).all()
+    other = resample_poly(np.pad(responses, ((0, 0), (0, 0), (5000, 9000))), 441, 160, axis=-1)
+    moved = positions(echofield, *write_all(tmp_path / "other", 0.05 * other, 44100, "PCM_24"))
+    assert (np.abs(moved - found[:, :3]).mean(0) < [1, 2, 0.2]).all()
+
+
+def test_recordings_of_noise_are_localized(echofield, examples, tmp_path):
+    responses, truth = examples
+    noise = np.random.default_rng(1).normal(size=(1, 1, 32000))
+    files = write_all(tmp_path, 0.05 * fftconvolve(responses, noise, axes=-1))
+    assert np.abs(positions(echofield, *files)[:, 0] - truth[:, 0]).mean() < 5
+    assert "from a recording" in echofield("localize", files[0]).stdout
+
+
+def test_no_position_without_two_ears_that_hear_a_source(echofield, examples, tmp_path):
+    response = examples[0][0]
+    hiss = np.random.default_rng(2).normal(size=(2, 16000)) * 1e-3
+    files = write_all(tmp_path, [0 * response, response[[0, 0]], response * [[1], [0]], hiss])
+    result = echofield("localize", "--csv", *files)
+    assert result.stdout.splitlines()[1:] == [f"{file},,," for file in files]
+    assert result.stderr.count("no position") == 4
+
+    good, mono = write_all(tmp_path / 'a, "b"', [response, response[:1]])
+    result = echofield("localize", "--csv", mono, good, check=False)
+    assert result.returncode == 2 and f"{mono}: it is mono" in result.stderr
+    header, first, second = csv.reader(result.stdout.splitlines())
+    assert header == ["file", "azimuth_deg", "elevation_deg", "distance_m"]
+    assert first == [str(mono), "", "", ""] and second[0] == str(good) and all(second)
+
+
+def test_training_learns_and_ranks_change_it_only_by_rounding(echofield, boxes, tmp_path):
+    model = tmp_path / "model.h5"
+    echofield("train", "localizer", boxes, "-o", model, "--steps", 200, "--batch", 32)
+    table = scores(echofield, model, boxes)
+    assert 0 < table["sources"] < 0.4 * 60 * 24
+    assert (
+        table["neural"]["azimuth_deg"]["mean_of_all"]
+        < 0.2 * table["mean"]["azimuth_deg"]["mean_of_all"]
+    )
+    assert scores(echofield, model, boxes, ranks=3) == table
+
+    weights = []
+    for ranks in (1, 3):
+        few = ("--steps", 3, "--batch", 4, "--hold-out", 0.9)
+        echofield("train", "localizer", boxes, "-o", model, *few, ranks=ranks)
+        with h5py.File(model) as file:
+            weights.append(file["weights/stem.weight"][:])
+    assert np.median(np.abs(weights[0] - weights[1])) < 1e-6
+
+
+def test_the_papers_methods_fit_alike_on_any_ranks(echofield, boxes, tmp_path):
+    tables = []
+    for ranks in (1, 3):
+        model = tmp_path / f"paper-{ranks}.h5"
+        echofield("train", "localizer", boxes, "-o", model, "--preset", "paper", ranks=ranks)
+        tables.append(scores(echofield, model, boxes))
+    assert "gllim_anechoic" not in tables[0] and "neural" not in tables[0]
+    one, three = (table["gllim_rooms"]["azimuth_deg"]["mean_of_all"] for table in tables)
+    assert one == pytest.approx(three, rel=1e-3)
+    assert one < 0.4 * tables[0]["mean"]["azimuth_deg"]["mean_of_all"]
+
+
+def test_labelled_folders_are_scored_as_numpy_would(echofield, examples, tmp_path):
+    responses, truth = examples
+    files = write_all(tmp_path, responses)
+    truth = truth + np.outer(np.arange(12) == 0, [-np.sign(truth[0, 0]) * 50, 0, 0])
+    rows = [f"{file.name};{at[0] % 360};{at[2]}" for file, at in zip(files, truth, strict=True)]
+    table = "\n".join(["My room", "File;Azimuth (deg);Distance (m)", "", *rows, "00.wav;170;1"])
+    (tmp_path / "labels.csv").write_text(table.replace(".", ",").replace(",wav", ".wav"))
+    found = scores(echofield, "default", tmp_path)
+    assert (found["sources"], found["left_out"]) == (12, 1)
+    errors = np.abs(positions(echofield, *files) - truth)
+    assert found["neural"]["azimuth_deg"]["outliers"] == pytest.approx(1 / 12)
+    assert found["neural"]["azimuth_deg"]["mean"] == pytest.approx(errors[1:, 0].mean(), abs=0.01)
+    assert found["neural"]["elevation_deg"]["mean"] is None
+    guessed = np.abs(truth[:, 2] - truth[:, 2].mean()).mean()
+    assert found["mean"]["distance_m"]["mean_of_all"] == pytest.approx(guessed)
+    text = echofield("evaluate", "default", tmp_path).stdout
+    assert all(name in text for name in ("always guess the mean", "TDOA", "GLLiM (rooms)"))
+
+    files[3].unlink()
+    assert "labels.csv:7" in echofield.refuses("evaluate", "default", tmp_path)
+
+
+def test_wrong_models_and_datasets_are_refused(echofield, boxes, dataset, examples, tmp_path):
+    (file,) = write_all(tmp_path, examples[0][:1])
+    heatmaps = STORED / "model-format-1.h5"
+    assert "not a localizer" in echofield.refuses("localize", "--model", heatmaps, file)
+    assert "binaural" in echofield.refuses("train", "localizer", dataset, "-o", tmp_path / "m.h5")
+    assert "binaural" in echofield.refuses("train", "heatmap", boxes, "-o", tmp_path / "m.h5")
+    damaged = shutil.copy(Path(__file__).parents[2] / "workflows/models/localizer.h5", tmp_path)
+    with h5py.File(damaged, "r+") as model:
+        model["weights/head.bias"][0] += 1
+    assert "damaged" in echofield.refuses("localize", "--model", damaged, file)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "surrey_room_a",
+        "surrey_room_b",
+        "air_stairway",
+        "tub_kemar_anechoic",
+        "cipic_kemar_small_pinna",
+    ],
+)
+def test_measured_rooms(echofield, data, name):
+    table = scores(echofield, "default", data / "brirs" / name)
+    ours, tdoa = table["neural"]["azimuth_deg"], table["tdoa"]["azimuth_deg"]
+    assert ours["outliers"] == 0
+    assert ours["mean"] < (2.5 if name.startswith("surrey") else tdoa["mean"])
