@@ -1,21 +1,23 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing, and touches nothing if none is.
-# Usage: install-packages.sh GROUP..., of build, test, lint and bundle.
+# Usage: install-packages.sh GROUP..., of those below.
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build pkgconf catch2 openmpi-bin libopenmpi-dev
            libhdf5-openmpi-dev libtrilinos-kokkos-dev libboost-program-options-dev libfmt-dev
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
-           libmysofa-dev libsoxr-dev fonts-dejavu-core"
+           libmysofa-dev libsoxr-dev libxxhash-dev fonts-dejavu-core"
   [test]="ca-certificates ccache python3-dev python3-venv"
   [lint]="clang-format clang-tidy libomp-dev shellcheck"
   [bundle]="binutils patchelf"
+  [spack]="bzip2 ca-certificates file gfortran git make patch python3 unzip xz-utils zstd"
+  [cluster]="debootstrap iproute2 munge slurm-wlm"
 )
 
 wanted=()
 for group in "$@"; do
-  read -r -d '' -a packages <<<"${groups[$group]?is not build, test, lint or bundle}" || true
+  read -r -d '' -a packages <<<"${groups[$group]?is no group of packages}" || true
   wanted+=("${packages[@]}")
 done
 

@@ -8,6 +8,9 @@ namespace echofield::sim {
 
 struct Hrtf;
 
+/// Raise it with any change to the bits that a job gives, so that no dataset mixes the two.
+inline constexpr int kSolverVersion = 2;
+
 /// Receivers that share one trace.
 inline constexpr int kMaxUnitReceivers = 1024;
 inline constexpr int kMaxImageOrder = 10;

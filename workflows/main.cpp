@@ -13,6 +13,7 @@
 #include "workflows/program/launch.hpp"
 #include "workflows/program/parse.hpp"
 #include "workflows/program/worker.hpp"
+#include "workflows/ranks/stop.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -53,14 +54,15 @@ int run(const std::vector<std::string>& words) {
     print_survey();
     return 0;
   }
+  const auto found = words.empty() ? commands().end() : commands().find(words[0]);
+  if (found != commands().end() && found->second.resumes) catch_stop_signals();
   const DeviceChoice device(words);
   const Ranks ranks = join_ranks();
   // Copies that MPI does not connect would all print the same, so only the first speaks.
   if (ranks.size() < launched_tasks() && !is_first_task()) {
     Ranks::finalize();
-    const auto found = words.empty() ? commands().end() : commands().find(words[0]);
     const bool is_refused = found != commands().end() && found->second.runs_on == RunsOn::all_ranks;
-    return is_refused ? Failure{"", true}.exit_status() : 0;
+    return is_refused ? static_cast<int>(Ending::bad_input) : 0;
   }
   // A rank can fail while the others wait for it elsewhere, so the ending has its own communicator.
   const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();
@@ -77,7 +79,7 @@ int run(const std::vector<std::string>& words) {
     if (ending.is_root()) failure->print();
     ending.barrier();
     // Finalizing makes HDF5 close the files that a failed write left open, which can hang.
-    if (!failure->is_input_error) std::_Exit(failure->exit_status());
+    if (failure->ending == Ending::failed) std::_Exit(failure->exit_status());
   }
   Ranks::finalize();
   return failure ? failure->exit_status() : 0;

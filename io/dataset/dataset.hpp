@@ -25,12 +25,13 @@ struct RowRange {
 
 /// What made a dataset.
 struct Provenance {
-  sim::Settings settings;
+  sim::Settings settings{};
   Store store = Store::waveforms;
-  std::string job;                       ///< every setting as used, as TOML
-  std::string fingerprint;               ///< of the job and its files
-  std::string version;                   ///< of the program
+  std::string job{};                     ///< every setting as used, as TOML
+  std::string fingerprint{};             ///< of the job and its files
+  std::string version{};                 ///< of the program
   std::string device{program_device()};  ///< each kind rounds in its own way
+  std::string solver{program_solver()};  ///< empty in a file from version 0.1.0
 };
 
 /// Sums over traces. A trace is one source with up to 1024 of its receivers.

@@ -8,6 +8,7 @@
 #include "io/dataset/head.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/dataset/scenes.hpp"
+#include "io/staging/seal.hpp"
 
 namespace echofield::io {
 namespace {
@@ -73,6 +74,9 @@ class Index {
     if (shard.attribute<std::int64_t>("first_row") != first_rows_.back()) {
       shard.place().fail("it does not start where the shard before it ends");
     }
+    // The parts of a job array may have begun together, on different kinds of node.
+    if (const auto reason = other_maker(read_provenance(shard), provenance_))
+      shard.place().fail(*reason);
     const auto rows = shard.attribute<std::int64_t>("rows");
     const auto longest = shard.attribute<std::int64_t>("longest");
     const TraceTotals totals = read_totals(shard);
@@ -167,9 +171,10 @@ void write_index(const fs::path& folder, const Provenance& provenance, std::int6
 
   const fs::path unfinished = unfinished_path(folder / kShardFolder / kIndexName);
   try {
-    hdf5::File file = hdf5::File::create(unfinished);
+    hdf5::File file = hdf5::File::create(unfinished, {}, kSealBytes);
     index.write(file, folder);
     file.close();
+    seal(unfinished);
     fs::rename(unfinished, folder / kIndexName);
   } catch (const std::exception&) {
     std::error_code ignored;

@@ -28,7 +28,7 @@ bool is_shard_name(std::string_view name) {
   if (!name.ends_with(".h5")) return false;
   name.remove_suffix(3);
   return name.find('-') == kJobDigits && is_hex(name.substr(0, kJobDigits)) &&
-         is_hex(name.substr(kJobDigits + 1));
+         name.size() <= 2 * kJobDigits && is_hex(name.substr(kJobDigits + 1));
 }
 
 Store read_store(const hdf5::File& file) {
@@ -70,9 +70,18 @@ std::string shard_name(const std::string& fingerprint, std::int64_t shard) {
   return fmt::format("{}/{:0>8.8}-{:05}.h5", kShardFolder, fingerprint, shard);
 }
 
-bool is_other_jobs_shard(const std::string& file_name, const std::string& fingerprint) {
-  return is_shard_name(finished_name(file_name)) &&
-         !file_name.starts_with(fmt::format("{:0>8.8}", fingerprint));
+std::vector<ShardFile> list_shard_files(const std::filesystem::path& folder) {
+  std::vector<ShardFile> files;
+  if (!is_directory(folder / kShardFolder)) return files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder / kShardFolder)) {
+    const std::string name = entry.path().filename();
+    if (!is_shard_name(finished_name(name))) continue;
+    files.push_back({entry.path(), name.substr(0, kJobDigits),
+                     std::strtoll(&name[kJobDigits + 1], nullptr, 10),
+                     finished_name(name) == name});
+  }
+  std::ranges::sort(files, {}, &ShardFile::path);
+  return files;
 }
 
 std::filesystem::path unfinished_path(const std::filesystem::path& finished) {
@@ -95,6 +104,7 @@ void write_provenance(hdf5::File& file, const Provenance& provenance) {
   file.set_attribute("format_version", kDatasetFormatVersion);
   file.set_attribute("version", provenance.version);
   file.set_attribute("device", provenance.device);
+  file.set_attribute("solver", provenance.solver);
   file.set_attribute("job", provenance.job);
   file.set_attribute("fingerprint", provenance.fingerprint);
   file.set_attribute("store", std::string(store_name(provenance.store)));
@@ -125,7 +135,29 @@ Provenance read_provenance(const hdf5::File& file) {
           file.attribute<std::string>("job"),
           file.attribute<std::string>("fingerprint"),
           file.attribute<std::string>("version"),
-          file.attribute<std::string>("device")};
+          file.attribute<std::string>("device"),
+          file.has_attribute("solver") ? file.attribute<std::string>("solver") : ""};
+}
+
+std::optional<std::string> other_maker(const Provenance& found, const Provenance& own) {
+  if (found.version != own.version) {
+    return fmt::format(
+        "echofield {} began this dataset, and {} may give other results; "
+        "finish it with that version, or give another folder",
+        found.version, own.version);
+  }
+  if (found.device != own.device) {
+    return fmt::format(
+        "this dataset was begun on device {0}, and {1} rounds differently, so "
+        "the two would give a mix that no run repeats; finish it with --device {0}, "
+        "or give another folder",
+        found.device, own.device);
+  }
+  if (found.solver == own.solver) return std::nullopt;
+  return fmt::format(
+      "this dataset was begun by solver \"{}\", and \"{}\" gives other bits; finish it with the "
+      "build that began it, or give another folder",
+      found.solver, own.solver);
 }
 
 void write_totals(hdf5::File& file, const TraceTotals& totals) {

@@ -19,8 +19,16 @@ inline constexpr const char* kShardFolder = "shards";
 /// Relative to the dataset's folder. The job is in the name because HDF5 also looks for a virtual
 /// array's files in the working directory, where it must not find another dataset's.
 std::string shard_name(const std::string& fingerprint, std::int64_t shard);
-/// Whether a file in the shards' folder is named like a shard, finished or not, of another job.
-bool is_other_jobs_shard(const std::string& file_name, const std::string& fingerprint);
+
+/// A file in the shards' folder that is named like a shard, or like one that is being written.
+struct ShardFile {
+  std::filesystem::path path;
+  std::string job;  ///< the start of its fingerprint
+  std::int64_t number = 0;
+  bool is_finished = false;
+};
+/// In the order of their names; none if there is no such folder.
+std::vector<ShardFile> list_shard_files(const std::filesystem::path& folder);
 
 /// A name to write under until the file is whole. No other process picks the same.
 std::filesystem::path unfinished_path(const std::filesystem::path& finished);
@@ -32,6 +40,9 @@ bool is_dataset_file(const hdf5::File& file);
 void write_provenance(hdf5::File& file, const Provenance& provenance);
 /// Refuses files of other kinds, and of later formats.
 Provenance read_provenance(const hdf5::File& file);
+
+/// Why nothing that `own` makes may be added to what `found` has made; nothing if it may.
+std::optional<std::string> other_maker(const Provenance& found, const Provenance& own);
 
 void write_totals(hdf5::File& file, const TraceTotals& totals);
 TraceTotals read_totals(const hdf5::File& file);

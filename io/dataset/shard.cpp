@@ -102,7 +102,7 @@ void write_padded_view(hdf5::File& file, std::span<const Row> rows, int channels
 
 PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
                              std::span<const Row> rows, std::optional<hdf5::Team> team)
-    : file_(hdf5::File::create(path, team)), is_shared_(team.has_value()) {
+    : file_(hdf5::File::create(path, team, kSealBytes)), is_shared_(team.has_value()) {
   const sim::Response& response = provenance.settings.response;
   if (provenance.store == Store::echograms) {
     starts_ = offsets_of(rows, &Row::echogram_bytes);
@@ -115,9 +115,11 @@ PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance
     starts_ = sample_offsets(rows, response.channels());
     payload_ = file_.create_array("samples", Type::f32, {starts_.back()});
   }
-  if (provenance.store != Store::waveforms || is_shared_) return;
+  if (provenance.store != Store::waveforms) return;
   const std::int64_t bytes = payload_->rows() * payload_->row_size() * std::int64_t{sizeof(float)};
-  if (bytes >= kLeastDirectBytes) direct_.emplace(path, payload_->file_offset(), bytes);
+  if (bytes < kLeastDirectBytes) return;
+  extent_ = {payload_->file_offset(), bytes};
+  if (!is_shared_) direct_.emplace(path, extent_.offset, bytes);
 }
 
 PayloadWriter::~PayloadWriter() {
@@ -139,10 +141,14 @@ void PayloadWriter::write_echograms(std::int64_t first_row, const sim::Echograms
   payload_.value().write<std::uint8_t>(starts_.at(first_row), echograms.bytes);
 }
 
-void PayloadWriter::close() {
-  if (direct_) direct_->close();
+Payload PayloadWriter::close() {
+  if (direct_) {
+    direct_->close();
+    extent_.checksum = direct_->checksum();
+  }
   payload_.reset();
   file_.close();
+  return extent_;
 }
 
 void write_shard_tables(const std::filesystem::path& path, const Provenance& provenance,
@@ -159,6 +165,7 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
   file.set_attribute("first_row", tables.first_row);
   file.set_attribute("rows", std::ssize(rows));
   file.set_attribute("longest", longest);
+  file.set_attribute("shards", tables.shards);
 
   write_column<std::int64_t>(file, "scene", rows, &Row::scene);
   write_column<std::int64_t>(file, "length", rows, &Row::length);
@@ -178,6 +185,7 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
     write_padded_view(file, rows, response.channels(), longest);
   }
   file.close();
+  seal(path, tables.payload);
 }
 
 }  // namespace echofield::io

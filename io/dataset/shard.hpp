@@ -45,13 +45,14 @@ class PayloadWriter {
   /// order.
   void write_waveforms(std::int64_t first_row, std::span<const float> samples);
   void write_echograms(std::int64_t first_row, const sim::Echograms& echograms);
-  void close();
+  Payload close();
 
  private:
   hdf5::File file_;
   bool is_shared_;
   std::optional<hdf5::Array> payload_;
   std::optional<DirectWriter> direct_;
+  Payload extent_;
   std::int64_t samples_appended_ = 0;
   std::vector<std::int64_t> starts_;  ///< of each row, along the payload's first axis
 };
@@ -61,9 +62,11 @@ struct ShardTables {
   std::span<const Row> rows;
   std::span<const Trace> traces;
   std::span<const StoredScene> scenes;  ///< those whose first row is here
+  std::int64_t shards = 0;              ///< in the whole dataset
+  Payload payload{};
 };
 
-/// Completes the file that a PayloadWriter has closed.
+/// Completes the file that a PayloadWriter has closed, and seals it.
 void write_shard_tables(const std::filesystem::path& path, const Provenance& provenance,
                         const ShardTables& tables);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace echofield::io {
@@ -9,5 +10,8 @@ std::string_view program_version();
 
 /// Where this program's kernels run: "cpu", "cuda" or, in tests, "emulated". Datasets record it.
 std::string_view program_device();
+
+/// All else that decides a simulation's bits: "2, 16 lanes, fused". Datasets record it.
+std::string program_solver();
 
 }  // namespace echofield::io

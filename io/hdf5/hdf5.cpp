@@ -343,7 +343,8 @@ File File::open(std::span<const char> image, const std::string& name) {
           place};
 }
 
-File File::create(const std::filesystem::path& path, std::optional<Team> team) {
+File File::create(const std::filesystem::path& path, std::optional<Team> team,
+                  std::int64_t user_block_bytes) {
   start_library();
   const Place place{path.string(), "", false};
   const Handle access = access_list(place);
@@ -352,6 +353,7 @@ File File::create(const std::filesystem::path& path, std::optional<Team> team) {
                 "set up MPI-IO");
   }
   const Handle creation = timeless_list(place, H5P_FILE_CREATE);
+  place.check(H5Pset_userblock(creation.get(), user_block_bytes), "set it up");
   const hid_t id = place.check(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation.get(), access.get()),
                                "create it");
   return {Handle(id), place};
@@ -363,12 +365,6 @@ File File::extend(const std::filesystem::path& path) {
   const Handle access = access_list(place);
   const hid_t id = place.check(H5Fopen(path.c_str(), H5F_ACC_RDWR, access.get()), "open it");
   return {Handle(id), place};
-}
-
-std::int64_t File::bytes() const {
-  haddr_t end = 0;
-  place_.check(H5Fget_eoa(handle_.get(), &end), "measure it");
-  return static_cast<std::int64_t>(end);
 }
 
 void File::close() { place_.check(H5Fclose(handle_.release()), "write it"); }

@@ -202,12 +202,10 @@ class File : public Group {
   static File open(std::span<const char> image, const std::string& name);
   /// Replaces what is there. With a team it goes through MPI-IO, and then every rank must make the
   /// same calls, except for Array::write.
-  static File create(const std::filesystem::path& path, std::optional<Team> team = {});
+  static File create(const std::filesystem::path& path, std::optional<Team> team = {},
+                     std::int64_t user_block_bytes = 0);
   /// Opens a file to add to it.
   static File extend(const std::filesystem::path& path);
-
-  /// How far its contents reach, by its own account.
-  std::int64_t bytes() const;
 
   /// Call it after writing, when its groups and arrays are gone: a destructor cannot report a full
   /// disk.

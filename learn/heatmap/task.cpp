@@ -46,10 +46,9 @@ double heatmap_loss(const Heatmap& estimate, const Heatmap& truth) {
   return sum / count;
 }
 
-void HeatmapTask::add(std::size_t number, Example example) {
-  prepared_ = {};
+HeatmapTask::Lesson::Lesson(Example given)
+    : example(std::move(given)), is_grown(example.map->grid.size()) {
   const FloorMap& map = *example.map;
-  std::vector<std::uint8_t> is_grown(map.grid.size());
   std::ranges::transform(example.truth.pixels, is_grown.begin(), [](const Figures& figures) {
     return std::ranges::all_of(figures, [](float value) { return std::isnan(value); });
   });
@@ -59,7 +58,25 @@ void HeatmapTask::add(std::size_t number, Example example) {
       if (!std::isnan(figures[c])) figures[c] = normalised(c, figures[c]);
     }
   }
-  lessons_.emplace(number, Lesson{std::move(example), std::move(is_grown)});
+}
+
+std::size_t HeatmapTask::add(std::size_t number, Example example) {
+  prepared_ = {};
+  constexpr std::size_t kMapBytes = 12;
+  const std::size_t sketches = example.view.beam ? 3 : 2;
+  const std::size_t bytes =
+      example.truth.pixels.size() *
+          (sizeof(Figures) + sizeof(Exposure) + sketches * sizeof(Sketched) + kMapBytes) +
+      example.references.size() * sizeof(Reference);
+  lessons_.emplace(number, std::make_shared<const Lesson>(std::move(example)));
+  return bytes;
+}
+
+std::shared_ptr<const HeatmapTask::Lesson> HeatmapTask::lesson(std::size_t number) const {
+  if (const auto found = lessons_.find(number); found != lessons_.end()) return found->second;
+  if (!make_) return nullptr;
+  Example example = make_(number);
+  return example.usable() ? std::make_shared<const Lesson>(std::move(example)) : nullptr;
 }
 
 void HeatmapTask::fill(Order order, int sample) {
@@ -74,11 +91,10 @@ void HeatmapTask::fill(Order order, int sample) {
   const std::span<float> targets = cleared_part(targets_);
   const std::span<float> weights = cleared_part(weights_);
   const int slot = order.slots.first + sample;
-  const auto found = lessons_.find(schedule_.example(order.step, slot));
-  if (found == lessons_.end()) return;
+  if (!drawn_[sample]) return;
 
   Random random = schedule_.random(order.step, slot);
-  const Lesson& lesson = found->second;
+  const Lesson& lesson = *drawn_[sample];
   const Example& example = lesson.example;
   const PixelGrid& grid = example.map->grid;
   const std::size_t count = random.below(2) == 0 ? 1 : 2 + random.below(kMaxReferences - 1);
@@ -114,6 +130,11 @@ void HeatmapTask::fill(Order order, int sample) {
 void HeatmapTask::prepare(Order order) {
   prepared_ = {};
   ordered_ = order;
+  // On this thread, since making an example launches kernels.
+  drawn_.clear();
+  for (int slot = order.slots.first; slot < order.slots.first + order.slots.count; ++slot) {
+    drawn_.push_back(lesson(schedule_.example(order.step, slot)));
+  }
   const ImageSize image = schedule_.image(order.step);
   const Shape inputs{order.slots.count, image.rows, image.columns, unet_.pixels.channels};
   pixels_.begin(inputs);

@@ -22,9 +22,12 @@ class HeatmapTask final : public Task {
   HeatmapTask(UNet& unet, const Schedule& schedule, int helpers = 0)
       : unet_(unet), schedule_(schedule), helpers_(helpers) {}
 
-  /// Takes a usable example under its number in the schedule. A slot whose example was never added
-  /// stays empty for that step.
-  void add(std::size_t number, Example example);
+  /// Keeps a usable example under its number in the schedule, and returns about how many bytes that
+  /// takes.
+  std::size_t add(std::size_t number, Example example);
+  /// Any other example comes from `make` each time that it is drawn. Without it, or if the example
+  /// is not usable, its slot stays empty for that step.
+  void stream_from(std::function<Example(std::size_t number)> make) { make_ = std::move(make); }
 
   void load(std::int64_t step, Slots slots) override;
   void loss(const Tensor& output, Tensor& output_gradient, float* share) override;
@@ -33,6 +36,8 @@ class HeatmapTask final : public Task {
   struct Lesson {
     Example example;                     ///< its truth normalised, and grown towards the walls
     std::vector<std::uint8_t> is_grown;  ///< by pixel
+
+    explicit Lesson(Example given);
   };
 
   struct Order {
@@ -41,13 +46,16 @@ class HeatmapTask final : public Task {
     bool operator==(const Order&) const = default;
   };
 
+  std::shared_ptr<const Lesson> lesson(std::size_t number) const;
   void fill(Order order, int sample);
   void prepare(Order order);
 
   UNet& unet_;
   const Schedule& schedule_;
   int helpers_;
-  std::map<std::size_t, Lesson> lessons_;
+  std::map<std::size_t, std::shared_ptr<const Lesson>> lessons_;
+  std::function<Example(std::size_t)> make_;
+  std::vector<std::shared_ptr<const Lesson>> drawn_;  ///< for the batch that is being prepared
   Incoming pixels_, scenes_, targets_, weights_;
   Tensor device_targets_, device_weights_, scratch_;
   Order ordered_;

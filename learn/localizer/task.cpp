@@ -90,14 +90,24 @@ float localizer_loss(const float* outputs, const Coordinates& target, float* gra
   return loss;
 }
 
+std::size_t LocalizerTask::keep(std::int64_t number) {
+  const LocalizerExample& example = kept_.emplace(number, make_(number)).first->second;
+  return sizeof(example) + 2 * example.response.left.size() * sizeof(float);
+}
+
 void LocalizerTask::load(std::int64_t step, Slots slots) {
   const Shape shape{1, 1, slots.count, kTowers * kCues};
   inputs_.resize(shape.size());
   targets_.resize(slots.count);
   for (std::size_t i = 0; i < targets_.size(); ++i) {
     Random random = random_.stream(step).stream(slots.first + i);
-    const LocalizerExample& example = hands_[i][random.below(std::ssize(hands_[i]))];
-    targets_[i] = example.draw(random, &inputs_[i * shape.channels]);
+    const std::int64_t slot = slots.first + static_cast<std::int64_t>(i);
+    const std::int64_t number =
+        slot + batch_ * random.below(divide_up<std::int64_t>(count_ - slot, batch_));
+    const auto found = kept_.find(number);
+    float* inputs = &inputs_[i * shape.channels];
+    targets_[i] = found != kept_.end() ? found->second.draw(random, inputs)
+                                       : make_(number).draw(random, inputs);
   }
   net_.network.value(net_.cues).assign(shape, inputs_);
 }

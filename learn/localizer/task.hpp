@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "learn/localizer/network.hpp"
@@ -27,12 +28,18 @@ struct LocalizerExample {
 /// the expected errors.
 float localizer_loss(const float* outputs, const Coordinates& target, float* gradient);
 
+/// Examples are dealt to the slots for good, so a rank needs only those of its own: slot s has the
+/// numbers s, s + batch, and so on.
 class LocalizerTask final : public Task {
  public:
-  /// `hands` has the examples of each of this rank's slots, at least one.
-  LocalizerTask(LocalizerNet& net, int batch, Random random,
-                std::vector<std::vector<LocalizerExample>> hands)
-      : net_(net), batch_(batch), random_(random), hands_(std::move(hands)) {}
+  /// There are `count` examples, at least one for each slot. One that was not kept is made each
+  /// time that it is drawn.
+  LocalizerTask(LocalizerNet& net, int batch, Random random, std::int64_t count,
+                std::function<LocalizerExample(std::int64_t number)> make)
+      : net_(net), batch_(batch), random_(random), count_(count), make_(std::move(make)) {}
+
+  /// Makes an example now, and returns about how many bytes it takes.
+  std::size_t keep(std::int64_t number);
 
   void load(std::int64_t step, Slots slots) override;
   void loss(const Tensor& output, Tensor& output_gradient, float* share) override;
@@ -41,7 +48,9 @@ class LocalizerTask final : public Task {
   LocalizerNet& net_;
   int batch_;
   Random random_;
-  std::vector<std::vector<LocalizerExample>> hands_;
+  std::int64_t count_;
+  std::function<LocalizerExample(std::int64_t)> make_;
+  std::unordered_map<std::int64_t, LocalizerExample> kept_;
   std::vector<float> inputs_;
   std::vector<Coordinates> targets_;
 };

@@ -19,9 +19,9 @@ AdamW::AdamW(Parameters& parameters, const AdamWOptions& options)
 }
 
 void AdamW::step(double learning_rate, float* squared_norm) {
-  ++steps_;
+  ++steps;
   const auto correction = [&](double beta) {
-    return static_cast<float>(1 / (1 - std::pow(beta, static_cast<double>(steps_))));
+    return static_cast<float>(1 / (1 - std::pow(beta, static_cast<double>(steps))));
   };
   const auto count = static_cast<std::int64_t>(parameters_.size());
   operations::sum_of_squares(count, parameters_.gradients.data(), scratch_, squared_norm);

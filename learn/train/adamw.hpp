@@ -23,11 +23,11 @@ class AdamW final : public Optimiser {
 
   /// Moves the values along the gradients, clipped by their norm.
   void step(double learning_rate, float* squared_norm) override;
+  std::vector<DeviceArray<float>*> state() override { return {&first_moments_, &second_moments_}; }
 
  private:
   Parameters& parameters_;
   AdamWOptions options_;
-  std::int64_t steps_ = 0;
   DeviceArray<float> first_moments_;
   DeviceArray<float> second_moments_;
   DeviceArray<operations::Place> places_{"learn::places"};

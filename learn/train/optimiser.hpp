@@ -1,5 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
+#include "sim/core/device.hpp"
+
 namespace echofield::learn {
 
 /// Moves the parameters that it was made for along their gradients.
@@ -9,6 +14,10 @@ class Optimiser {
 
   /// The square of the gradients' norm goes to `squared_norm`, on the device.
   virtual void step(double learning_rate, float* squared_norm) = 0;
+
+  /// With these arrays filled and `steps` set as they were, it goes on as it would have.
+  virtual std::vector<DeviceArray<float>*> state() = 0;
+  std::int64_t steps = 0;  ///< done so far
 };
 
 }  // namespace echofield::learn

@@ -31,9 +31,9 @@ Ranger21::Ranger21(Parameters& parameters, const Ranger21Options& options)
 
 void Ranger21::step(double learning_rate, float* squared_norm) {
   const Ranger21Options& o = options_;
-  ++steps_;
+  ++steps;
   const auto correction = [&](double beta) {
-    return 1 / (1 - std::pow(beta, static_cast<double>(steps_)));
+    return 1 / (1 - std::pow(beta, static_cast<double>(steps)));
   };
   const auto narrow = [](double value) { return static_cast<float>(value); };
   const operations::RangerUpdate update{
@@ -49,7 +49,7 @@ void Ranger21::step(double learning_rate, float* squared_norm) {
       .variance_correction = narrow(correction(o.beta2)),
       .step_size = narrow(learning_rate * correction(o.beta1) / std::hypot(1 + o.beta2, o.beta2)),
       .softplus_beta = narrow(o.softplus_beta),
-      .lookahead = narrow(steps_ % o.lookahead_steps == 0 ? o.lookahead_share : 0),
+      .lookahead = narrow(steps % o.lookahead_steps == 0 ? o.lookahead_share : 0),
       .value_count = static_cast<double>(parameters_.count())};
   operations::ranger(update, state_, parameters_.gradients.data(), parameters_.values.data(),
                      squared_norm);

@@ -31,11 +31,13 @@ class Ranger21 final : public Optimiser {
   Ranger21(Parameters& parameters, const Ranger21Options& options);
 
   void step(double learning_rate, float* squared_norm) override;
+  std::vector<DeviceArray<float>*> state() override {
+    return {&state_.momentum, &state_.other_momentum, &state_.variance, &state_.slow_values};
+  }
 
  private:
   Parameters& parameters_;
   Ranger21Options options_;
-  std::int64_t steps_ = 0;
   operations::RangerState state_;
 };
 

@@ -49,6 +49,12 @@ class Stepper {
     network.parameters().gradients.resize(network.parameters().size());
   }
 
+  std::int64_t go_on_from(const Attach& attach) {
+    std::vector<DeviceArray<float>*> state = optimiser_->state();
+    state.push_back(&network_.parameters().values);
+    return optimiser_->steps = attach(std::move(state));
+  }
+
   /// Returns the global loss, and the squared norm of its gradient.
   std::array<float, 2> run(std::int64_t step) {
     DeviceArray<float>& gradients = network_.parameters().gradients;
@@ -110,13 +116,15 @@ double TrainingOptions::learning_rate_at(std::int64_t step) const {
 
 void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
            const TrainingOptions& options,
-           const std::function<bool(std::int64_t step, double loss)>& report) {
+           const std::function<bool(std::int64_t step, double loss)>& report,
+           const Attach& attach) {
   // It outlives the handler below: freeing GPU memory waits for sums that may never finish.
   std::optional<Stepper> stepper;
   std::int64_t step = 0;
   bool loss_is_finite = true;
   try {
     stepper.emplace(network, backend, task, slots, allreduce, options);
+    if (attach) step = stepper->go_on_from(attach);
     for (; step < options.steps; ++step) {
       const auto [loss, squared_norm] = stepper->run(step);
       loss_is_finite = std::isfinite(loss);

@@ -42,12 +42,17 @@ struct TrainingOptions {
   double learning_rate_at(std::int64_t step) const;
 };
 
+/// Is given the weights and the optimiser's arrays, which last until training ends. It may fill
+/// them with those of an earlier run, and returns how many steps that had done.
+using Attach = std::function<std::int64_t(std::vector<DeviceArray<float>*> state)>;
+
 /// Synchronous data-parallel training. Every rank starts with the same parameters, and ends with
 /// the same. `report` gets each step's number and global loss, and returns, the same on every rank,
 /// whether to go on. All ranks throw InputError together if the loss or its gradient stops being
 /// finite. A step waits for the device once, at its end.
 void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
            const TrainingOptions& options,
-           const std::function<bool(std::int64_t step, double loss)>& report);
+           const std::function<bool(std::int64_t step, double loss)>& report,
+           const Attach& attach = {});
 
 }  // namespace echofield::learn

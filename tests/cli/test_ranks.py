@@ -2,11 +2,10 @@
 
 import os
 import signal
-import time
-from pathlib import Path
 
 import pytest
 from conftest import Program
+from processes import living, wait_for
 from small_jobs import box_job, digests, settings, shards
 
 CORES = sorted(os.sched_getaffinity(0))
@@ -24,25 +23,6 @@ def ranks_for_two_cores(echofield):
     """A build whose kernels use threads fills its cores from one rank."""
     commands = (echofield.path.parent / "compile_commands.json").read_text()
     return 1 if "ECHOFIELD_KERNELS_USE_THREADS=true" in commands else 2
-
-
-def living(text):
-    """The processes with `text` in their command line."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            if str(text).encode() in path.read_bytes():
-                found.append(int(path.parent.name))
-        except OSError:
-            continue
-    return found
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def test_exchanges_between_ranks(echofield):
@@ -175,12 +155,12 @@ def test_a_signal_ends_every_rank(echofield, tmp_path, size, how, ranks_for_two_
     job = box_job(tmp_path, *size, rays=10**8)
     # Shells start background jobs with SIGINT ignored.
     with echofield.start(
-        "simulate", job, "-o", out, wrapper=["env", "--default-signal"]
+        "simulate", job, "-o", out, wrapper=["env", "--default-signal", "ECHOFIELD_GRACE_SECONDS=1"]
     ) as process:
         try:
             wait_for(lambda: (out / "shards").exists() and len(living(out)) >= ranks_for_two_cores)
             (os.killpg if how == "ctrl-c" else os.kill)(process.pid, number)
-            assert process.wait(60) == -number
+            assert process.wait(60) == (75 if how == "terminate" else -number)
         finally:
             process.kill()
     wait_for(lambda: not living(out))

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <limits>
 
 #include "io/dataset/dataset.hpp"
 #include "sim/core/error.hpp"
@@ -10,7 +11,7 @@
 #include "workflows/program/launch.hpp"
 #include "workflows/program/worker.hpp"
 #include "workflows/ranks/progress.hpp"
-#include "workflows/simulate/plan.hpp"
+#include "workflows/simulate/estimate.hpp"
 #include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
@@ -41,12 +42,15 @@ bool repays_gpu(const Arguments& arguments) {
 
 /// How many processes to fork into. Ranks need MPI only to write a shard together or to share out
 /// GPUs, so only then does the command start again under mpirun.
-int take_cores(const Call& call, const Job& job, const std::filesystem::path& folder) {
+int take_cores(const Call& call, const Job& job, const std::filesystem::path& folder, Part part) {
   int ranks = ranks_to_start(2);
   bool needs_mpi = false;
   if (ranks > 1) {
-    const Workload work = work_left(job, folder);
-    ranks = ranks_to_start(is_worker() ? work.shards : work.units);
+    const Workload work = work_left(job, folder, part);
+    // With every shard there, some may yet turn out to be damaged.
+    ranks = ranks_to_start(is_worker()      ? work.shards
+                           : work.units > 0 ? work.units
+                                            : std::numeric_limits<int>::max());
     needs_mpi = is_worker() || group_size(ranks, work.shards, work.units) > 1;
   }
   call.use_all_cores(needs_mpi && !is_piped(call.arguments) ? ranks : 1);
@@ -71,20 +75,66 @@ void report(const std::filesystem::path& folder, const Workload& made, std::int6
   }
 }
 
+Part part_of(const Arguments& arguments) {
+  if (!arguments.has("part")) return {};
+  const std::string& text = arguments.text("part");
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos)
+    throw InputError(fmt::format("--part is \"{}\"; it must be K/N, such as 0/8", text));
+  const Arguments halves(
+      {{"part's K", {text.substr(0, slash)}}, {"part's N", {text.substr(slash + 1)}}});
+  const std::int64_t count = halves.integer("part's N", 1, 1'000'000);
+  return {halves.integer("part's K", 0, count - 1), count};
+}
+
+void print_estimate(const Job& job) {
+  const Plan plan = plan_of(job);
+  const JobEstimate estimate = estimate_job(job, plan);
+  const auto line = [](const char* label, const std::string& text) {
+    fmt::print("{:<12}{}\n", label, text);
+  };
+  const auto size = [](double bytes) {
+    return fmt::format("{:.0f} ({})", bytes, size_text(static_cast<std::int64_t>(bytes)));
+  };
+  line("responses", std::to_string(plan.row_count()));
+  line("shards", std::to_string(plan.shards().size()));
+  line("traces", std::to_string(plan.unit_count()));
+  line("bytes", size(estimate.bytes));
+  line("memory", size(estimate.memory_bytes) + " for each rank");
+  line(is_worker() ? "GPU-hours" : "core-hours",
+       fmt::format("{:.3g} ({}) ± {:.0f}%, from {}", estimate.seconds / 3600,
+                   duration_text(estimate.seconds), 100 * estimate.seconds_error,
+                   counted(estimate.sampled_units, "sample")));
+}
+
 void run(const Call& call) {
   const auto start = std::chrono::steady_clock::now();
   const Arguments& arguments = call.arguments;
-  const std::filesystem::path folder = arguments.text("output");
+  const bool dry = arguments.has("dry-run");
+  if (!dry && !arguments.has("output"))
+    throw InputError("simulate needs -o DIR, the dataset's folder");
+  const Part part = part_of(arguments);
   const Job job =
       call.ranks.together([&] { return Job::load(arguments.text("JOB"), arguments.texts("set")); });
+  if (dry) {
+    call.show_device();
+    return call.ranks.on_root([&] { print_estimate(job); });
+  }
 
-  const int processes = take_cores(call, job, folder);
-  const Workload made =
-      simulate(job, folder, call.ranks, {.progress = stderr, .processes = processes});
+  const std::filesystem::path folder = arguments.text("output");
+  const int processes = take_cores(call, job, folder, part);
+  const Simulated done =
+      simulate(job, folder, call.ranks, {.progress = stderr, .processes = processes, .part = part});
 
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  const std::int64_t ranks = call.ranks.size() * std::min<std::int64_t>(processes, made.shards);
-  call.ranks.on_root([&] { report(folder, made, ranks, taken.count()); });
+  const std::int64_t ranks =
+      call.ranks.size() * std::min<std::int64_t>(processes, done.made.shards);
+  call.ranks.on_root([&] {
+    if (done.is_whole) return report(folder, done.made, ranks, taken.count());
+    fmt::print("{}: part {} is done, with {} made in {}; other parts are not\n", folder.string(),
+               arguments.text("part"), counted(done.made.rows, "response"),
+               duration_text(taken.count()));
+  });
 }
 
 const Registration registration({
@@ -92,13 +142,20 @@ const Registration registration({
     .summary = "Simulate a job's room impulse responses into a dataset",
     .details =
         "Without a launcher it uses every core, or GPU, that it is allowed. The same command\n"
-        "again finishes an interrupted dataset.",
+        "again finishes an interrupted dataset, and mends a damaged one. SIGTERM and SIGUSR1 end "
+        "it\n"
+        "after the shards in hand, with status 75.",
     .operands = {{"JOB", "a job file (TOML), or a recipe's name such as mras-small"}},
-    .options = {{"output,o", "DIR", "the dataset's folder", Times::once},
+    .options = {{"output,o", "DIR", "the dataset's folder"},
                 {"set", "KEY=VALUE",
                  "change a setting of the job, as in response.seconds=2; repeatable", Times::any},
+                {"part", "K/N",
+                 "make every N-th shard from the K-th, counted from 0: for a job array"},
+                {"dry-run", "",
+                 "write nothing, and predict size, memory and time from a short sample"},
                 device_option()},
     .runs_on = RunsOn::all_ranks,
+    .resumes = true,
     .repays_gpu = repays_gpu,
     .run = run,
 });

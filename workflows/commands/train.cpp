@@ -32,7 +32,8 @@ const Registration registration({
     .details =
         "The dataset must store waveforms or echograms, and for a localizer be binaural. The model "
         "is\n"
-        "the same, to rounding, on any number of ranks. Ranks beyond --batch have nothing to do.",
+        "the same, to rounding, on any number of ranks. Ranks beyond --batch have nothing to "
+        "do.\nThe same command again goes on from where it was stopped.",
     .operands =
         {{"TASK",
           "heatmap: maps of T30, EDT, C50 and DRR from a plan and a response; localizer: where "
@@ -62,6 +63,9 @@ const Registration registration({
                       kDefaults.patience, learn::paper::kPatience)},
          with_default("precision", "fp32|bf16", "of the convolutions; the model is fp32 either way",
                       learn::name_of(kDefaults.precision)),
+         {"memory", "MB",
+          "for prepared examples, on each rank; the rest are made as they are drawn (default: a "
+          "third of its share)"},
          {"sounds", "PATH",
           "localizer: dry speech or other sound to learn recordings from; a file or a folder",
           Times::any},
@@ -73,6 +77,7 @@ const Registration registration({
          {"no-rir", "", "heatmap, paper: leave out the reference's spectrogram"},
          device_option()},
     .runs_on = RunsOn::all_ranks,
+    .resumes = true,
     .run = run,
 });
 
@@ -96,6 +101,7 @@ Training training_of(const Arguments& arguments, Training defaults) {
                          std::int64_t most) {
     return arguments.has(name) ? arguments.integer(name, least, most) : usual;
   };
+  const std::optional<double> megabytes = arguments.optional_number("memory", 0, 1e9);
   return {
       .steps = whole("steps", defaults.steps, 1, 1'000'000'000),
       .batch =
@@ -107,7 +113,8 @@ Training training_of(const Arguments& arguments, Training defaults) {
       .split = {arguments.number("hold-out", 0, 0.9), arguments.number("validation", 0, 0.5)},
       .patience = static_cast<int>(whole("patience", defaults.patience, 0, 1000)),
       .precision = learn::precision_named(arguments.text("precision")),
-      .directional = defaults.directional};
+      .directional = defaults.directional,
+      .memory_bytes = megabytes ? std::optional(1e6 * *megabytes) : std::nullopt};
 }
 
 std::vector<io::Dataset> open_for_training(const Call& call, const TrainingFiles& files) {
@@ -126,6 +133,7 @@ void finish_training(const Call& call, const TrainingFiles& files, const Trainin
                      int batch, double seconds, const std::string& split) {
   call.ranks.on_root([&] {
     std::filesystem::rename(files.checkpoint(), files.model);
+    std::filesystem::remove(summary.state);
     const int ranks = call.ranks.size();
     fmt::print("{}: {} steps of {} in {} on {} rank{}, final loss {:.4f}\n", files.model.string(),
                with_commas(summary.steps), batch, duration_text(seconds), ranks,

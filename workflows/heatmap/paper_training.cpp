@@ -118,7 +118,6 @@ std::string record_of(const Corpus& corpus, const Training& training, std::int64
 TrainingSummary train_paper(const Corpus& corpus, const Training& training,
                             const PaperOptions& options, const TrainingFiles& files,
                             const Ranks& ranks, std::FILE* log) {
-  const Progress clock("steps", training.steps, nullptr);
   const auto backend =
       ranks.together([&] { return checked_backend(corpus, training, ranks.size()); });
   const Random random(training.seed);
@@ -151,11 +150,13 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
                                  training.directional});
         });
       });
-  return run_training(net.network, *backend, task, training,
-                      paper::training_options(training.steps, training.learning_rate), monitor,
-                      ranks, allreduce.get(), [&] {
-                        return ranks.broadcast_value(clock.elapsed_s() < 60 * options.minutes);
-                      });
+  const std::string identity =
+      fmt::format("{}channels = {}\n", record_of(corpus, training, validate_every, 0),
+                  paper::channels_of(options.inputs));
+  return run_training(
+      {net.network, *backend, task, paper::training_options(training.steps, training.learning_rate),
+       identity, allreduce.get(), &net.regime.statistics.values, options.minutes},
+      training, monitor, ranks);
 }
 
 }  // namespace echofield::workflows

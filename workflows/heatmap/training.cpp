@@ -10,6 +10,7 @@
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/examples.hpp"
 #include "workflows/ranks/progress.hpp"
+#include "workflows/ranks/stop.hpp"
 #include "workflows/training/team.hpp"
 
 namespace echofield::workflows {
@@ -44,21 +45,34 @@ class ExampleMaker {
   std::optional<MappedScene> scene_;
 };
 
-/// Gives the task the usable examples among `wanted`. Returns the most references that one has.
+/// Gives the task as many of the usable examples among `wanted` as fit in memory, and has it make
+/// the rest whenever they are drawn. Returns the most references that one has.
 std::int64_t load_examples(std::span<const CorpusSource> sources,
-                           std::span<const std::size_t> wanted, ExampleMaker maker,
-                           learn::HeatmapTask& task, std::FILE* log) {
+                           std::span<const std::size_t> wanted, ExampleMaker& maker,
+                           double memory_bytes, learn::HeatmapTask& task, std::FILE* log) {
   Progress progress("maps prepared", std::ssize(wanted), log);
   std::int64_t most_references = 0;
   std::int64_t done = 0;
-  for (const std::size_t number : wanted) {
-    learn::Example example = maker.make(sources[number], kReferencePool);
+  for (; done < std::ssize(wanted) && (memory_bytes > 0 || most_references < learn::kMaxReferences);
+       ++done) {
+    throw_if_stop_requested();
+    learn::Example example = maker.make(sources[wanted[done]], kReferencePool);
     if (example.usable()) {
       most_references = std::max<std::int64_t>(most_references, std::ssize(example.references));
-      task.add(number, std::move(example));
+      if (memory_bytes > 0)
+        memory_bytes -= static_cast<double>(task.add(wanted[done], std::move(example)));
     }
-    progress.update(++done);
+    progress.update(done + 1);
   }
+  if (memory_bytes > 0) return most_references;
+  progress.clear();
+  if (log != nullptr && done < std::ssize(wanted)) {
+    fmt::print(log, "memory holds {} of this rank's {} maps; the rest are made as they are drawn\n",
+               with_commas(done), with_commas(std::ssize(wanted)));
+  }
+  task.stream_from([sources, &maker](std::size_t number) {
+    return maker.make(sources[number], kReferencePool);
+  });
   return most_references;
 }
 
@@ -109,10 +123,12 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const Training& training,
   learn::Parameters& parameters = unet.network.parameters();
   parameters.initialise(random.stream(1).key());
 
+  ExampleMaker maker(training.directional);
+  const double memory_bytes = example_memory_bytes(training, ranks);
   learn::HeatmapTask task(unet, schedule, batch_helpers(ranks));
   const std::int64_t most_references = std::ranges::max(ranks.allgather(ranks.together([&] {
-    return std::vector{load_examples(corpus.training, schedule.examples_of(slots),
-                                     ExampleMaker(training.directional), task, log)};
+    return std::vector{load_examples(corpus.training, schedule.examples_of(slots), maker,
+                                     memory_bytes, task, log)};
   })));
   if (most_references == 0) {
     throw InputError(
@@ -148,9 +164,13 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const Training& training,
         if (!files.model.empty())
           ranks.on_root([&] { io::write_model(files.checkpoint(), model); });
       });
-  trained.summary = run_training(unet.network, *backend, task, training,
-                                 {.steps = training.steps, .learning_rate = training.learning_rate},
-                                 monitor, ranks);
+  trained.summary =
+      run_training({unet.network,
+                    *backend,
+                    task,
+                    {.steps = training.steps, .learning_rate = training.learning_rate},
+                    "heatmap\n" + model.training},
+                   training, monitor, ranks);
   return trained;
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/dataset/index.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/dataset/shard.hpp"
 #include "io/sound/sound.hpp"
@@ -62,8 +61,10 @@ class ShardImporter {
 
     const fs::path unfinished = io::unfinished_path(finished);
     try {
-      write_waveforms(unfinished, rows, paths);
-      io::write_shard_tables(unfinished, job_.provenance, {shard.rows.first, rows, {}, scenes});
+      const io::Payload payload = write_waveforms(unfinished, rows, paths);
+      io::write_shard_tables(
+          unfinished, job_.provenance,
+          {shard.rows.first, rows, {}, scenes, std::ssize(plan_.shards()), payload});
       fs::rename(unfinished, finished);
     } catch (const std::exception&) {
       std::error_code ignored;
@@ -133,8 +134,8 @@ class ShardImporter {
   }
 
   /// A shard is laid out from its rows' lengths, so each file is read a second time.
-  void write_waveforms(const fs::path& path, std::span<const io::Row> rows,
-                       std::span<const fs::path> paths) const {
+  io::Payload write_waveforms(const fs::path& path, std::span<const io::Row> rows,
+                              std::span<const fs::path> paths) const {
     const int channels = job_.provenance.settings.response.channels();
     io::PayloadWriter writer(path, job_.provenance, rows, std::nullopt);
     for (std::int64_t row = 0; row < std::ssize(rows); ++row) {
@@ -146,7 +147,7 @@ class ShardImporter {
       }
       writer.write_waveforms(row, samples_of(sound, channels));
     }
-    writer.close();
+    return writer.close();
   }
 
   const ImportPlan& job_;
@@ -163,10 +164,8 @@ class ShardImporter {
 Imported import_dataset(const ImportPlan& job, const fs::path& folder, const Ranks& ranks,
                         std::FILE* log) {
   const Plan plan(job.sizes, Plan::Reciprocity::never);
-  std::optional<ClaimedFolder> claimed;
-  std::vector<std::int64_t> shards;
-  ranks.on_root([&] { shards = claimed.emplace(folder, job.provenance, plan).missing().shards; });
-  ranks.broadcast(shards);
+  ClaimedFolder claimed(folder, job.provenance, plan, ranks);
+  const std::vector<std::int64_t>& shards = claimed.missing();
   std::int64_t rows = 0;
   for (const std::int64_t shard : shards) rows += plan.shards()[shard].rows.count;
 
@@ -184,10 +183,7 @@ Imported import_dataset(const ImportPlan& job, const fs::path& folder, const Ran
                     folder / io::shard_name(job.provenance.fingerprint, shard));
     });
   }
-  ranks.on_root([&] {
-    if (!claimed->missing().index) return;
-    io::write_index(folder, job.provenance, std::ssize(plan.shards()));
-  });
+  claimed.finish();
   std::array counts{importer.done().missing, importer.done().unreadable};
   ranks.allreduce(std::span<std::int64_t>(counts));
   return {rows, counts[0], counts[1]};

@@ -6,6 +6,7 @@
 #include "sim/core/error.hpp"
 #include "workflows/localizer/sounds.hpp"
 #include "workflows/localizer/training.hpp"
+#include "workflows/ranks/stop.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -40,6 +41,7 @@ Fitted fit(std::span<const SourceRow> sources, int components, std::uint64_t see
     Progress progress("responses prepared", static_cast<std::int64_t>(count), log);
     features.reserve(count * learn::kInterauralFeatures);
     for (const SourceRow& source : sources.subspan(first, count)) {
+      throw_if_stop_requested();
       const learn::Binaural response = binaural_of(*source.dataset, source.row);
       std::ranges::copy(learn::interaural_features(response), std::back_inserter(features));
       lags.push_back(learn::tdoa_lag(response, true));

@@ -5,14 +5,14 @@
 #include <algorithm>
 
 #include "io/model/localizer_file.hpp"
+#include "io/staging/seal.hpp"
 #include "learn/localizer/task.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/localizer/sounds.hpp"
+#include "workflows/ranks/stop.hpp"
 
 namespace echofield::workflows {
 namespace {
-
-using Examples = std::vector<learn::LocalizerExample>;
 
 /// More would only make each validation slower.
 constexpr double kMostValidationSources = 4000;
@@ -24,20 +24,21 @@ learn::LocalizerExample example_of(const SourceRow& source, std::span<const floa
       random.stream(fingerprint_of(*source.dataset)).stream(source.row));
 }
 
-/// The sources are dealt to the slots for good, so a rank needs only those of its own. With fewer
-/// sources than slots, they go round again.
-std::vector<Examples> deal(std::span<const SourceRow> sources, std::span<const float> sounds,
-                           int batch, learn::Slots slots, Random random, std::FILE* log) {
-  const std::int64_t places = std::max<std::int64_t>(std::ssize(sources), batch);
-  Progress progress("responses prepared", places, log);
-  std::vector<Examples> hands(slots.count);
-  for (std::int64_t place = 0; place < places; ++place) {
-    const std::int64_t hand = place % batch - slots.first;
-    if (hand < 0 || hand >= slots.count) continue;
-    hands[hand].push_back(example_of(sources[place % std::ssize(sources)], sounds, random));
-    progress.update(place);
+/// As many of this rank's examples as fit.
+void keep_examples(learn::LocalizerTask& task, std::int64_t count, int batch, learn::Slots slots,
+                   double memory_bytes, std::FILE* log) {
+  Progress progress("responses prepared", count, log);
+  std::int64_t number = 0;
+  for (; number < count && memory_bytes > 0; ++number) {
+    if (number % batch < slots.first || number % batch >= slots.first + slots.count) continue;
+    throw_if_stop_requested();
+    memory_bytes -= static_cast<double>(task.keep(number));
+    progress.update(number);
   }
-  return hands;
+  progress.clear();
+  if (log == nullptr || number == count) return;
+  fmt::print(log, "memory holds {} of the {} responses; the rest are made as they are drawn\n",
+             with_commas(number), with_commas(count));
 }
 
 /// This rank's share of the validation, drawn once.
@@ -111,9 +112,13 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
   learn::LocalizerNet net(shape, training.precision);
   net.network.parameters().initialise(random.stream(1).key());
   const auto slots = learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size());
-  learn::LocalizerTask task(net, training.batch, random.stream(0), ranks.together([&] {
-    return deal(learnt, sounds, training.batch, slots, random.stream(2), log);
-  }));
+  // With fewer sources than slots, they go round again.
+  const std::int64_t count = std::max<std::int64_t>(std::ssize(learnt), training.batch);
+  learn::LocalizerTask task(net, training.batch, random.stream(0), count, [&](std::int64_t number) {
+    return example_of(learnt[number % std::ssize(learnt)], sounds, random.stream(2));
+  });
+  const double memory_bytes = example_memory_bytes(training, ranks);
+  ranks.together([&] { keep_examples(task, count, training.batch, slots, memory_bytes, log); });
   const Validation validation =
       ranks.together([&] { return Validation(validating, sounds, ranks); });
 
@@ -131,9 +136,14 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
         model.method = learn::LocalizerWeights{shape, net.network.parameters().to_host()};
         ranks.on_root([&] { io::write_localizer(files.checkpoint(), model); });
       });
-  return run_training(net.network, *backend, task, training,
-                      {.steps = training.steps, .learning_rate = training.learning_rate}, monitor,
-                      ranks);
+  io::Checksum heard;
+  heard.add(std::as_bytes(sounds));
+  return run_training({net.network,
+                       *backend,
+                       task,
+                       {.steps = training.steps, .learning_rate = training.learning_rate},
+                       fmt::format("localizer\n{}sounds = {}\n", model.training, heard.value())},
+                      training, monitor, ranks);
 }
 
 }  // namespace echofield::workflows

@@ -79,6 +79,7 @@ struct Command {
   std::vector<Operand> operands{};
   std::vector<Option> options{};
   RunsOn runs_on = RunsOn::root;
+  bool resumes = false;  ///< it looks at `stop_requested`, and goes on when it is run again
   /// Whether `--device auto` should look for a GPU. It is asked before MPI starts.
   bool (*repays_gpu)(const Arguments&) = [](const Arguments&) { return true; };
   /// Fails by throwing. The message is printed once, and every rank ends with the same status.

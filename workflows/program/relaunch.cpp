@@ -14,6 +14,7 @@
 
 #include "workflows/program/launch.hpp"
 #include "workflows/ranks/progress.hpp"
+#include "workflows/ranks/stop.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -152,6 +153,10 @@ int run_mpirun(std::span<const std::string> words, int ranks, Purpose purpose) {
       kill(mpirun, SIGTSTP);
       raise(SIGSTOP);
       kill(mpirun, SIGCONT);
+    } else if ((signal == SIGTERM || signal == SIGUSR1) && catches_stop_signals()) {
+      // On SIGTERM mpirun would kill the ranks within two seconds; SIGUSR1 it only passes on.
+      request_stop(signal);
+      kill(mpirun, SIGUSR1);
     } else if (signal == SIGUSR1 || signal == SIGUSR2) {
       kill(mpirun, signal);
     } else if (signal > 0 && signal != SIGCHLD && ended_by == 0) {
@@ -160,6 +165,9 @@ int run_mpirun(std::span<const std::string> words, int ranks, Purpose purpose) {
     }
   }
   if (ended_by != 0) die_of(ended_by);
+  // A request to stop kills mpirun, or a rank, that is still starting.
+  if (stop_requested() && (WIFSIGNALED(status) || WEXITSTATUS(status) > 128))
+    _exit(static_cast<int>(Ending::unfinished));
   if (WIFSIGNALED(status)) die_of(WTERMSIG(status));
   sigprocmask(SIG_SETMASK, &before, nullptr);
   return WEXITSTATUS(status);
@@ -168,13 +176,14 @@ int run_mpirun(std::span<const std::string> words, int ranks, Purpose purpose) {
 }  // namespace
 
 void relaunch(std::span<const std::string> words, int ranks) {
+  throw_if_stop_requested();
   const int status = run_mpirun(words, ranks, Purpose::work);
   if (status > 128 && status < 128 + SIGRTMIN) {
     Failure{fmt::format("a rank ended early: {}", strsignal(status - 128))}.print();
     _exit(1);
   }
   // Ranks explain their own failures, but only if they could be started.
-  if (status != 0 &&
+  if (status != 0 && status != static_cast<int>(Ending::unfinished) && !stop_requested() &&
       run_mpirun(std::vector<std::string>{"--version"}, ranks, Purpose::trial) != 0) {
     fmt::print(stderr, "warning: mpirun cannot start ranks here; going on without it\n");
     return;

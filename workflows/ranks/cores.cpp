@@ -1,6 +1,8 @@
 #include "workflows/ranks/cores.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -36,26 +38,57 @@ std::optional<double> quota_in(const fs::path& group) {
   return quota_us / period_us;
 }
 
-}  // namespace
+std::optional<double> memory_limit_in(const fs::path& group) {
+  double bytes = 0;
+  if (!(std::ifstream(group / "memory.max") >> bytes))
+    std::ifstream(group / "memory.limit_in_bytes") >> bytes;
+  return bytes > 0 ? std::optional(bytes) : std::nullopt;
+}
 
-std::optional<double> cgroup_quota_cores(const fs::path& root) {
+std::optional<double> tightest_limit(const fs::path& root, const std::string& controller,
+                                     std::optional<double> (*limit_in)(const fs::path&)) {
   std::optional<double> tightest;
   std::ifstream groups(root / "proc/self/cgroup");
   // Lines read "ID:CONTROLLERS:PATH"; version 2 names no controllers.
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+    if (!controllers.empty() &&
+        ("," + controllers + ",").find("," + controller + ",") == std::string::npos)
       continue;
     const fs::path mount = root / "sys/fs/cgroup" / controllers;
     for (fs::path group = fs::path(path).relative_path();; group = group.parent_path()) {
-      if (const auto quota = quota_in(mount / group)) {
+      if (const auto quota = limit_in(mount / group)) {
         tightest = std::min(*quota, tightest.value_or(*quota));
       }
       if (group.empty()) break;
     }
   }
   return tightest;
+}
+
+}  // namespace
+
+std::optional<double> cgroup_quota_cores(const fs::path& root) {
+  return tightest_limit(root, "cpu", quota_in);
+}
+
+double allowed_memory_bytes(const Ranks& node, const fs::path& root) {
+  double bytes =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  bytes = std::min(bytes, tightest_limit(root, "memory", memory_limit_in).value_or(bytes));
+  constexpr double kMebibyte = 1 << 20;
+  if (const auto all = environment_count("SLURM_MEM_PER_NODE"))
+    bytes = std::min(bytes, kMebibyte * *all);
+  const auto each = environment_count("SLURM_MEM_PER_CPU"),
+             cores = environment_count("SLURM_CPUS_ON_NODE");
+  if (each && cores) bytes = std::min(bytes, kMebibyte * *each * *cores);
+  bytes /= node.size();
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+  }
+  return bytes;
 }
 
 std::optional<int> environment_count(const char* name) {

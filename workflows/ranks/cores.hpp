@@ -15,6 +15,10 @@ int allowed_cores(const Ranks& node = {});
 /// ancestors. `root` holds proc/ and sys/.
 std::optional<double> cgroup_quota_cores(const std::filesystem::path& root = "/");
 
+/// One rank's share of what its node may use: the least of the machine's memory, the control
+/// groups' limits and Slurm's allocation; or less, under a limit of its own.
+double allowed_memory_bytes(const Ranks& node, const std::filesystem::path& root = "/");
+
 /// A positive whole number in the environment.
 std::optional<int> environment_count(const char* name);
 

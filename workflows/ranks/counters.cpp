@@ -52,14 +52,27 @@ Tickets::Tickets(const Ranks& ranks, std::int64_t count, Through through)
       count_(count),
       next_(sharers(ranks, through)),
       work_done_(sharers(ranks, through)),
-      finished_(sharers(ranks, through)) {}
+      finished_(sharers(ranks, through)) {
+  if (messengers_.size() == 1 || !messengers_.is_root()) return;
+  int level = MPI_THREAD_SINGLE;
+  mpi::check(MPI_Query_thread(&level));
+  if (level != MPI_THREAD_MULTIPLE) return;
+  server_ = std::jthread([this](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(1)))
+      answer_messages();
+  });
+}
 
 std::optional<std::int64_t> Tickets::take(std::int64_t work_done) {
   const std::int64_t ticket = ask({work_done, 0});
   return ticket < count_ ? std::optional(ticket) : std::nullopt;
 }
 
-void Tickets::cancel() { ask({0, 1}); }
+void Tickets::cancel(std::int64_t work_done) { ask({work_done, 1}); }
+
+void Tickets::close() {
+  if (messengers_.is_root() && next_.get() < count_) next_.add(count_);
+}
 
 std::int64_t Tickets::answer(const Request& request) {
   work_done_.add(request.work_done);
@@ -86,9 +99,11 @@ std::int64_t Tickets::ask(const Request& request) {
 }
 
 void Tickets::serve() {
-  const std::optional<int> handle = messengers_.handle();
-  if (!handle || !messengers_.is_root()) return;
-  const MPI_Comm communicator = MPI_Comm_f2c(*handle);
+  if (messengers_.size() > 1 && messengers_.is_root() && !server_.joinable()) answer_messages();
+}
+
+void Tickets::answer_messages() {
+  const MPI_Comm communicator = MPI_Comm_f2c(messengers_.handle().value());
   // A probe that finds nothing makes MPI look at the network, so only the next can see a message.
   for (int misses = 0; misses < 3;) {
     int found = 0;

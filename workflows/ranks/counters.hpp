@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <thread>
 
 #include "workflows/ranks/ranks.hpp"
 
@@ -34,8 +35,9 @@ class SharedCounter {
 
 /// Hands out the numbers 0..count-1, each once, to whichever rank asks first.
 ///
-/// On one node that is an atomic addition. Across nodes it is a message that rank 0 answers in
-/// `serve`, because Open MPI as Debian sets it up has no one-sided operations over TCP.
+/// On one node that is an atomic addition. Across nodes it is a message that rank 0 answers,
+/// because Open MPI as Debian sets it up has no one-sided operations over TCP. A thread does that,
+/// so that nobody waits for rank 0's own work; with an MPI that allows no threads, `serve` does.
 class Tickets {
  public:
   enum class Through { memory, messages };
@@ -45,7 +47,9 @@ class Tickets {
   /// none, or else calls `cancel`.
   std::optional<std::int64_t> take(std::int64_t work_done);
   /// Leaves no more tickets for anyone.
-  void cancel();
+  void cancel(std::int64_t work_done = 0);
+  /// The same on rank 0, which goes on asking. It does nothing elsewhere.
+  void close();
 
   /// Rank 0 calls it often. It does nothing elsewhere.
   void serve();
@@ -60,12 +64,14 @@ class Tickets {
   };
   std::int64_t ask(const Request& request);
   std::int64_t answer(const Request& request);
+  void answer_messages();
 
   Ranks messengers_;  ///< a single rank, unless through messages
   std::int64_t count_;
   SharedCounter next_;
   SharedCounter work_done_;
   SharedCounter finished_;
+  std::jthread server_;  ///< last, so that it ends first
 };
 
 }  // namespace echofield::workflows

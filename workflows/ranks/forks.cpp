@@ -19,7 +19,7 @@ namespace echofield::workflows {
 /// What a child leaves behind. Its exit status is lost if the caller's parent ignored SIGCHLD.
 struct Forks::Note {
   bool succeeded;
-  bool is_input_error;
+  Ending ending;
   char message[4094];
 };
 
@@ -47,7 +47,7 @@ Forks::Forks(int count, const std::function<void()>& work) {
       note.succeeded = true;
     } catch (const std::exception&) {
       const Failure failure = Failure::of(std::current_exception());
-      note.is_input_error = failure.is_input_error;
+      note.ending = failure.ending;
       failure.message.copy(note.message, sizeof note.message - 1);
     }
     _exit(note.succeeded ? 0 : 1);
@@ -70,10 +70,12 @@ bool Forks::poll() {
     const Note& note = static_cast<const Note*>(notes_.get())[index];
     if (note.succeeded || failure_) continue;
     if (note.message[0] != '\0') {
-      failure_ = Failure{note.message, note.is_input_error};
+      failure_ = Failure{note.message, note.ending};
+    } else if (WIFEXITED(status) && WEXITSTATUS(status) == static_cast<int>(Ending::unfinished)) {
+      failure_ = Failure{"stopped; run the same command to go on", Ending::unfinished};
     } else {
       const char* cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "no reason given";
-      failure_ = Failure{fmt::format("rank {} ended early: {}", index + 1, cause), false};
+      failure_ = Failure{fmt::format("rank {} ended early: {}", index + 1, cause)};
     }
   }
   return std::ranges::all_of(running_, [](pid_t child) { return child == 0; });

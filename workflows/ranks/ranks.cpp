@@ -10,6 +10,7 @@
 
 #include "sim/core/error.hpp"
 #include "workflows/ranks/mpi.hpp"
+#include "workflows/ranks/stop.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -37,6 +38,7 @@ bool mpi_is_running() {
 
 template <class T>
 void sum_in_place(std::span<T> values, MPI_Datatype type, MPI_Comm communicator) {
+  const Timed timed(Activity::allreduce);
   for (std::size_t first = 0; first < values.size(); first += kPieceValues) {
     const auto count = static_cast<int>(std::min(kPieceValues, values.size() - first));
     mpi::check(MPI_Allreduce(MPI_IN_PLACE, &values[first], count, type, MPI_SUM, communicator));
@@ -49,16 +51,19 @@ Failure Failure::of(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
   } catch (const InputError& input) {
-    return {input.what(), true};
+    return {input.what(), Ending::bad_input};
+  } catch (const Interrupted& stop) {
+    return {stop.what(), Ending::unfinished};
   } catch (const std::bad_alloc&) {
-    return {"out of memory", false};
+    return {"out of memory"};
   } catch (const std::exception& other) {
-    return {other.what(), false};
+    return {other.what()};
   }
 }
 
 void Failure::raise() const {
-  if (is_input_error) throw InputError(message);
+  if (ending == Ending::bad_input) throw InputError(message);
+  if (ending == Ending::unfinished) throw Interrupted(message);
   throw std::runtime_error(message);
 }
 
@@ -89,7 +94,7 @@ Ranks::Ranks(std::shared_ptr<Communicator> communicator) : communicator_(std::mo
 Ranks Ranks::world() {
   if (!mpi_is_running()) {
     int provided = 0;
-    mpi::check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
+    mpi::check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided));
   }
   auto made = std::make_shared<Communicator>();
   MPI_Request request = MPI_REQUEST_NULL;
@@ -193,12 +198,14 @@ void Ranks::allreduce(std::span<std::int64_t> values) const {
 std::optional<Failure> Ranks::first_failure(const std::optional<Failure>& mine) const {
   if (size_ == 1) return mine;
   barrier();
-  int lowest = mine ? rank_ : size_;
+  // A stop on one rank must not hide a fault on another.
+  int lowest = !mine ? 2 * size_ : rank_ + (mine->ending == Ending::unfinished ? size_ : 0);
   mpi::check(MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, communicator_->id));
-  if (lowest == size_) return std::nullopt;
+  if (lowest == 2 * size_) return std::nullopt;
+  lowest %= size_;
   Failure first = mine.value_or(Failure{});
   broadcast(first.message, lowest);
-  broadcast_bytes(&first.is_input_error, sizeof first.is_input_error, lowest);
+  broadcast_bytes(&first.ending, sizeof first.ending, lowest);
   return first;
 }
 

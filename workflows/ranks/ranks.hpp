@@ -12,17 +12,20 @@
 
 namespace echofield::workflows {
 
+/// How a command can end early, as its exit status. The last is sysexits.h's "try again".
+enum class Ending { failed = 1, bad_input = 2, unfinished = 75 };
+
 /// What went wrong, in a form that can travel between ranks.
 struct Failure {
   std::string message;
-  bool is_input_error = false;
+  Ending ending = Ending::failed;
 
   static Failure of(const std::exception_ptr& error);
-  /// Throws an InputError or a std::runtime_error.
+  /// Throws an InputError, an Interrupted or a std::runtime_error.
   [[noreturn]] void raise() const;
   /// To standard error.
   void print() const;
-  int exit_status() const { return is_input_error ? 2 : 1; }
+  int exit_status() const { return static_cast<int>(ending); }
 };
 
 /// The processes that work together. All of them make the same calls in the same order. A rank

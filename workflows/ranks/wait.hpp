@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "workflows/ranks/timings.hpp"
+
 namespace echofield::workflows {
 
 /// Asks `done` until it says yes. MPI's own waits spin, which would charge an idle rank a whole
@@ -12,6 +14,7 @@ template <class Done>
 void wait_until(Done done) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
+  const Timed timed(Activity::waiting);
   const auto start = Clock::now();
   while (!done()) {
     const Clock::duration waited = Clock::now() - start;

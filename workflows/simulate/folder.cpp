@@ -5,12 +5,19 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <thread>
 
+#include "io/dataset/condition.hpp"
+#include "io/dataset/index.hpp"
 #include "io/dataset/layout.hpp"
+#include "io/staging/seal.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/ranks/progress.hpp"
+#include "workflows/ranks/stop.hpp"
+#include "workflows/ranks/timings.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -35,35 +42,13 @@ void check_is_folder(const fs::path& path) {
     refuse(path, "it is in the way, and is not a folder");
 }
 
-/// Whether dataset.h5 is there. If so it must be this job's.
-bool has_own_index(const fs::path& folder, const io::Provenance& provenance) {
-  const fs::path path = folder / io::kIndexName;
-  if (!is_there(path)) return false;
-  std::string fingerprint;
+/// Runs `work`, and words what the file system has against it as bad input.
+template <class Work>
+auto in_folder(const fs::path& folder, const Work& work) {
   try {
-    fingerprint = io::read_provenance(io::hdf5::File::open(path)).fingerprint;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}; it would be overwritten, so move it or give another folder",
-                                 error.what()));
-  }
-  if (fingerprint != provenance.fingerprint) refuse_other_job(folder);
-  return true;
-}
-
-/// What made the shard, if it is whole and is the one planned. HDF5 will not open a cut-off file.
-std::optional<io::Provenance> read_shard(const fs::path& path, const PlannedShard& planned) {
-  if (!is_there(path)) return std::nullopt;
-  if (access(path.c_str(), R_OK) != 0) refuse(path, std::strerror(errno));
-  try {
-    const auto file = io::hdf5::File::open(path);
-    if (file.attribute<std::int64_t>("first_row") != planned.rows.first ||
-        file.attribute<std::int64_t>("rows") != planned.rows.count ||
-        file.bytes() != static_cast<std::int64_t>(fs::file_size(path))) {
-      return std::nullopt;
-    }
-    return io::read_provenance(file);
-  } catch (const InputError&) {
-    return std::nullopt;
+    return work();
+  } catch (const fs::filesystem_error& error) {
+    refuse(error.path1().empty() ? folder : error.path1(), error.code().message());
   }
 }
 
@@ -75,52 +60,51 @@ bool opens_as_dataset(const fs::path& folder) {
   }
 }
 
-std::optional<std::string> difference(const io::hdf5::File& shard,
-                                      const io::Provenance& provenance) {
-  if (const auto version = shard.attribute<std::string>("version"); version != provenance.version) {
-    return fmt::format(
-        "echofield {} began this dataset, and {} may give other results; "
-        "finish it with that version, or give another folder",
-        version, provenance.version);
+/// Whether dataset.h5 is there and sound. If it is there at all, it must be this job's.
+bool has_sound_index(const fs::path& folder, const io::Provenance& provenance, bool has_shards) {
+  const fs::path path = folder / io::kIndexName;
+  const io::Examined index = io::examine(path);
+  if (index.condition == io::Condition::damaged && !(has_shards && io::has_been_sealed(path))) {
+    refuse(path,
+           "it is not this job's index, and would be overwritten; move it or give another folder");
   }
-  if (const std::string device = shard.attribute<std::string>("device");
-      device != provenance.device) {
-    return fmt::format(
-        "this dataset was begun on device {0}, and {1} rounds differently, so "
-        "the two would give a mix that no run repeats; finish it with --device {0}, "
-        "or give another folder",
-        device, provenance.device);
-  }
-  return std::nullopt;
+  if (index.is_usable() && index.provenance.fingerprint != provenance.fingerprint)
+    refuse_other_job(folder);
+  return index.is_usable();
 }
+
+enum class Found { unfinished, indexed, finished_by_another };
 
 /// Another version of the program may trace differently, and cut other shards; another kind of
 /// device gives other bits. Their finished dataset stands, but nothing is added to their shards.
-/// Returns the reason, if there are such.
-std::optional<std::string> other_maker(const fs::path& folder, const io::Provenance& provenance) {
-  if (!fs::is_directory(folder / io::kShardFolder)) return std::nullopt;
-  std::optional<std::string> other;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder / io::kShardFolder)) {
-    const std::string name = entry.path().filename().string();
-    if (io::is_other_jobs_shard(name, provenance.fingerprint)) refuse_other_job(folder);
-    if (other || entry.path().extension() != ".h5" || !entry.is_regular_file()) continue;
-    try {
-      const auto file = io::hdf5::File::open(entry.path());
-      if (io::is_dataset_file(file)) other = difference(file, provenance);
-    } catch (const InputError&) {
-      continue;  // A damaged shard is made again.
-    }
+Found look_at(const fs::path& folder, const io::Provenance& provenance) {
+  check_is_folder(folder);
+  check_is_folder(folder / io::kShardFolder);
+  const std::vector<io::ShardFile> files = io::list_shard_files(folder);
+  for (const io::ShardFile& file : files) {
+    if (!provenance.fingerprint.starts_with(file.job)) refuse_other_job(folder);
   }
-  return other;
+  const bool is_indexed =
+      has_sound_index(folder, provenance, !files.empty()) && opens_as_dataset(folder);
+  for (const io::ShardFile& file : files) {
+    if (!file.is_finished) continue;
+    const io::Examined shard = io::examine(file.path);
+    if (!shard.is_usable()) continue;
+    const auto reason = io::other_maker(shard.provenance, provenance);
+    if (!reason) break;
+    if (is_indexed) return Found::finished_by_another;
+    refuse(folder, *reason);
+  }
+  return is_indexed ? Found::indexed : Found::unfinished;
 }
 
 /// Only waveforms of a set length have a size that is known beforehand.
 void check_space(const fs::path& folder, const io::Provenance& provenance, const Plan& plan,
-                 const Missing& missing) {
+                 std::span<const std::int64_t> missing) {
   const sim::Response& response = provenance.settings.response;
   if (provenance.store != io::Store::waveforms || !response.seconds) return;
   double needed = 0;
-  for (const std::int64_t shard : missing.shards) {
+  for (const std::int64_t shard : missing) {
     needed += static_cast<double>(plan.shards()[shard].rows.count) * response.channels() *
               *response.seconds * response.sample_rate * sizeof(float);
   }
@@ -130,11 +114,10 @@ void check_space(const fs::path& folder, const io::Provenance& provenance, const
   const fs::space_info space = fs::space(existing, unknown);
   if (unknown || space.capacity == 0) return;
   auto room = static_cast<double>(space.free);
-  if (is_there(folder / io::kShardFolder)) {
-    for (const fs::directory_entry& entry : fs::directory_iterator(existing)) {
-      if (io::is_unfinished_file(entry.path().filename()))
-        room += static_cast<double>(entry.file_size());
-    }
+  for (const io::ShardFile& file : io::list_shard_files(folder)) {
+    const bool will_go = !file.is_finished || std::ranges::binary_search(missing, file.number);
+    if (const auto bytes = fs::file_size(file.path, unknown); will_go && !unknown)
+      room += static_cast<double>(bytes);
   }
   if (needed > room) {
     refuse(folder, fmt::format("the waveforms need {}, and its disk has {} free; with store = "
@@ -144,44 +127,33 @@ void check_space(const fs::path& folder, const io::Provenance& provenance, const
   }
 }
 
-Missing find_missing(const fs::path& folder, const io::Provenance& provenance, const Plan& plan) {
-  check_is_folder(folder);
-  check_is_folder(folder / io::kShardFolder);
-  const bool has_index = has_own_index(folder, provenance);
-  if (const auto reason = other_maker(folder, provenance)) {
-    if (has_index && opens_as_dataset(folder)) return {false, {}};
-    refuse(folder, *reason);
-  }
-  Missing missing;
-  for (std::int64_t shard = 0; shard < std::ssize(plan.shards()); ++shard) {
-    const auto found =
-        read_shard(folder / io::shard_name(provenance.fingerprint, shard), plan.shards()[shard]);
-    if (!found) {
-      missing.shards.push_back(shard);
-    } else if (found->fingerprint != provenance.fingerprint) {
-      refuse_other_job(folder);
-    }
-  }
-  missing.index = !has_index || !missing.shards.empty() || !opens_as_dataset(folder);
-  check_space(folder, provenance, plan, missing);
-  return missing;
-}
-
 }  // namespace
 
-Missing survey(const fs::path& folder, const io::Provenance& provenance, const Plan& plan) {
-  try {
-    return find_missing(folder, provenance, plan);
-  } catch (const fs::filesystem_error& error) {
-    refuse(error.path1().empty() ? folder : error.path1(), error.code().message());
+std::vector<std::int64_t> absent_shards(const fs::path& folder, const io::Provenance& provenance,
+                                        const Plan& plan, Part part) {
+  std::vector<bool> is_there(plan.shards().size());
+  for (const io::ShardFile& file :
+       in_folder(folder, [&] { return io::list_shard_files(folder); })) {
+    if (file.is_finished && file.number < std::ssize(is_there) &&
+        provenance.fingerprint.starts_with(file.job))
+      is_there[file.number] = true;
   }
+  std::vector<std::int64_t> absent;
+  for (std::int64_t shard = 0; shard < std::ssize(is_there); ++shard) {
+    if (!is_there[shard] && part.owns(shard)) absent.push_back(shard);
+  }
+  return absent;
 }
 
-ClaimedFolder::Lock::Lock(const fs::path& folder)
+ClaimedFolder::Lock::Lock(const fs::path& folder, bool shared)
     : descriptor_(open((folder / io::kShardFolder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
   if (descriptor_ < 0) refuse(folder / io::kShardFolder, std::strerror(errno));
+  // The ranks of a run that was killed can take a moment to go.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
   // Where the file system has no locks, two runs waste work, but rename the same bytes into place.
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  while (flock(descriptor_, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    if (std::chrono::steady_clock::now() < deadline) continue;
     close(descriptor_);
     refuse(folder, "another run is writing to it");
   }
@@ -189,31 +161,95 @@ ClaimedFolder::Lock::Lock(const fs::path& folder)
 
 ClaimedFolder::Lock::~Lock() { close(descriptor_); }
 
-ClaimedFolder::ClaimedFolder(const fs::path& folder, const io::Provenance& provenance,
-                             const Plan& plan)
-    : missing_(survey(folder, provenance, plan)) {
-  if (!missing_.index) return;
-  const fs::path shards = folder / io::kShardFolder;
-  for (fs::path path = shards; !path.empty() && !is_there(path); path = path.parent_path()) {
+ClaimedFolder::ClaimedFolder(fs::path folder, const io::Provenance& provenance, const Plan& plan,
+                             Ranks ranks, Part part)
+    : folder_(std::move(folder)),
+      provenance_(provenance),
+      plan_(plan),
+      ranks_(std::move(ranks)),
+      part_(part) {
+  const Timed timed(Activity::io);
+  Found found{};
+  ranks_.on_root(
+      [&] { found = in_folder(folder_, [&] { return look_at(folder_, provenance_); }); });
+  found = ranks_.broadcast_value(found);
+  needs_index_ = found == Found::unfinished;
+  if (found == Found::finished_by_another) return;
+
+  missing_ = ranks_.allgather(ranks_.together([&] {
+    std::vector<std::int64_t> mine;
+    for (std::int64_t shard = part.index + part.count * ranks_.rank();
+         shard < std::ssize(plan.shards()); shard += part.count * ranks_.size()) {
+      throw_if_stop_requested();
+      if (!in_folder(folder_, [&] { return is_made(shard); })) mine.push_back(shard);
+    }
+    return mine;
+  }));
+  std::ranges::sort(missing_);
+  needs_index_ |= !missing_.empty();
+  if (!needs_index_) return;
+  ranks_.on_root([&] { in_folder(folder_, [&] { claim(); }); });
+  ranks_.broadcast(missing_);
+}
+
+bool ClaimedFolder::is_made(std::int64_t shard) const {
+  const io::Examined found = io::examine(folder_ / io::shard_name(provenance_.fingerprint, shard));
+  if (!found.is_usable()) return false;
+  if (found.provenance.fingerprint != provenance_.fingerprint) refuse_other_job(folder_);
+  if (const auto reason = io::other_maker(found.provenance, provenance_)) refuse(folder_, *reason);
+  const io::RowRange planned = plan_.shards()[shard].rows;
+  return found.rows.first == planned.first && found.rows.count == planned.count;
+}
+
+void ClaimedFolder::claim() {
+  check_space(folder_, provenance_, plan_, missing_);
+  const fs::path shards = folder_ / io::kShardFolder, index = folder_ / io::kIndexName;
+  const bool is_alone = part_.count == 1;
+  for (fs::path path = shards; is_alone && !path.empty() && !is_there(path);
+       path = path.parent_path()) {
     made_.push_back(path);
   }
   std::error_code error;
   fs::create_directories(shards, error);
-  if (error) refuse(folder, "cannot make this folder: " + error.message());
-  for (const fs::path& written : {folder, shards}) {
+  if (error) refuse(folder_, "cannot make this folder: " + error.message());
+  for (const fs::path& written : {folder_, shards}) {
     if (access(written.c_str(), W_OK) != 0) {
       refuse(written, fmt::format("cannot write to it: {}", std::strerror(errno)));
     }
   }
-  lock_.emplace(folder);
+  lock_.emplace(folder_, !is_alone);
 
   // Another run may have written more before it let go of the lock.
-  missing_ = survey(folder, provenance, plan);
-  if (!missing_.index) return;
-  fs::remove(folder / io::kIndexName);
-  for (const fs::directory_entry& entry : fs::directory_iterator(shards)) {
-    if (io::is_unfinished_file(entry.path().filename())) fs::remove(entry.path());
+  const Found found = look_at(folder_, provenance_);
+  const std::vector<io::ShardFile> files = io::list_shard_files(folder_);
+  std::erase_if(missing_, [&](std::int64_t shard) { return !files.empty() && is_made(shard); });
+  if (found != Found::unfinished && missing_.empty()) return;
+  // What fails its checksum may be an index that its owner has added to.
+  if (io::examine(index).condition == io::Condition::damaged) {
+    fs::path kept = index;
+    while (is_there(kept)) kept += ".old";
+    fs::rename(index, kept);
   }
+  fs::remove(index);
+  for (const io::ShardFile& file : files) {
+    if (file.is_finished ? std::ranges::binary_search(missing_, file.number)
+                         : part_.owns(file.number))
+      fs::remove(file.path);
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(shards)) {
+    if (is_alone && io::is_unfinished_file(entry.path().filename())) fs::remove(entry.path());
+  }
+}
+
+bool ClaimedFolder::finish() {
+  if (!needs_index_) return true;
+  const Timed timed(Activity::io);
+  bool is_whole = true;
+  ranks_.on_root([&] {
+    is_whole = part_.count == 1 || absent_shards(folder_, provenance_, plan_, {}).empty();
+    if (is_whole) io::write_index(folder_, provenance_, std::ssize(plan_.shards()));
+  });
+  return ranks_.broadcast_value(is_whole);
 }
 
 ClaimedFolder::~ClaimedFolder() {

@@ -6,38 +6,47 @@
 #include <vector>
 
 #include "io/dataset/dataset.hpp"
+#include "workflows/ranks/ranks.hpp"
 #include "workflows/simulate/plan.hpp"
 
 namespace echofield::workflows {
 
-/// What a job still has to write.
-struct Missing {
-  bool index = true;
-  std::vector<std::int64_t> shards;
+/// The shards that one task of a job array owns: every `count`-th.
+struct Part {
+  std::int64_t index = 0, count = 1;
+
+  bool owns(std::int64_t shard) const { return shard % count == index; }
 };
 
-/// Looks at an output folder, which need not exist, and changes nothing. Throws InputError if it
-/// holds another job's data or a foreign file in the way, or is certain to run out of space.
-Missing survey(const std::filesystem::path& folder, const io::Provenance& provenance,
-               const Plan& plan);
+/// The part's shards that have no file. It opens none.
+std::vector<std::int64_t> absent_shards(const std::filesystem::path& folder,
+                                        const io::Provenance& provenance, const Plan& plan,
+                                        Part part);
 
-/// An output folder that this run, and no other, is writing to.
+/// An output folder that this run is writing to: alone, or beside the other parts of its job. Every
+/// rank makes the same calls, and they fail together.
 class ClaimedFolder {
  public:
-  /// Surveys it, makes it, and removes what an interrupted run of the same job left unfinished.
-  /// A finished dataset is left as it is.
-  ClaimedFolder(const std::filesystem::path& folder, const io::Provenance& provenance,
-                const Plan& plan);
+  /// The ranks check the shards that are there against their checksums. It then makes the folder,
+  /// and removes what is damaged or was left unfinished. A finished dataset is left as it is.
+  /// Throws InputError, with nothing changed, if the folder holds another job's data or a foreign
+  /// file in the way, is being written to, or is certain to run out of space.
+  ClaimedFolder(std::filesystem::path folder, const io::Provenance& provenance, const Plan& plan,
+                Ranks ranks = {}, Part part = {});
 
   /// Removes the folders that it made, if the run failed before it left anything in them.
   ~ClaimedFolder();
 
-  const Missing& missing() const { return missing_; }
+  /// The shards that are to be made.
+  const std::vector<std::int64_t>& missing() const { return missing_; }
+  /// Once they are, writes the index, unless other parts are still to come. Returns whether the
+  /// dataset is whole.
+  bool finish();
 
  private:
   class Lock {
    public:
-    explicit Lock(const std::filesystem::path& folder);
+    Lock(const std::filesystem::path& folder, bool shared);
     Lock(const Lock&) = delete;
     Lock& operator=(const Lock&) = delete;
     ~Lock();
@@ -46,7 +55,16 @@ class ClaimedFolder {
     int descriptor_;
   };
 
-  Missing missing_;
+  bool is_made(std::int64_t shard) const;
+  void claim();
+
+  std::filesystem::path folder_;
+  const io::Provenance& provenance_;
+  const Plan& plan_;
+  Ranks ranks_;
+  Part part_;
+  std::vector<std::int64_t> missing_;
+  bool needs_index_ = true;
   std::vector<std::filesystem::path> made_;  ///< the deepest first
   std::optional<Lock> lock_;
 };

@@ -5,6 +5,7 @@
 
 #include "io/dataset/dataset.hpp"
 #include "sim/generate/apartment.hpp"
+#include "sim/trace/tracer.hpp"
 
 namespace echofield::workflows {
 
@@ -15,6 +16,16 @@ struct PlannedUnit {
   std::int64_t first_receiver = 0;
   io::RowRange rows;
   std::int64_t sources = 1;
+
+  /// For the tracer.
+  sim::Unit in(std::shared_ptr<const sim::Scene> made) const {
+    return {std::move(made),
+            scene,
+            source,
+            first_receiver,
+            static_cast<int>(rows.count / sources),
+            static_cast<int>(sources)};
+  }
 };
 
 /// A run of whole units.

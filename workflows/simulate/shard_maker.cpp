@@ -4,17 +4,12 @@
 
 #include "io/dataset/layout.hpp"
 #include "io/dataset/version.hpp"
+#include "workflows/ranks/timings.hpp"
 
 namespace echofield::workflows {
 namespace {
 
 namespace fs = std::filesystem;
-
-sim::Directions directions_for(const Job& job) {
-  const bool needed = job.store() == Store::echograms ||
-                      (job.store() == Store::waveforms && job.settings().response.channels() > 1);
-  return needed ? sim::Directions::kept : sim::Directions::left_out;
-}
 
 /// A shard's results, which start at the given unit and row of `traced`.
 sim::Traced part_of(const sim::Traced& traced, std::int64_t unit, std::int64_t row,
@@ -29,6 +24,12 @@ sim::Traced part_of(const sim::Traced& traced, std::int64_t unit, std::int64_t r
 }
 
 }  // namespace
+
+sim::Directions directions_for(const Job& job) {
+  const bool needed = job.store() == Store::echograms ||
+                      (job.store() == Store::waveforms && job.settings().response.channels() > 1);
+  return needed ? sim::Directions::kept : sim::Directions::left_out;
+}
 
 io::Provenance provenance_of(const Job& job) {
   return {job.settings(), job.store(), job.text(), job.fingerprint(),
@@ -89,6 +90,7 @@ void ShardMaker::finish() {
 }
 
 void ShardMaker::write(std::int64_t number, const Share& mine) {
+  const Timed timed(Activity::io);
   const PlannedShard& shard = plan_.shards()[number];
   std::vector<io::Row> rows(shard.rows.count);
   for (const auto& [at, row] : group_.allgather(mine.rows)) rows[at] = row;
@@ -99,10 +101,12 @@ void ShardMaker::write(std::int64_t number, const Share& mine) {
   std::string unfinished = io::unfinished_path(finished).string();
   group_.broadcast(unfinished);
   try {
-    write_payload(unfinished, rows, mine.batches);
+    const io::Payload payload = write_payload(unfinished, rows, mine.batches);
     group_.on_root([&] {
       const std::vector<io::StoredScene> scenes = scenes_starting_in(shard);
-      io::write_shard_tables(unfinished, provenance_, {shard.rows.first, rows, traces, scenes});
+      io::write_shard_tables(
+          unfinished, provenance_,
+          {shard.rows.first, rows, traces, scenes, std::ssize(plan_.shards()), payload});
       fs::rename(unfinished, finished);
     });
   } catch (const std::exception&) {
@@ -134,9 +138,7 @@ std::vector<sim::Unit> ShardMaker::units(std::int64_t first, std::int64_t count)
   std::vector<sim::Unit> units;
   for (std::int64_t index = first; index < first + count; ++index) {
     const PlannedUnit unit = plan_.unit(index);
-    units.push_back({scene(unit.scene), unit.scene, unit.source, unit.first_receiver,
-                     static_cast<int>(unit.rows.count / unit.sources),
-                     static_cast<int>(unit.sources)});
+    units.push_back(unit.in(scene(unit.scene)));
   }
   return units;
 }
@@ -164,8 +166,8 @@ void ShardMaker::add_batch(const PlannedShard& shard, std::int64_t first_unit,
     share.batches.push_back({first_row, std::move(traced.echograms)});
 }
 
-void ShardMaker::write_payload(const fs::path& path, const std::vector<io::Row>& rows,
-                               const std::vector<Batch>& batches) {
+io::Payload ShardMaker::write_payload(const fs::path& path, const std::vector<io::Row>& rows,
+                                      const std::vector<Batch>& batches) {
   std::optional<io::hdf5::Team> team;
   if (const auto handle = group_.handle()) team = io::hdf5::Team{*handle};
   std::optional<io::PayloadWriter> writer;
@@ -179,7 +181,9 @@ void ShardMaker::write_payload(const fs::path& path, const std::vector<io::Row>&
       }
     }
   });
-  group_.in_step([&] { writer->close(); });
+  io::Payload payload;
+  group_.in_step([&] { payload = writer->close(); });
+  return payload;
 }
 
 void ShardMaker::render(const Batch& batch, const std::vector<io::Row>& rows,
@@ -207,8 +211,10 @@ void ShardMaker::render(const Batch& batch, const std::vector<io::Row>& rows,
     }
     // A GPU renders and copies a piece while the last is written. A CPU writes each from its cache.
     if (device::kKind == device::Kind::cpu) write_waiting();
+    std::optional<Timed> timed(Activity::compute);
     auto next = renderer_->start(batch.echograms, first, end - first,
                                  std::span(orientations).subspan(first));
+    timed.reset();
     if (waiting) write_waiting();
     waiting = std::move(next);
     waiting_row = batch.first_row + static_cast<std::int64_t>(first);

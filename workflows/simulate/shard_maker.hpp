@@ -18,6 +18,7 @@
 namespace echofield::workflows {
 
 io::Provenance provenance_of(const Job& job);
+sim::Directions directions_for(const Job& job);
 
 /// Traces, renders and writes shards, as one of a group of ranks on a node.
 class ShardMaker {
@@ -62,8 +63,8 @@ class ShardMaker {
   void add_batch(const PlannedShard& shard, std::int64_t first_unit,
                  std::span<const sim::Unit> units, sim::Traced traced, Share& share) const;
   void write(std::int64_t number, const Share& mine);
-  void write_payload(const std::filesystem::path& path, const std::vector<io::Row>& rows,
-                     const std::vector<Batch>& batches);
+  io::Payload write_payload(const std::filesystem::path& path, const std::vector<io::Row>& rows,
+                            const std::vector<Batch>& batches);
   void render(const Batch& batch, const std::vector<io::Row>& rows, io::PayloadWriter& writer);
   std::vector<io::StoredScene> scenes_starting_in(const PlannedShard& shard) const;
 

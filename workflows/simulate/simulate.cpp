@@ -1,26 +1,22 @@
 #include "workflows/simulate/simulate.hpp"
 
-#include <algorithm>
+#include <fmt/core.h>
 
-#include "io/dataset/index.hpp"
+#include <algorithm>
+#include <array>
+
 #include "sim/core/error.hpp"
 #include "workflows/ranks/counters.hpp"
 #include "workflows/ranks/forks.hpp"
 #include "workflows/ranks/progress.hpp"
+#include "workflows/ranks/stop.hpp"
 #include "workflows/ranks/wait.hpp"
-#include "workflows/simulate/folder.hpp"
 #include "workflows/simulate/shard_maker.hpp"
 
 namespace echofield::workflows {
 namespace {
 
 namespace fs = std::filesystem;
-
-Plan plan_of(const Job& job) {
-  std::vector<sim::SceneSize> sizes(job.scene_count());
-  for (std::int64_t scene = 0; scene < job.scene_count(); ++scene) sizes[scene] = job.size(scene);
-  return Plan(std::move(sizes));
-}
 
 Workload workload_of(const Plan& plan, std::span<const std::int64_t> shards) {
   Workload work{std::ssize(shards)};
@@ -69,14 +65,19 @@ struct Run {
   const std::vector<std::span<const std::int64_t>>& lots;
   Tickets& tickets;
 
-  /// Makes shards until none is left. A group that fails stops the others at their next shard.
+  /// Makes shards until none is left. A group that fails, or is asked to stop, stops the others at
+  /// their next shard.
   void make_shards(const Ranks& group, const ShardMaker::Tick& tick) const {
     std::optional<ShardMaker> maker;
     try {
       maker.emplace(job, plan, folder, group, tick);
       for (std::int64_t rows_made = 0;;) {
-        const std::int64_t ticket =
-            group.broadcast_value(group.is_root() ? tickets.take(rows_made).value_or(-1) : 0);
+        std::array<std::int64_t, 1> stops{stop_requested() ? 1 : 0};
+        group.allreduce(stops);
+        std::int64_t ticket = -1;
+        if (group.is_root() && stops[0] > 0) tickets.cancel(rows_made);
+        if (group.is_root() && stops[0] == 0) ticket = tickets.take(rows_made).value_or(-1);
+        ticket = group.broadcast_value(ticket);
         if (ticket < 0) break;
         if (kOnCpu) {
           maker->make(lots[ticket].front());
@@ -113,10 +114,14 @@ void make_missing(const Job& job, const Plan& plan, const fs::path& folder,
   Forks forks(static_cast<int>(processes - 1),
               [&] { run.make_shards(Ranks(), [](std::int64_t) {}); });
 
-  const std::int64_t rows_before = plan.row_count() - work.rows;
-  Progress progress("responses", plan.row_count(), ranks.is_root() ? options.progress : nullptr,
-                    rows_before);
+  std::int64_t rows = 0;
+  for (std::int64_t shard = 0; shard < std::ssize(plan.shards()); ++shard) {
+    if (options.part.owns(shard)) rows += plan.shards()[shard].rows.count;
+  }
+  const std::int64_t rows_before = rows - work.rows;
+  Progress progress("responses", rows, ranks.is_root() ? options.progress : nullptr, rows_before);
   const auto tick = [&](std::int64_t rows_in_hand) {
+    if (stop_requested()) tickets.close();
     tickets.serve();
     progress.update(rows_before + tickets.work_done() + rows_in_hand);
   };
@@ -142,19 +147,32 @@ void make_missing(const Job& job, const Plan& plan, const fs::path& folder,
     }
     see_out();
     if (forks.failure()) forks.failure()->raise();
+    if (!ranks.is_root() || tickets.work_done() == work.rows) return;
+    throw Interrupted(fmt::format(
+        "{}: stopped with {} of {} responses made; run the same command to go on", folder.string(),
+        with_commas(rows_before + tickets.work_done()), with_commas(rows)));
   });
 }
 
 }  // namespace
 
-Workload work_left(const Job& job, const fs::path& folder) {
-  const Plan plan = plan_of(job);
-  return workload_of(plan, survey(folder, provenance_of(job), plan).shards);
+Plan plan_of(const Job& job, const Ranks& ranks) {
+  const auto edge = [&](int rank) { return job.scene_count() * rank / ranks.size(); };
+  return Plan(ranks.allgather(ranks.together([&] {
+    std::vector<sim::SceneSize> mine;
+    for (std::int64_t scene = edge(ranks.rank()); scene < edge(ranks.rank() + 1); ++scene)
+      mine.push_back(job.size(scene));
+    return mine;
+  })));
 }
 
-Workload simulate(const Job& job, const fs::path& folder, const Ranks& ranks,
-                  const SimulateOptions& options) {
-  const Plan plan = ranks.together([&] { return plan_of(job); });
+Workload work_left(const Job& job, const fs::path& folder, Part part) {
+  const Plan plan = plan_of(job);
+  return workload_of(plan, absent_shards(folder, provenance_of(job), plan, part));
+}
+
+Simulated simulate(const Job& job, const fs::path& folder, const Ranks& ranks,
+                   const SimulateOptions& options) {
   const io::Provenance provenance = provenance_of(job);
   std::string first_fingerprint = provenance.fingerprint;
   ranks.broadcast(first_fingerprint);
@@ -163,16 +181,11 @@ Workload simulate(const Job& job, const fs::path& folder, const Ranks& ranks,
     throw InputError("the ranks have read different jobs; they must all see the same files");
   });
 
-  std::optional<ClaimedFolder> claimed;
-  std::vector<std::int64_t> shards;
-  ranks.on_root([&] { shards = claimed.emplace(folder, provenance, plan).missing().shards; });
-  ranks.broadcast(shards);
-
-  if (!shards.empty()) make_missing(job, plan, folder, shards, ranks, options);
-  ranks.on_root([&] {
-    if (claimed->missing().index) io::write_index(folder, provenance, std::ssize(plan.shards()));
-  });
-  return workload_of(plan, shards);
+  const Plan plan = plan_of(job, ranks);
+  ClaimedFolder claimed(folder, provenance, plan, ranks, options.part);
+  if (!claimed.missing().empty())
+    make_missing(job, plan, folder, claimed.missing(), ranks, options);
+  return {workload_of(plan, claimed.missing()), claimed.finish()};
 }
 
 }  // namespace echofield::workflows

@@ -6,6 +6,7 @@
 
 #include "workflows/job/job.hpp"
 #include "workflows/ranks/ranks.hpp"
+#include "workflows/simulate/folder.hpp"
 
 namespace echofield::workflows {
 
@@ -15,19 +16,29 @@ struct Workload {
   std::int64_t rows = 0;
 };
 
-/// What `simulate` would have to do. It refuses the same folders, and writes nothing.
-Workload work_left(const Job& job, const std::filesystem::path& folder);
+/// The ranks share out the scenes.
+Plan plan_of(const Job& job, const Ranks& ranks = {});
+
+/// What `simulate` would have to do, if the shards that are there are sound.
+Workload work_left(const Job& job, const std::filesystem::path& folder, Part part = {});
 
 struct SimulateOptions {
   /// Where rank 0 shows progress, if anywhere.
   std::FILE* progress = nullptr;
   /// More than one forks a single rank into that many, which each make whole shards. See Forks.
   int processes = 1;
+  Part part{};
 };
 
-/// Makes what is missing of the job's dataset in `folder`, and returns how much that was. Every
-/// rank calls it, and if it fails on one it throws on all. The bits do not depend on the ranks.
-Workload simulate(const Job& job, const std::filesystem::path& folder, const Ranks& ranks = {},
-                  const SimulateOptions& options = {});
+struct Simulated {
+  Workload made;
+  bool is_whole = true;  ///< false while other parts are still to come
+};
+
+/// Makes what is missing of the job's dataset in `folder`. Every
+/// rank calls it, and if it fails on one it throws on all, as it does Interrupted when it is asked
+/// to stop. The bits do not depend on the ranks.
+Simulated simulate(const Job& job, const std::filesystem::path& folder, const Ranks& ranks = {},
+                   const SimulateOptions& options = {});
 
 }  // namespace echofield::workflows

@@ -15,7 +15,8 @@ Monitor::Monitor(Options options, const Ranks& ranks, std::FILE* log, Validate v
       ranks_(ranks),
       validate_(std::move(validate)),
       keep_(std::move(keep)),
-      progress_("steps", options_.steps, log),
+      log_(log),
+      progress_(std::in_place, "steps", options_.steps, log),
       best_loss_(NAN) {}
 
 bool Monitor::after_step(std::int64_t step, double loss) {
@@ -29,7 +30,7 @@ bool Monitor::after_step(std::int64_t step, double loss) {
     add_row(validates);
   const std::string best =
       std::isnan(best_loss_) ? "" : fmt::format(", validation {:.3f}", best_loss_);
-  progress_.update(done_, fmt::format("loss {:.3f}{}", recent_loss_, best));
+  progress_->update(done_, fmt::format("loss {:.3f}{}", recent_loss_, best));
   return options_.patience == 0 || misses_ < options_.patience;
 }
 
@@ -37,10 +38,34 @@ void Monitor::finish() {
   if (validated_at_ != done_) add_row(true);
 }
 
+std::vector<double> Monitor::history() const {
+  std::vector<double> numbers{elapsed_s(), unlogged_sum_, recent_loss_, best_loss_};
+  for (const std::int64_t count : {done_, validated_at_, best_step_, std::int64_t{misses_}})
+    numbers.push_back(static_cast<double>(count));
+  for (const auto& [step, seconds, loss, validation_loss] : rows_) {
+    numbers.insert(numbers.end(), {static_cast<double>(step), seconds, loss, validation_loss});
+  }
+  return numbers;
+}
+
+void Monitor::restore(std::span<const double> history) {
+  std::size_t next = 0;
+  for (double* number : {&earlier_s_, &unlogged_sum_, &recent_loss_, &best_loss_})
+    *number = history[next++];
+  for (std::int64_t* count : {&done_, &validated_at_, &best_step_})
+    *count = static_cast<std::int64_t>(history[next++]);
+  misses_ = static_cast<int>(history[next++]);
+  for (; next < history.size(); next += 4) {
+    rows_.push_back({static_cast<std::int64_t>(history[next]), history[next + 1], history[next + 2],
+                     history[next + 3]});
+  }
+  if (log_ != nullptr) fmt::print(log_, "going on from step {}\n", with_commas(done_));
+  progress_.emplace("steps", options_.steps, log_, done_);
+}
+
 void Monitor::add_row(bool validates) {
   if (const std::int64_t steps = done_ - (rows_.empty() ? 0 : rows_.back().step); steps > 0) {
-    rows_.push_back(
-        {done_, progress_.elapsed_s(), unlogged_sum_ / static_cast<double>(steps), NAN});
+    rows_.push_back({done_, elapsed_s(), unlogged_sum_ / static_cast<double>(steps), NAN});
     unlogged_sum_ = 0;
   }
   if (!validates) return;

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <filesystem>
 #include <functional>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "io/training/training_log.hpp"
@@ -49,6 +51,14 @@ class Monitor {
   /// Validates the last weights, unless that is done.
   void finish();
 
+  /// All that it has seen, as numbers that `restore` takes.
+  std::vector<double> history() const;
+  void restore(std::span<const double> history);
+
+  const TrainingFiles& files() const { return options_.files; }
+  /// Over this run and those that it goes on from.
+  double elapsed_s() const { return earlier_s_ + progress_->elapsed_s(); }
+  bool has_just_validated() const { return validated_at_ == done_; }
   std::int64_t steps_done() const { return done_; }
   std::int64_t best_step() const { return best_step_; }
   double best_validation_loss() const { return best_loss_; }  ///< NaN without validation
@@ -62,7 +72,9 @@ class Monitor {
   const Ranks& ranks_;
   Validate validate_;
   Keep keep_;
-  Progress progress_;
+  std::FILE* log_;
+  std::optional<Progress> progress_;
+  double earlier_s_ = 0;
   std::vector<io::TrainingRow> rows_;
   std::int64_t done_ = 0, validated_at_ = 0, best_step_ = 0;
   double unlogged_sum_ = 0, recent_loss_ = 0, best_loss_;

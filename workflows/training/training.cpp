@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include "sim/core/error.hpp"
+#include "workflows/ranks/cores.hpp"
+#include "workflows/ranks/stop.hpp"
+#include "workflows/training/resume.hpp"
 #include "workflows/training/team.hpp"
 
 namespace echofield::workflows {
@@ -20,23 +23,53 @@ std::int64_t usual_validation_steps(std::int64_t steps) {
   return std::max<std::int64_t>(divide_up<std::int64_t>(steps, 10), 100);
 }
 
-TrainingSummary run_training(learn::Network& network, learn::Backend& backend, learn::Task& task,
-                             const Training& training, const learn::TrainingOptions& options,
-                             Monitor& monitor, const Ranks& ranks, learn::Allreduce* allreduce,
-                             const std::function<bool()>& goes_on) {
-  const auto own_allreduce = allreduce == nullptr ? learn::make_allreduce(team_of(ranks)) : nullptr;
-  if (allreduce == nullptr) allreduce = own_allreduce.get();
-  learn::train(network, backend, task,
+double example_memory_bytes(const Training& training, const Ranks& ranks) {
+  return training.memory_bytes.value_or(allowed_memory_bytes(ranks.node()) / 3);
+}
+
+TrainingSummary run_training(const TrainingRun& run, const Training& training, Monitor& monitor,
+                             const Ranks& ranks) {
+  const auto own_allreduce =
+      run.allreduce == nullptr ? learn::make_allreduce(team_of(ranks)) : nullptr;
+  learn::Allreduce* allreduce = own_allreduce ? own_allreduce.get() : run.allreduce;
+  Resumer resumer(
+      fmt::format("{}directional = {}\n", run.identity, static_cast<int>(training.directional)),
+      monitor, ranks);
+  ranks.barrier();
+  const Timings before = Timed::since();
+  bool stopped = false;
+  const auto after_step = [&](std::int64_t step, double loss) {
+    if (!monitor.after_step(step, loss) || step + 1 == training.steps) return false;
+    std::array<std::int64_t, 3> votes{monitor.elapsed_s() >= 60 * run.minutes, stop_requested(),
+                                      resumer.is_due()};
+    ranks.allreduce(votes);
+    if (votes[0] > 0) return false;
+    stopped = votes[1] > 0;
+    if (stopped || votes[2] > 0) resumer.save();
+    return !stopped;
+  };
+  learn::train(run.network, run.backend, run.task,
                learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size()), *allreduce,
-               options, [&](std::int64_t step, double loss) {
-                 return monitor.after_step(step, loss) && (!goes_on || goes_on());
+               run.options, after_step, [&](std::vector<DeviceArray<float>*> state) {
+                 if (run.statistics != nullptr) state.push_back(run.statistics);
+                 resumer.attach(std::move(state));
+                 return monitor.steps_done();
                });
+  if (stopped) {
+    throw Interrupted(fmt::format("stopped after step {} of {}; run the same command to go on",
+                                  with_commas(monitor.steps_done()), with_commas(training.steps)));
+  }
   monitor.finish();
   const std::string method =
-      fmt::format("{} in {}{}", backend.name(), learn::name_of(training.precision),
+      fmt::format("{} in {}{}", run.backend.name(), learn::name_of(training.precision),
                   ranks.size() > 1 ? fmt::format(", gradients through {}", allreduce->name()) : "");
-  return {monitor.steps_done(), monitor.best_step(), monitor.final_loss(),
-          monitor.best_validation_loss(), method};
+  return {monitor.steps_done(),
+          monitor.best_step(),
+          monitor.final_loss(),
+          monitor.best_validation_loss(),
+          method,
+          Timed::since(before),
+          resumer.path()};
 }
 
 }  // namespace echofield::workflows

@@ -27,7 +27,6 @@ TEST_CASE("HDF5 arrays and attributes read back as they were written") {
   CHECK(in.attribute<std::string>("text") == "Küche \"1\"\n");
   CHECK(in.attribute<std::uint64_t>("seed") == ~std::uint64_t{0});
   CHECK_FALSE(in.has("no/such/array"));
-  CHECK(in.bytes() == static_cast<std::int64_t>(std::filesystem::file_size(scratch / "a.h5")));
 
   CHECK_THROWS_WITH(in.array("deep/up"), Contains("a.h5: /deep/up: it is missing"));
   CHECK_THROWS_AS(in.array("deep/down/values").read<float>(2, 2), InputError);

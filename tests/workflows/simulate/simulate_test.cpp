@@ -104,13 +104,13 @@ TEST_CASE("damage is named when a dataset is read") {
     fs::remove(shard);
     CHECK_THROWS_WITH(io::Dataset(scratch / "out"),
                       Contains(shard.string() + ": this shard is missing"));
-    CHECK(simulate(job, scratch / "out").shards == 1);
+    CHECK(simulate(job, scratch / "out").made.shards == 1);
   }
   SECTION("a cut-off shard") {
     fs::resize_file(shard, fs::file_size(shard) - 1);
     CHECK_THROWS_WITH(io::Dataset(scratch / "out"),
                       Contains(shard.string() + ": this shard is cut off"));
-    CHECK(simulate(job, scratch / "out").shards == 1);
+    CHECK(simulate(job, scratch / "out").made.shards == 1);
   }
   SECTION("a damaged echogram") {
     auto file = io::hdf5::File::extend(shard);
@@ -122,21 +122,20 @@ TEST_CASE("damage is named when a dataset is read") {
   }
 }
 
-TEST_CASE("a folder has one writer, and one version of the program") {
+TEST_CASE("what another version, device or solver began is never added to") {
   const test::InputFiles scratch;
   const Job job = small_job(scratch, {"response.store=parameters"});
   const workflows::Plan plan({job.size(0), job.size(1), job.size(2)});
   io::Provenance provenance = workflows::provenance_of(job);
-  {
-    const workflows::ClaimedFolder claimed(scratch / "out", provenance, plan);
-    CHECK_THROWS_WITH(simulate(job, scratch / "out"), Contains("another run is writing"));
-  }
-  CHECK(simulate(job, scratch / "out").rows == plan.row_count());
-  CHECK(simulate(job, scratch / "out").rows == 0);
+  CHECK(simulate(job, scratch / "out").made.rows == plan.row_count());
+  CHECK(simulate(job, scratch / "out").made.rows == 0);
 
-  provenance.version = "99.0";
-  CHECK_FALSE(workflows::survey(scratch / "out", provenance, plan).index);
-  fs::remove(scratch / "out" / io::shard_name(job.fingerprint(), 0));
-  CHECK_THROWS_WITH(workflows::survey(scratch / "out", provenance, plan),
-                    Contains("began this dataset"));
+  const auto [field, cause] = GENERATE(table<std::string io::Provenance::*, std::string>(
+      {{&io::Provenance::version, "99 may give other results"},
+       {&io::Provenance::device, "99 rounds differently"},
+       {&io::Provenance::solver, "\"99\" gives other bits"}}));
+  provenance.*field = "99";
+  CHECK(workflows::ClaimedFolder(scratch / "out", provenance, plan).missing().empty());
+  fs::remove(scratch / "out" / io::kIndexName);
+  CHECK_THROWS_WITH(workflows::ClaimedFolder(scratch / "out", provenance, plan), Contains(cause));
 }

@@ -1,0 +1,53 @@
+#include "io/training/state_file.hpp"
+
+#include <fmt/core.h>
+
+#include "io/dataset/version.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "io/staging/seal.hpp"
+#include "io/staging/staged_file.hpp"
+#include "sim/core/error.hpp"
+
+namespace echofield::io {
+namespace {
+
+std::string maker() {
+  return fmt::format("echofield {} on {}, with solver {}", program_version(), program_device(),
+                     program_solver());
+}
+
+}  // namespace
+
+void write_training_state(const std::filesystem::path& path, const TrainingState& state) {
+  StagedFile staged(path);
+  hdf5::File file = hdf5::File::create(staged.path(), {}, kSealBytes);
+  file.set_attribute("maker", maker());
+  file.set_attribute("arrays", std::ssize(state.arrays));
+  for (std::size_t i = 0; i < state.arrays.size(); ++i)
+    file.write(fmt::format("array{}", i), state.arrays[i]);
+  file.write("history", state.history);
+  file.write("best_model", state.best_model);
+  file.close();
+  seal(staged.path());
+  staged.commit();
+}
+
+TrainingState read_training_state(const std::filesystem::path& path) {
+  if (check_seal(path) != Seal::intact) {
+    throw InputError(path.string() + ": it is damaged; remove it to train from the start");
+  }
+  const hdf5::File file = hdf5::File::open(path);
+  if (const auto other = file.attribute<std::string>("maker"); other != maker()) {
+    file.place().fail(
+        fmt::format("this training was begun by {}, and {} would give other bits; go on with that, "
+                    "or remove this "
+                    "file to train from the start",
+                    other, maker()));
+  }
+  TrainingState state{{}, file.read<double>("history"), file.read<char>("best_model")};
+  for (int i = 0; i < file.attribute<int>("arrays"); ++i)
+    state.arrays.push_back(file.read<float>(fmt::format("array{}", i)));
+  return state;
+}
+
+}  // namespace echofield::io

@@ -1,0 +1,122 @@
+#!/usr/bin/env bash
+# Starts a one-node Slurm in a network namespace of its own, and runs slurm/submit against it. As root.
+set -euo pipefail
+[[ ${1:-} == --inside ]] || exec unshare --net --pid --fork --kill-child --mount-proc "$0" --inside
+
+root=$(dirname "$(readlink -f "$0")")/../..
+echofield=${ECHOFIELD:-$root/build/echofield}
+work=$(mktemp -d)
+trap 'status=$?; ((status == 0)) && rm -rf "$work" || echo "FAILED: see $work"' EXIT
+chmod 755 "$work"
+cd "$work"
+
+start_slurm() {
+  ip link set lo up
+  ip address add 127.0.0.2/8 dev lo
+  mkdir state spool
+  mungekey --create --keyfile munge.key
+  munged --force --key-file "$work/munge.key" --socket "$work/munge" --pid-file "$work/munge.pid" \
+    --log-file "$work/munge.log" --seed-file "$work/munge.seed"
+  export SLURM_CONF=$work/slurm.conf
+  cat >"$SLURM_CONF" <<END
+ClusterName=test
+SlurmctldHost=$(hostname -s)(127.0.0.2)
+AuthInfo=socket=$work/munge,cred_expire=5
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmdParameters=config_overrides
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+JobAcctGatherType=jobacct_gather/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+MpiDefault=pmix
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+SlurmctldLogFile=$work/slurmctld.log
+SlurmdLogFile=$work/slurmd.log
+NodeName=$(hostname -s) NodeAddr=127.0.0.2 CPUs=4
+PartitionName=other Nodes=ALL Default=YES State=DOWN
+PartitionName=ours Nodes=ALL
+END
+  slurmctld
+  slurmd
+  wait_for is_idle
+}
+
+is_idle() { [[ $(sinfo --noheader --partition ours --format %T 2>/dev/null) == idle ]]; }
+queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
+has_files() { compgen -G "$1" >/dev/null; }
+has_state() { [[ $(scontrol show job "$1") == *"JobState=$2"* ]]; }
+was_requeued() { [[ $(scontrol show job "$1") != *Restarts=0* ]]; }
+
+wait_for() {
+  local deadline=$((SECONDS + 400))
+  until "$@"; do
+    ((SECONDS < deadline)) || { echo "Gave up waiting for: $*" && exit 1; }
+    sleep 0.1
+  done
+}
+
+# Prints the number of the last job.
+submit() { "$root/slurm/submit" --logs "$awkward logs" --name "$awkward" "$@" | tail -n 1 | cut -d ' ' -f 2; }
+
+ends_well() {
+  wait_for queue_is_empty
+  has_state "$1" COMPLETED
+}
+
+start_slurm
+awkward="it's a \"100%j\" \$(touch run) \`name\`"
+export ECHOFIELD_SITE=$work/site.sh
+printf 'PARTITION=ours\nPROGRAM=%q\nWARNING_S=55\n' "$echofield" >"$ECHOFIELD_SITE"
+job=(--set scene.count=40 --set solver.rays=3000 --set 'scene.room_size_m=[2.6, 3.2]')
+"$echofield" simulate demo -o plain "${job[@]}" >/dev/null 2>&1
+two_ranks=(mpirun --allow-run-as-root --oversubscribe -n 2 "$echofield")
+"${two_ranks[@]}" train heatmap plain -o plain.h5 --steps 400 --batch 2 >/dev/null 2>&1
+
+id=$(submit --ranks 2 chain demo "$awkward" heatmap "$awkward.h5" "${job[@]}" -- --steps 400 --batch 2)
+ends_well "$id"
+diff -r plain "$awkward"
+cmp plain.h5 "$awkward.h5"
+grep -q "input rir" "$awkward logs/evaluate-$id.log"
+[[ $(scontrol show job "$id") == *"JobName=$awkward-evaluate"* && ! -e run ]]
+echo "passed: the chain gives the dataset and the model of a plain run"
+
+# A stand-in shows what a container would be given. No image is involved.
+cat >apptainer <<END
+#!/usr/bin/env bash
+[[ "\${*:1:5}" == "exec --bind /my data the image.sif echofield" ]] && exec $(printf %q "$echofield") "\${@:6}"
+END
+chmod +x apptainer
+{ cat site.sh && printf 'APPTAINER=%q\nIMAGE="the image.sif"\nBINDS=("/my data")\nPROGRAM=false\n' "$work/apptainer"; } >image.sh
+id=$(ECHOFIELD_SITE=$work/image.sh submit --array 3 simulate demo array "${job[@]}")
+ends_well "$id"
+grep -q "there already" "$awkward logs/simulate-$id.log"
+diff -r plain array
+echo "passed: an array of three, through a stand-in for Apptainer, gives it too"
+
+id=$(submit --ranks 2 simulate demo requeued "${job[@]}")
+wait_for has_files "requeued/shards/*.h5"
+scancel --signal=USR1 "$id"
+ends_well "$id"
+was_requeued "$id"
+diff -r plain requeued
+id=$(submit --ranks 2 train heatmap plain requeued.h5 --steps 400 --batch 2)
+wait_for has_files "requeued.h5.resume-*"
+scancel --batch --signal=USR1 "$id"
+ends_well "$id"
+grep -q "going on from step" "$awkward logs/train-$id.log"
+cmp plain.h5 requeued.h5
+echo "passed: after a signal, simulate and train requeue themselves and end with the same bits"
+
+id=$(submit --time 1 simulate mras limited)
+wait_for was_requeued "$id"
+has_files "limited/shards/*.h5"
+wait_for has_state "$id" RUNNING
+scancel "$id"
+wait_for queue_is_empty
+has_state "$id" CANCELLED
+echo "passed: a job requeues itself before its time limit, and stays cancelled after scancel"

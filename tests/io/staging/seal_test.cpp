@@ -1,0 +1,45 @@
+#include "io/staging/seal.hpp"
+
+#include <catch2/catch.hpp>
+#include <fstream>
+
+#include "io/hdf5/hdf5.hpp"
+#include "sim/core/random.hpp"
+#include "tests/support/input_files.hpp"
+
+using namespace echofield;
+using io::Seal;
+
+TEST_CASE("a seal shows any flipped bit, and any change of length") {
+  const test::InputFiles scratch;
+  const std::filesystem::path path = scratch / "sealed.h5";
+  io::hdf5::File file = io::hdf5::File::create(path, {}, io::kSealBytes);
+  const std::vector<float> values(3000, 0.5F);
+  io::Checksum known;
+  known.add(std::as_bytes(std::span(values)));
+  const io::Payload payload{file.write("values", values).file_offset(), 12000, known.value()};
+  file.close();
+  io::seal(path, payload);
+  REQUIRE(io::check_seal(path) == Seal::intact);
+  CHECK(io::hdf5::File::open(path).read<float>("values") == values);
+
+  const auto size = static_cast<std::int64_t>(file_size(path));
+  const auto flip = [&](std::int64_t place) {
+    std::fstream bytes(path, std::ios::in | std::ios::out | std::ios::binary);
+    const int byte = bytes.seekg(place).get();
+    bytes.seekp(place).put(static_cast<char>(byte ^ (1 << place % 8)));
+  };
+  Random random(1);
+  int missed = 0;
+  for (std::int64_t trial = 0; trial < 300; ++trial) {
+    const std::int64_t place = trial < 100 ? trial : random.below(size);
+    flip(place);
+    missed += io::check_seal(path) != Seal::broken || !io::has_been_sealed(path);
+    flip(place);
+  }
+  CHECK(missed == 0);
+  for (const std::int64_t length : {size + 1, size - 1, std::int64_t{100}, std::int64_t{0}}) {
+    resize_file(path, length);
+    CHECK(io::check_seal(path) == Seal::broken);
+  }
+}

@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "io/staging/staged_file.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/program/command.hpp"
+#include "workflows/scaling/study.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr StudySize kUsualSize;
+
+void run(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const Ranks& ranks = call.ranks;
+  const StudySize size{arguments.integer("scenes", 1, 100'000),
+                       arguments.integer("steps", 1, 1'000'000),
+                       arguments.number("sample", 0.01, 3600)};
+  const fs::path folder = arguments.text("output");
+  ranks.on_root([&] { const io::StagedFile trial(folder / "scaling.csv"); });
+  call.use_all_cores(1 << 20);
+
+  std::string scratch = (folder / "scratch-XXXXXX").string();
+  ranks.on_root([&] {
+    if (mkdtemp(scratch.data()) == nullptr)
+      throw InputError(fmt::format("{}: {}", folder.string(), std::strerror(errno)));
+  });
+  ranks.broadcast(scratch);
+  const std::vector<io::ScalingRow> rows =
+      study_scaling(size, scratch, ranks, ranks.is_root() ? stderr : nullptr);
+  ranks.on_root([&] {
+    fs::remove_all(scratch);
+    io::write_scaling_csv(folder / "scaling.csv", rows);
+    io::draw_scaling(folder / "scaling.png", rows);
+    fmt::print("{}", io::scaling_csv(rows));
+  });
+}
+
+const Registration registration({
+    .name = "scale",
+    .summary = "Measure how simulation and training scale, weakly and strongly",
+    .details = "It runs on 1, 2, 4, ... of its ranks in turn, and projects the simulation to "
+               "1,024. Without\n"
+               "a launcher it starts a rank on every core, or GPU, that it is allowed.",
+    .options = {{"output,o", "DIR",
+                 "gets scaling.csv and scaling.png, and holds the datasets meanwhile", Times::once},
+                {"scenes", "N", "that each rank simulates", Times::at_most_once,
+                 std::to_string(kUsualSize.scenes)},
+                {"steps", "N", "of each training", Times::at_most_once,
+                 std::to_string(kUsualSize.steps)},
+                {"sample", "SECONDS", "of the recipe mras, for the projection", Times::at_most_once,
+                 fmt::format("{}", kUsualSize.sample_s)},
+                device_option()},
+    .runs_on = RunsOn::all_ranks,
+    .run = run,
+});
+
+}  // namespace
+}  // namespace echofield::workflows

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+
+namespace echofield::workflows {
+
+/// Time that is none of the others counts as compute.
+enum class Activity { compute, waiting, allreduce, io };
+inline constexpr std::array kActivityNames{"compute", "waiting", "allreduce", "io"};
+
+/// Seconds on the clock, by Activity.
+using Timings = std::array<double, kActivityNames.size()>;
+
+/// While one lives, this thread's time goes to its activity, unless a later one lives too.
+class Timed {
+ public:
+  explicit Timed(Activity activity) : outer_(ledger().turn_to(activity)) {}
+  Timed(const Timed&) = delete;
+  Timed& operator=(const Timed&) = delete;
+  ~Timed() { ledger().turn_to(outer_); }
+
+  /// What this thread has spent since an earlier result of this function.
+  static Timings since(const Timings& earlier = {}) {
+    ledger().turn_to(ledger().current);
+    Timings spent = ledger().totals;
+    for (std::size_t i = 0; i < spent.size(); ++i) spent[i] -= earlier[i];
+    return spent;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Ledger {
+    Timings totals{};
+    Activity current = Activity::compute;
+    Clock::time_point last = Clock::now();
+
+    /// Returns the activity before.
+    Activity turn_to(Activity next) {
+      const Clock::time_point now = Clock::now();
+      totals[static_cast<int>(current)] += std::chrono::duration<double>(now - last).count();
+      last = now;
+      std::swap(current, next);
+      return next;
+    }
+  };
+  static Ledger& ledger() {
+    thread_local Ledger mine;
+    return mine;
+  }
+
+  Activity outer_;
+};
+
+}  // namespace echofield::workflows

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "workflows/job/job.hpp"
+#include "workflows/simulate/plan.hpp"
+
+namespace echofield::workflows {
+
+/// What one unit takes to trace and, if waveforms are stored, to render.
+struct UnitCost {
+  std::int64_t rows = 0;
+  double seconds = 0;  ///< of a core, or of a GPU
+  double echogram_bytes = 0;
+  double stored_bytes = 0;  ///< its echograms or waveforms
+};
+
+/// Runs units from all over the job, until their mean cost is known to 5% or `budget_s` is spent.
+std::vector<UnitCost> sample_units(const Job& job, const Plan& plan, double budget_s);
+
+struct JobEstimate {
+  std::int64_t sampled_units = 0;
+  double bytes = 0;
+  double memory_bytes = 0;   ///< of a rank
+  double seconds = 0;        ///< summed over the ranks
+  double seconds_error = 0;  ///< the standard error, as a share
+};
+
+/// It writes nothing. The memory is this process's own peak, and a shard's echograms.
+JobEstimate estimate_job(const Job& job, const Plan& plan);
+
+}  // namespace echofield::workflows
