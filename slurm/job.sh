@@ -36,7 +36,8 @@ if [[ -n ${SLURM_ARRAY_TASK_ID:-} ]]; then
 fi
 
 # Slurm's warning goes straight to the tasks. One that is sent to this script is passed on.
-srun --mpi="$MPI" --kill-on-bad-exit --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${command[@]}" &
+# --wait ends the tasks that a dead one leaves behind, yet lets all tell their status.
+srun --mpi="$MPI" --wait=60 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${command[@]}" &
 step=$!
 trap 'kill -USR1 "$step" 2>/dev/null || true' USR1
 # After scancel the job must stay cancelled, and after pre-emption Slurm requeues it itself.

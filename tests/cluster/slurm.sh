@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Starts a one-node Slurm in a network namespace of its own, and runs slurm/submit against it. As root.
 set -euo pipefail
-[[ ${1:-} == --inside ]] || exec unshare --net --pid --fork --kill-child --mount-proc "$0" --inside
+[[ ${1:-} == --inside ]] || exec unshare --net --uts --pid --fork --kill-child --mount-proc "$0" --inside
 
 root=$(dirname "$(readlink -f "$0")")/../..
 echofield=${ECHOFIELD:-$root/build/echofield}
@@ -12,6 +12,8 @@ cd "$work"
 
 start_slurm() {
   ip link set lo up
+  # The daemons listen on the address of the host's name, and resolve none without a second one.
+  hostname localhost
   ip address add 127.0.0.2/8 dev lo
   mkdir state spool
   mungekey --create --keyfile munge.key
@@ -20,7 +22,7 @@ start_slurm() {
   export SLURM_CONF=$work/slurm.conf
   cat >"$SLURM_CONF" <<END
 ClusterName=test
-SlurmctldHost=$(hostname -s)(127.0.0.2)
+SlurmctldHost=localhost
 AuthInfo=socket=$work/munge,cred_expire=5
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmdParameters=config_overrides
@@ -37,13 +39,13 @@ SlurmctldPidFile=$work/slurmctld.pid
 SlurmdPidFile=$work/slurmd.pid
 SlurmctldLogFile=$work/slurmctld.log
 SlurmdLogFile=$work/slurmd.log
-NodeName=$(hostname -s) NodeAddr=127.0.0.2 CPUs=4
+NodeName=localhost CPUs=4
 PartitionName=other Nodes=ALL Default=YES State=DOWN
 PartitionName=ours Nodes=ALL
 END
   slurmctld
   slurmd
-  wait_for is_idle
+  patience_s=30 wait_for is_idle
 }
 
 is_idle() { [[ $(sinfo --noheader --partition ours --format %T 2>/dev/null) == idle ]]; }
@@ -53,7 +55,7 @@ has_state() { [[ $(scontrol show job "$1") == *"JobState=$2"* ]]; }
 was_requeued() { [[ $(scontrol show job "$1") != *Restarts=0* ]]; }
 
 wait_for() {
-  local deadline=$((SECONDS + 400))
+  local deadline=$((SECONDS + ${patience_s:-200}))
   until "$@"; do
     ((SECONDS < deadline)) || { echo "Gave up waiting for: $*" && exit 1; }
     sleep 0.1
@@ -73,9 +75,9 @@ awkward="it's a \"100%j\" \$(touch run) \`name\`"
 export ECHOFIELD_SITE=$work/site.sh
 printf 'PARTITION=ours\nPROGRAM=%q\nWARNING_S=55\n' "$echofield" >"$ECHOFIELD_SITE"
 job=(--set scene.count=40 --set solver.rays=3000 --set 'scene.room_size_m=[2.6, 3.2]')
-"$echofield" simulate demo -o plain "${job[@]}" >/dev/null 2>&1
-two_ranks=(mpirun --allow-run-as-root --oversubscribe -n 2 "$echofield")
-"${two_ranks[@]}" train heatmap plain -o plain.h5 --steps 400 --batch 2 >/dev/null 2>&1
+"$echofield" simulate demo -o plain "${job[@]}" &>plain.log
+two_ranks=(mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2 "$echofield")
+"${two_ranks[@]}" train heatmap plain -o plain.h5 --steps 400 --batch 2 &>>plain.log
 
 id=$(submit --ranks 2 chain demo "$awkward" heatmap "$awkward.h5" "${job[@]}" -- --steps 400 --batch 2)
 ends_well "$id"
