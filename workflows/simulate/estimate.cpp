@@ -161,8 +161,8 @@ JobEstimate estimate_job(const Job& job, const Plan& plan) {
   const auto rows_of = [](const PlannedShard& shard) { return shard.rows.count; };
   const auto most_rows =
       static_cast<double>(std::ranges::max(plan.shards(), {}, rows_of).rows.count);
-  constexpr double kHdf5Bytes = 6e6;
-  estimate.memory_bytes = 1024 * static_cast<double>(usage.ru_maxrss) + kHdf5Bytes +
+  const double hdf5_bytes = is_ragged ? 18e6 : 6e6;  // it holds every mapping as a selection
+  estimate.memory_bytes = 1024 * static_cast<double>(usage.ru_maxrss) + hdf5_bytes +
                           most_rows * (per_row(costs, &UnitCost::echogram_bytes) + 3 * kRowBytes);
   return estimate;
 }

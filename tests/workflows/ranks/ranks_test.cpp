@@ -100,7 +100,7 @@ TEST_CASE("cancelled tickets are given to nobody") {
 
 TEST_CASE("a forked process's error or death reaches its parent") {
   const auto thrown = fork_and_wait(2, [] { throw InputError("no good"); });
-  CHECK((thrown && thrown->message == "no good" && thrown->is_input_error));
+  CHECK((thrown && thrown->message == "no good" && thrown->ending == workflows::Ending::bad_input));
   const auto killed = fork_and_wait(1, [] { std::raise(SIGKILL); });
   CHECK((killed && killed->message == "rank 1 ended early: Killed"));
 }
