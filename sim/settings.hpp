@@ -6,10 +6,11 @@
 
 namespace echofield::sim {
 
+struct Directivity;
 struct Hrtf;
 
 /// Raise it with any change to the bits that a job gives, so that no dataset mixes the two.
-inline constexpr int kSolverVersion = 2;
+inline constexpr int kSolverVersion = 3;
 
 /// Receivers that share one trace.
 inline constexpr int kMaxUnitReceivers = 1024;
@@ -34,6 +35,7 @@ struct Air {
 struct Solver {
   std::optional<std::int64_t> rays{};  ///< for each source; none: until the parameters converge
   int image_order = 3;
+  bool diffraction = true;
 };
 
 struct Response {
@@ -53,6 +55,7 @@ struct Settings {
   Air air;
   Solver solver;
   Response response;
+  std::shared_ptr<const Directivity> directivity{};  ///< of every source; none: omnidirectional
 };
 
 }  // namespace echofield::sim

@@ -232,6 +232,7 @@ JobFile parse_job(std::string_view text, const std::string& name,
   }
   settings.solver.image_order =
       reader.whole("solver.image_order", settings.solver.image_order, 0, sim::kMaxImageOrder);
+  reader.flag("solver.diffraction", settings.solver.diffraction);
   read_response(reader, job);
   check_keys_used(document, reader.used());
 

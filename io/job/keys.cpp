@@ -72,6 +72,7 @@ constexpr Key kKeys[] = {
     {"solver", {}, true},
     {"solver.rays"},
     {"solver.image_order"},
+    {"solver.diffraction"},
     {"response", {}, true},
     {"response.format"},
     {"response.order", "with response.format = \"ambisonic\""},

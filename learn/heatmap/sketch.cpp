@@ -68,7 +68,7 @@ struct Heard {
 Heard trace(sim::Scene scene, std::int64_t rays, std::optional<sim::Beam> beam) {
   // The shortest response, so that tracing ends as soon as the parameters are known.
   const sim::Settings settings{.air = {.absorption = false},
-                               .solver = {.rays = rays, .image_order = 3},
+                               .solver = {.rays = rays, .image_order = 3, .diffraction = false},
                                .response = {.seconds = 0.001}};
   const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   const std::int64_t count = std::ssize(shared->receivers);

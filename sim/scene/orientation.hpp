@@ -4,7 +4,7 @@
 
 namespace echofield::sim {
 
-/// A receiver's own axes, in the room's coordinates.
+/// A receiver's or source's own axes, in the room's coordinates.
 template <class T>
 struct Axes {
   Vec3<T> forward, left, up;
@@ -17,7 +17,8 @@ struct Axes {
   }
 };
 
-/// How a receiver is turned from facing +x: first to its left, then nose up, then left ear up.
+/// How a receiver or source is turned from facing +x: first to its left, then nose up, then left
+/// ear up.
 struct Orientation {
   double yaw_deg = 0;
   double pitch_deg = 0;

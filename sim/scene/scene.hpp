@@ -10,11 +10,14 @@
 
 namespace echofield::sim {
 
-/// Energy coefficients in 0..1.
+/// Energy coefficients in 0..1. What is transmitted is a part of what is absorbed.
 struct Material {
   std::string name;
   BandValues absorption{};
   BandValues scattering{};
+  BandValues transmission{};
+
+  bool transmits() const { return transmission != BandValues{}; }
 };
 
 struct Triangle {
@@ -45,10 +48,14 @@ struct Scene {
   std::vector<Material> materials;  ///< one for each of mesh.surfaces
   std::vector<Vec3d> sources;
   std::vector<Vec3d> receivers;
-  std::vector<Orientation> orientations{};  ///< of the receivers; empty if none is turned
+  std::vector<Orientation> orientations{};         ///< of the receivers; empty if none is turned
+  std::vector<Orientation> source_orientations{};  ///< likewise
 
   Orientation orientation(std::int64_t receiver) const {
     return orientations.empty() ? Orientation{} : orientations[receiver];
+  }
+  Orientation source_orientation(std::int64_t source) const {
+    return source_orientations.empty() ? Orientation{} : source_orientations[source];
   }
 };
 

@@ -2,6 +2,7 @@
 
 /// The units that are traced together, as every kernel sees them.
 
+#include "sim/source/directivity_view.hpp"
 #include "sim/trace/listeners_view.hpp"
 #include "sim/trace/room_view.hpp"
 
@@ -22,6 +23,9 @@ struct UnitView {
   ListenersView listeners;
   Vec3d source;
   Vec3d emitter;  ///< the source, moved off any surface that it all but touches
+  DirectivityView directivity;
+  const Route* routes;  ///< from the source
+  int route_count;
   RayBudget budget;
   std::uint64_t key;  ///< of the seed, scene and source
   std::int64_t first_receiver;

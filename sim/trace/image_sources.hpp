@@ -16,11 +16,13 @@ struct ImageNode {
 /// Says which specular paths the image sources carry, so that rays carry exactly the rest.
 struct ImageTree {
   static constexpr std::int32_t kNone = -1;
+  /// Has gone straight through walls, and is thus still the direct sound.
+  static constexpr std::int32_t kThrough = -2;
   const ImageNode* nodes;  ///< null in a shoebox, whose lattice is whole: there a node is an order
   int max_order;
 
   ECHOFIELD_KERNEL std::int32_t child(std::int32_t node, std::int32_t mirror) const {
-    if (node == kNone || mirror < 0) return kNone;
+    if (node < 0 || mirror < 0) return kNone;
     if (nodes == nullptr) return node < max_order ? node + 1 : kNone;
     const std::uint64_t* words = nodes[node].child_mirrors;
     const std::uint64_t bit = std::uint64_t{1} << (mirror % 64);
@@ -44,6 +46,18 @@ struct ImageSourcesView {
   }
   ECHOFIELD_KERNEL ImageTree tree(int unit, const RoomView& room) const {
     return {room.is_shoebox ? nullptr : nodes_of(unit), max_order};
+  }
+
+  /// Counts a path, and keeps it if there is room. `to_image` is from the real receiver.
+  ECHOFIELD_KERNEL void add(const Batch& batch, std::int64_t slot, Vec3d to_image, Bands gain,
+                            int reflections) const {
+    if (highest(gain) <= 0) return;
+    const int place = path_counts[slot]++;
+    if (place >= paths_per_slot) return;
+    const auto length_m = static_cast<float>(norm(to_image));
+    paths[slot * paths_per_slot + place] = {
+        gain * batch.through_air(length_m) * (1 / (length_m * length_m)),
+        to_image.as<float>() * (1 / length_m), length_m * batch.ms_per_m, reflections};
   }
 };
 

@@ -1,6 +1,6 @@
 #include "sim/core/kokkos.hpp"
 #include "sim/geometry/directions.hpp"
-#include "sim/trace/image_sources.hpp"
+#include "sim/trace/direct_paths.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -83,7 +83,8 @@ struct TreeGrower {
   }
 };
 
-/// Lists the paths of kLanes receivers, and returns the longest list, even if it did not fit.
+/// Adds the mirrored paths of kLanes receivers, and returns the longest list, even if it did not
+/// fit.
 struct PathFinder {
   Batch batch;
   ImageSourcesView images;
@@ -94,32 +95,13 @@ struct PathFinder {
     const UnitView& view = batch.units[unit];
     const int count = min(kLanes, view.listeners.count - first);
     const Listener* listeners = view.listeners.listeners + first;
-    for (int lane = 0; lane < count; ++lane) {
-      const std::int64_t slot = index * kLanes + lane;
-      images.path_counts[slot] = 0;
-      if (view.room.is_shoebox) {
-        add_lattice(view, listeners[lane], slot);
-      } else if (!view.room.bvh.blocked(listeners[lane].probe, view.emitter.as<float>())) {
-        const Vec3d way = view.source - listeners[lane].position;
-        add(slot, view.reciprocal ? -way : way, 1, 0);
-      }
-    }
+    for (int lane = 0; lane < count && view.room.is_shoebox; ++lane)
+      add_lattice(view, listeners[lane], index * kLanes + lane);
     if (!view.room.is_shoebox && count > 0) {
       add_tree(view, images.nodes_of(unit), levels[unit].end, listeners, count, index * kLanes);
     }
     for (int lane = 0; lane < count; ++lane)
       longest = max(longest, images.path_counts[index * kLanes + lane]);
-  }
-
-  /// `to_image` is from the real receiver.
-  ECHOFIELD_KERNEL void add(std::int64_t slot, Vec3d to_image, Bands gain, int reflections) const {
-    if (highest(gain) <= 0) return;
-    const int place = images.path_counts[slot]++;
-    if (place >= images.paths_per_slot) return;
-    const auto length_m = static_cast<float>(norm(to_image));
-    images.paths[slot * images.paths_per_slot + place] = {
-        gain * batch.through_air(length_m) * (1 / (length_m * length_m)),
-        to_image.as<float>() * (1 / length_m), length_m * batch.ms_per_m, reflections};
   }
 
   /// Allen and Berkley (1979).
@@ -136,7 +118,7 @@ struct PathFinder {
       }
       return product;
     };
-    const auto sign = [&](int cell) { return view.reciprocal && cell % 2 == 0 ? -1 : 1; };
+    const auto sign = [](int cell) { return cell % 2 == 0 ? -1 : 1; };
     const int order = images.max_order;
     for (int i = -order; i <= order; ++i) {
       for (int j = abs(i) - order; j <= order - abs(i); ++j) {
@@ -144,8 +126,10 @@ struct PathFinder {
         const int left = order - abs(i) - abs(j);
         for (int k = -left; k <= left; ++k) {
           const Vec3d way = Vec3d{place_m(0, i), place_m(1, j), place_m(2, k)} - listener.position;
-          add(slot, {way.x * sign(i), way.y * sign(j), way.z * sign(k)}, level * gain(2, k),
-              abs(i) + abs(j) + abs(k));
+          const Vec3d leaves{way.x * sign(i), way.y * sign(j), way.z * sign(k)};
+          images.add(batch, slot, view.reciprocal ? leaves : way,
+                     level * gain(2, k) * view.directivity.energy(leaves),
+                     abs(i) + abs(j) + abs(k));
         }
       }
     }
@@ -161,9 +145,12 @@ struct PathFinder {
       std::uint32_t lanes = within_mirrors(room, nodes, node, probes, (1U << count) - 1);
       for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = first_bit(lanes);
+        const Bands gain = follow(room, nodes, node, listeners[lane].probe);
+        if (highest(gain) <= 0) continue;
         const Vec3d way = nodes[node].position - listeners[lane].position;
-        add(first_slot + lane, view.reciprocal ? unfolded(room, nodes, node, -way) : way,
-            follow(room, nodes, node, listeners[lane].probe), nodes[node].order);
+        const Vec3d leaves = unfolded(room, nodes, node, -way);
+        images.add(batch, first_slot + lane, view.reciprocal ? leaves : way,
+                   gain * view.directivity.energy(leaves), nodes[node].order);
       }
     }
   }
@@ -252,6 +239,7 @@ ImageSourcesView ImageSources::find(const Batch& batch, bool any_mesh) {
     paths_.resize(batch.all_slots() * paths_per_slot_);
     view.paths = paths_.data();
     view.paths_per_slot = paths_per_slot_;
+    find_direct_paths(batch, view);
     const int longest = launch_max<int>("sim::find_paths", batch.all_slots() / kLanes,
                                         PathFinder{batch, view, levels_.data()});
     if (longest > paths_per_slot_) paths_per_slot_ = longest + longest / 4;

@@ -21,7 +21,7 @@ struct Emitter {
     const std::uint64_t bits = epoch_random(batch.units[unit], all_progress[unit]).bits();
     const Vec3f direction = spiral_direction(
         number, count, static_cast<float>(bits >> 40) * 0x1p-24F, static_cast<std::uint32_t>(bits));
-    rays[index] = {1 / static_cast<float>(count),
+    rays[index] = {batch.units[unit].directivity.energy(direction) / static_cast<float>(count),
                    batch.units[unit].emitter.as<float>(),
                    direction,
                    0,

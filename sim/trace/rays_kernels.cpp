@@ -2,6 +2,7 @@
 #include "sim/geometry/directions.hpp"
 #include "sim/trace/depositor.hpp"
 #include "sim/trace/rays.hpp"
+#include "sim/trace/walls.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -41,6 +42,26 @@ ECHOFIELD_KERNEL void reflect(const RoomView& room, const ImageTree& tree, Bands
     ray.image = scatters != 0 ? ImageTree::kNone : tree.child(ray.image, facet.mirror);
 }
 
+/// Sends a ray through its triangle, or leaves it to be reflected, and says which. It comes out of
+/// a thick wall opposite where it went in, so none is lost inside.
+ECHOFIELD_KERNEL bool transmit(const RoomView& room, Random& random, Ray& ray) {
+  const Facet& facet = room.facets[ray.triangle];
+  const Surface& surface = room.surfaces[facet.surface];
+  if (!surface.transmits()) return false;
+  if (random.uniform() >= surface.chance_through) {
+    ray.weight *= surface.reflectance / (surface.kept * (1 - surface.chance_through));
+    return false;
+  }
+  const Vec3f way = facet.normal * copysignf(1, dot(facet.normal, ray.direction));
+  const Crossing crossing = cross_wall(room, ray.position, way, ray.triangle);
+  ray.weight *= crossing.transmission / (surface.kept * surface.chance_through);
+  ray.position = crossing.position;
+  ray.length_m += crossing.length_m;
+  ray.image =
+      ray.image == 0 || ray.image == ImageTree::kThrough ? ImageTree::kThrough : ImageTree::kNone;
+  return true;
+}
+
 /// One thread's work in one epoch.
 class Worker {
  public:
@@ -55,7 +76,7 @@ class Worker {
     int flying_count = 0;
     const Random random = epoch_random(view_, progress_);
     for (int i = 0; i < count; ++i) {
-      flights[i] = {random.stream(first + i).key(), {}};
+      flights[i] = {random.stream(first + i).key(), {}, false};
       flying[flying_count] = i;
       flying_count += goes_on(rays[i]);
     }
@@ -84,6 +105,7 @@ class Worker {
   struct Flight {
     std::uint64_t random_key;
     Hit hit;
+    bool transmitted;  ///< at its last turn
   };
 
   ECHOFIELD_KERNEL int goes_on(const Ray& ray) const {
@@ -94,8 +116,9 @@ class Worker {
     if (ray.triangle < 0) return;
     Random random(flight.random_key);
     const std::uint64_t bits = random.bits();
+    flight.transmitted = transmit(view_.room, random, ray);
     flight.random_key = random.key();
-    reflect(view_.room, tree_, progress_.band_worth, bits, ray);
+    if (!flight.transmitted) reflect(view_.room, tree_, progress_.band_worth, bits, ray);
   }
 
   /// Moves the rays to their hits, and drops from `flying` those that are done.
@@ -119,14 +142,16 @@ class Worker {
       segment_count += int{ray.image == ImageTree::kNone};
       ray.length_m += length_m;
       if (hit.triangle < 0) {
-        add_to(census_.leaked_rays, 1);
-        add_to(census_.leaked_weight, ray.weight * kCountsPerWeight);
+        if (!flights[flying[i]].transmitted) {
+          add_to(census_.leaked_rays, 1);
+          add_to(census_.leaked_weight, ray.weight * kCountsPerWeight);
+        }
         ray.weight = 0;
         continue;
       }
       ray.position = room.landing(ray.position, ray.direction, hit);
       ray.triangle = hit.triangle;
-      ray.weight *= room.surfaces[room.facets[hit.triangle].surface].reflectance;
+      ray.weight *= room.surfaces[room.facets[hit.triangle].surface].kept;
       flying[left] = flying[i];
       left += goes_on(ray);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/core/random.hpp"
+#include "sim/diffraction/find_wedges.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/trace/mirrors.hpp"
 
@@ -16,6 +17,13 @@ std::vector<Surface> surfaces_of(const Scene& scene) {
     for (int band = 0; band < kBands; ++band) {
       surface.reflectance.set(band, static_cast<float>(1 - material.absorption[band]));
       surface.scattering.set(band, static_cast<float>(material.scattering[band]));
+      surface.transmission.set(band, static_cast<float>(material.transmission[band]));
+    }
+    surface.kept = max(surface.reflectance + surface.transmission, Bands(1e-30F));
+    // Far more rays go through than energy does, or a quiet neighbour would get none.
+    if (material.transmits()) {
+      surface.chance_through =
+          clamp(std::sqrt(highest(surface.transmission / surface.kept)), 0.03F, 0.9F);
     }
     surface.scatters_evenly = lowest(surface.scattering) == highest(surface.scattering);
   }
@@ -24,7 +32,7 @@ std::vector<Surface> surfaces_of(const Scene& scene) {
 
 }  // namespace
 
-Room::Room(const Scene& scene) : geometry_(scene.mesh) {
+Room::Room(const Scene& scene, bool diffraction) : geometry_(scene.mesh) {
   const Mirrors mirrors = find_mirrors(scene.mesh, geometry_);
   nodes_.assign(geometry_.bvh().nodes);
   leaves_.assign(geometry_.bvh().leaves);
@@ -37,13 +45,30 @@ Room::Room(const Scene& scene) : geometry_(scene.mesh) {
            .facets = facets_.data(),
            .surfaces = surfaces_.data(),
            .mirrors = mirrors_.data(),
+           .wedges = nullptr,
            .mirror_count = static_cast<int>(mirrors.planes.size()),
+           .wedge_count = 0,
            .is_shoebox = mirrors.shoebox.has_value(),
            .shoebox = mirrors.shoebox.value_or(Shoebox{}),
            .standoff_m = static_cast<float>(geometry_.standoff_m()),
            .diagonal_m = static_cast<float>(norm(geometry_.bounds().size())),
            .mean_free_path_m = 0};
   explore(scene, mirrors.facets);
+  if (diffraction && !view_.is_shoebox) add_wedges(scene);
+}
+
+void Room::add_wedges(const Scene& scene) {
+  constexpr std::size_t kMostOfEachRole = 32;
+  std::vector<Vec3d> viewpoints;
+  for (const std::vector<Vec3d>* points : {&scene.sources, &scene.receivers}) {
+    const std::size_t step = divide_up(points->size(), kMostOfEachRole);
+    for (std::size_t i = 0; i < points->size(); i += step) viewpoints.push_back((*points)[i]);
+  }
+  viewpoints.insert(viewpoints.end(), air_points_.begin(), air_points_.end());
+  graph_ = WedgeGraph(find_wedges(scene.mesh, geometry_, viewpoints), geometry_.bvh().view());
+  wedges_.assign(graph_.wedges());
+  view_.wedges = wedges_.data();
+  view_.wedge_count = static_cast<int>(wedges_.size());
 }
 
 /// Random walks give the mean free path without a volume, which an open or badly wound mesh lacks.

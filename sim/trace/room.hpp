@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/core/device.hpp"
+#include "sim/diffraction/routes.hpp"
 #include "sim/geometry/geometry.hpp"
 #include "sim/trace/room_view.hpp"
 
@@ -12,24 +13,28 @@ namespace echofield::sim {
 /// A scene's surfaces, set up once for all its sources.
 class Room {
  public:
-  explicit Room(const Scene& scene);
+  Room(const Scene& scene, bool diffraction);
 
   const Geometry& geometry() const { return geometry_; }
   const RoomView& view() const { return view_; }
+  const WedgeGraph& graph() const { return graph_; }
   bool scatters_evenly() const { return scatters_evenly_; }
   /// Points spread through the air that sound can reach.
   std::span<const Vec3d> air_points() const { return air_points_; }
 
  private:
   void explore(const Scene& scene, std::span<const Facet> facets);
+  void add_wedges(const Scene& scene);
 
   Geometry geometry_;
   std::vector<Vec3d> air_points_;
+  WedgeGraph graph_;
   DeviceArray<BvhNode> nodes_{"sim::bvh_nodes"};
   DeviceArray<BvhLeaf> leaves_{"sim::bvh_leaves"};
   DeviceArray<Facet> facets_{"sim::facets"};
   DeviceArray<Surface> surfaces_{"sim::surfaces"};
   DeviceArray<Mirror> mirrors_{"sim::mirrors"};
+  DeviceArray<Wedge> wedges_{"sim::wedges"};
   RoomView view_{};
   bool scatters_evenly_ = true;
 };

@@ -3,6 +3,7 @@
 /// A scene's surfaces as kernels see them, in `Geometry`'s local coordinates.
 
 #include "sim/core/pack_math.hpp"
+#include "sim/diffraction/wedge.hpp"
 #include "sim/geometry/bvh_view.hpp"
 
 namespace echofield::sim {
@@ -12,8 +13,12 @@ inline constexpr int kMaxMirrors = 256;
 struct Surface {
   Bands reflectance;  ///< 1 - absorption
   Bands scattering;
+  Bands transmission;
+  Bands kept;            ///< reflected or transmitted
+  float chance_through;  ///< that a ray is sent through it
   bool scatters_evenly;  ///< the same in every band
 
+  ECHOFIELD_KERNEL bool transmits() const { return chance_through > 0; }
   ECHOFIELD_KERNEL Bands specular() const { return reflectance * (1.0F - scattering); }
 };
 
@@ -45,7 +50,8 @@ struct RoomView {
   const Facet* facets;
   const Surface* surfaces;
   const Mirror* mirrors;
-  int mirror_count;
+  const Wedge* wedges;
+  int mirror_count, wedge_count;
   bool is_shoebox;
   Shoebox shoebox;
   float standoff_m;

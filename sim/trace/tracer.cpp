@@ -1,7 +1,9 @@
 #include "sim/trace/tracer.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "sim/source/directivity.hpp"
 #include "sim/trace/air.hpp"
 #include "sim/trace/convergence.hpp"
 #include "sim/trace/encoder.hpp"
@@ -20,6 +22,7 @@ struct Prepared {
   std::span<const Vec3d> points;  ///< that listen
   std::int64_t first_point = 0;
   std::uint64_t key = 0;
+  Orientation orientation{};  ///< of a real source
   std::shared_ptr<const Room> room{};
   std::shared_ptr<const Listeners> listeners{};
 };
@@ -35,7 +38,8 @@ Prepared choose_ends(const Unit& unit, int trace, Random random) {
             scene.sources[unit.source],
             std::span(scene.receivers).subspan(unit.first_receiver, unit.receiver_count),
             unit.first_receiver,
-            random.key()};
+            random.key(),
+            scene.source_orientation(unit.source)};
   }
   const std::int64_t receiver = unit.first_receiver + trace;
   return {unit.scene,
@@ -46,8 +50,10 @@ Prepared choose_ends(const Unit& unit, int trace, Random random) {
           random.stream(receiver).key()};
 }
 
-Prepared prepare(Prepared trace, const Prepared& last) {
-  trace.room = trace.scene == last.scene ? last.room : std::make_shared<const Room>(*trace.scene);
+Prepared prepare(Prepared trace, const Prepared& last, const Solver& solver) {
+  trace.room = trace.scene == last.scene
+                   ? last.room
+                   : std::make_shared<const Room>(*trace.scene, solver.diffraction);
   const bool same_points =
       trace.points.data() == last.points.data() && trace.points.size() == last.points.size();
   trace.listeners =
@@ -138,6 +144,8 @@ struct Tracer::State {
   Encoder encoder;
   Prepared last;
   DeviceArray<UnitView> units{"sim::units"};
+  DeviceArray<Route> routes{"sim::routes"};
+  DeviceArray<Bands> amplitudes{"sim::directivity"};
 
   State(const Settings& given, Directions directions, std::size_t memory)
       : settings(given),
@@ -145,21 +153,42 @@ struct Tracer::State {
         images(given.solver.image_order),
         tally(directions == Directions::kept),
         population(horizon_of(given)),
-        encoder(!given.response.seconds) {}
+        encoder(!given.response.seconds) {
+    if (given.directivity) amplitudes.assign(given.directivity->amplitudes);
+  }
 
   UnitView view_of(const Prepared& prepared) const {
     const Geometry& geometry = prepared.room->geometry();
     const Vec3d source = prepared.emitter;
     const Vec3d emitter = geometry.local(geometry.off_surfaces(source));
-    return {.room = prepared.room->view(),
-            .listeners = prepared.listeners->view(),
-            .source = geometry.local(source),
-            .emitter = emitter,
-            .budget = budget_of(prepared, settings.solver),
-            .key = prepared.key,
-            .first_receiver = prepared.first_point,
-            .first_row = 0,
-            .reciprocal = prepared.reciprocal};
+    const auto [forward, left, up] = prepared.orientation.axes();
+    return {
+        .room = prepared.room->view(),
+        .listeners = prepared.listeners->view(),
+        .source = geometry.local(source),
+        .emitter = emitter,
+        .directivity = {amplitudes.data(), {forward.as<float>(), left.as<float>(), up.as<float>()}},
+        .routes = nullptr,
+        .route_count = 0,
+        .budget = budget_of(prepared, settings.solver),
+        .key = prepared.key,
+        .first_receiver = prepared.first_point,
+        .first_row = 0,
+        .reciprocal = prepared.reciprocal};
+  }
+
+  /// All the traces' routes go in one array.
+  void add_routes(std::span<const Prepared> prepared, std::span<UnitView> views) {
+    std::vector<Route> all;
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      const std::vector<Route> own =
+          prepared[i].room->graph().routes_from(views[i].emitter.as<float>());
+      views[i].route_count = static_cast<int>(own.size());
+      all.insert(all.end(), own.begin(), own.end());
+    }
+    routes.assign(all);
+    const Route* next = routes.data();
+    for (UnitView& view : views) view.routes = std::exchange(next, next + view.route_count);
   }
 
   Batch upload(std::span<const UnitView> views) {
@@ -255,10 +284,11 @@ std::future<Traced> Tracer::start(std::span<const Unit> units) {
   for (const Unit& unit : units) {
     for (int trace = 0; trace < traces_in(unit); ++trace) {
       const Prepared ends = choose_ends(unit, trace, Random(state_->settings.seed));
-      state_->last = prepared.emplace_back(prepare(ends, state_->last));
+      state_->last = prepared.emplace_back(prepare(ends, state_->last, state_->settings.solver));
       views.push_back(state_->view_of(state_->last));
     }
   }
+  state_->add_routes(prepared, views);
   for (std::span<UnitView> left = views; !left.empty();) {
     const std::size_t count = state_->units_that_fit(left);
     batches.push_back(state_->trace_batch(left.first(count), traced));

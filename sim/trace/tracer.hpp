@@ -15,8 +15,8 @@
 namespace echofield::sim {
 
 /// One source and a run of its scene's receivers; or several sources and all the receivers, which
-/// are then traced from each receiver, by reciprocity. Its bits follow from these fields and the
-/// settings, never from what else is in the batch.
+/// are then traced from each receiver, by reciprocity, and must be omnidirectional. Its bits follow
+/// from these fields and the settings, never from what else is in the batch.
 struct Unit {
   /// Its points have passed `Geometry::place`. Consecutive units that share this pointer share the
   /// scene's set-up, across calls too.

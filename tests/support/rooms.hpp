@@ -28,6 +28,14 @@ inline void add_wall(sim::Mesh& mesh, double x0, double y0, double x1, double y1
   mesh.add_quad({{{x0, y0, 0}, {x1, y1, 0}, {x1, y1, height}, {x0, y0, height}}}, 2);
 }
 
+inline void add_box(sim::Mesh& mesh, Vec3d corner, Vec3d size) {
+  const sim::Mesh box = sim::shoebox_mesh(size);
+  for (std::size_t i = 0; i < box.vertices.size(); i += 4) {
+    const Vec3d* v = &box.vertices[i];
+    mesh.add_quad({v[0] + corner, v[1] + corner, v[2] + corner, v[3] + corner}, 2);
+  }
+}
+
 /// Two corridors of the given length and width, along x and along y, that meet at the origin.
 inline sim::Mesh l_shaped_mesh(double length, double width, double height) {
   sim::Mesh mesh;

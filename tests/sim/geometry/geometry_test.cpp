@@ -27,14 +27,6 @@ double distance_by_search_m(const Mesh& mesh, Vec3d from, Vec3d direction) {
   return best_m;
 }
 
-void add_box(Mesh& mesh, Vec3d corner, Vec3d size) {
-  const Mesh box = shoebox_mesh(size);
-  for (std::size_t i = 0; i < box.vertices.size(); i += 4) {
-    const Vec3d* v = &box.vertices[i];
-    mesh.add_quad({v[0] + corner, v[1] + corner, v[2] + corner, v[3] + corner}, 2);
-  }
-}
-
 }  // namespace
 
 TEST_CASE("the hierarchy finds the triangle that a full search finds") {
@@ -79,12 +71,12 @@ TEST_CASE("partitions, solids and holes do not hide the room") {
     CHECK(Geometry(mesh).place({3.9, 2, 1.5}) == Placement::inside);
   }
   SECTION("a pillar") {
-    add_box(mesh, {3, 2, 0.01}, {1, 1, 2.98});
+    test::add_box(mesh, {3, 2, 0.01}, {1, 1, 2.98});
     CHECK(Geometry(mesh).place({2.9, 2.5, 1.5}) == Placement::inside);
     CHECK(Geometry(mesh).place({3.5, 2.5, 1.5}) == Placement::outside);
   }
   SECTION("solid walls") {
-    add_box(mesh, {-0.2, -0.2, -0.2}, {8.4, 5.4, 3.4});
+    test::add_box(mesh, {-0.2, -0.2, -0.2}, {8.4, 5.4, 3.4});
     CHECK(Geometry(mesh).place({3, 2, 1.5}) == Placement::inside);
   }
   SECTION("no ceiling") {
