@@ -1,3 +1,14 @@
+# With CMAKE_UNITY_BUILD, which the builds for checking use, the sources of one folder are compiled as one. That
+# takes a third of the time, and needs their private names to differ.
+function(echofield_unite_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${name}")
+  endforeach()
+endfunction()
+
 # echofield_library(NAME [EXCLUDE regex]) makes the target echofield_NAME from this folder's sources.
 #
 # Only files named *_kernels.cpp see Kokkos, and only they go through nvcc in a CUDA build.
@@ -12,6 +23,7 @@ function(echofield_library name)
   list(FILTER sources EXCLUDE REGEX "_kernels\\.cpp$")
 
   add_library(echofield_${name} STATIC ${sources})
+  echofield_unite_by_folder(echofield_${name} ${sources})
   target_include_directories(echofield_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(echofield_${name} PUBLIC fmt::fmt)
   if(kernels)
@@ -22,6 +34,7 @@ endfunction()
 # Compiles sources against Kokkos into a target, without passing Kokkos's flags to its other files.
 function(echofield_kernels target)
   add_library(${target}_kernels OBJECT ${ARGN})
+  echofield_unite_by_folder(${target}_kernels ${ARGN})
   target_include_directories(${target}_kernels PRIVATE "${PROJECT_SOURCE_DIR}")
   target_link_libraries(${target}_kernels PRIVATE Kokkos::kokkos)
   if(ECHOFIELD_CUDA)

@@ -7,7 +7,7 @@ declare -A groups=(
   [build]="g++ cmake ninja-build pkgconf catch2 openmpi-bin libopenmpi-dev
            libhdf5-openmpi-dev libtrilinos-kokkos-dev libboost-program-options-dev libfmt-dev
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
-           libmysofa-dev libsoxr-dev libxxhash-dev fonts-dejavu-core"
+           libassimp-dev libmysofa-dev libsoxr-dev libxxhash-dev fonts-dejavu-core"
   [test]="ca-certificates ccache python3-dev python3-venv"
   [lint]="clang-format clang-tidy libomp-dev shellcheck"
   [bundle]="binutils patchelf"

@@ -55,11 +55,21 @@ std::vector<Vec3d> read_points(const hdf5::File& shard, const char* part, std::i
   return points;
 }
 
+/// Empty if the shard is from before there was such a part.
+std::vector<double> read_later_part(const hdf5::File& shard, const char* part, std::int64_t columns,
+                                    std::int64_t index) {
+  if (!shard.group("scenes").has(part)) return {};
+  return read_part<double>(shard, part, columns, index);
+}
+
 std::vector<sim::Material> read_materials(const hdf5::File& shard, std::int64_t index) {
   const auto names = read_names(shard, "material_names", index);
   const auto absorption = read_part<double>(shard, "absorption", kBands, index);
   const auto scattering = read_part<double>(shard, "scattering", kBands, index);
-  if (absorption.size() != names.size() * kBands || scattering.size() != absorption.size()) {
+  auto transmission = read_later_part(shard, "transmission", kBands, index);
+  if (transmission.empty()) transmission.resize(absorption.size());
+  if (absorption.size() != names.size() * kBands || scattering.size() != absorption.size() ||
+      transmission.size() != absorption.size()) {
     shard.place().child("scenes").fail("its materials are damaged");
   }
   std::vector<sim::Material> materials(names.size());
@@ -67,6 +77,7 @@ std::vector<sim::Material> read_materials(const hdf5::File& shard, std::int64_t 
     materials[i].name = names[i];
     std::copy_n(&absorption[i * kBands], kBands, materials[i].absorption.begin());
     std::copy_n(&scattering[i * kBands], kBands, materials[i].scattering.begin());
+    std::copy_n(&transmission[i * kBands], kBands, materials[i].transmission.begin());
   }
   return materials;
 }
@@ -94,7 +105,8 @@ void write_scenes(hdf5::File& shard, std::span<const StoredScene> scenes) {
         }
       });
   for (const auto& part : {std::pair{"absorption", &sim::Material::absorption},
-                           std::pair{"scattering", &sim::Material::scattering}}) {
+                           std::pair{"scattering", &sim::Material::scattering},
+                           std::pair{"transmission", &sim::Material::transmission}}) {
     write_part<double>(shard, part.first, kBands, scenes,
                        [&](const StoredScene& stored, auto& values) {
                          for (const sim::Material& material : stored.scene->materials) {
@@ -109,6 +121,11 @@ void write_scenes(hdf5::File& shard, std::span<const StoredScene> scenes) {
   write_part<double>(shard, "receivers", 3, scenes, [](const StoredScene& stored, auto& values) {
     add_points(stored.scene->receivers, values);
   });
+  write_part<double>(shard, "source_orientations", 3, scenes,
+                     [](const StoredScene& stored, auto& values) {
+                       for (const auto& [yaw, pitch, roll] : stored.scene->source_orientations)
+                         values.insert(values.end(), {yaw, pitch, roll});
+                     });
   write_part<char>(shard, "surface_names", 1, scenes, [](const StoredScene& stored, auto& text) {
     for (const std::string& name : stored.scene->mesh.surfaces) add_name(name, text);
   });
@@ -145,7 +162,12 @@ sim::Scene read_scene(const hdf5::File& shard, std::int64_t index) {
   scene.sources = read_points(shard, "sources", index);
   scene.receivers = read_points(shard, "receivers", index);
 
-  bool is_whole = scene.materials.size() == mesh.surfaces.size();
+  const auto angles = read_later_part(shard, "source_orientations", 3, index);
+  for (std::size_t i = 0; i < angles.size(); i += 3)
+    scene.source_orientations.push_back({angles[i], angles[i + 1], angles[i + 2]});
+
+  bool is_whole = scene.materials.size() == mesh.surfaces.size() &&
+                  (angles.empty() || angles.size() == 3 * scene.sources.size());
   const auto values = read_part<std::uint32_t>(shard, "triangles", kTriangleColumns, index);
   for (std::size_t i = 0; i < values.size(); i += kTriangleColumns) {
     const sim::Triangle triangle{{values[i], values[i + 1], values[i + 2]}, values[i + 3]};

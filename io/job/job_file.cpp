@@ -7,9 +7,8 @@
 
 #include "io/job/generators.hpp"
 #include "io/job/keys.hpp"
-#include "io/job/reader.hpp"
-#include "io/materials/materials.hpp"
-#include "io/text/text.hpp"
+#include "io/job/material_keys.hpp"
+#include "io/job/source_keys.hpp"
 
 namespace echofield::io {
 namespace {
@@ -17,70 +16,6 @@ namespace {
 using Kind = Value::Kind;
 
 constexpr std::string_view kStores[] = {"waveforms", "echograms", "parameters"};
-
-/// One number for all bands, or one for each octave from 125 Hz.
-BandValues as_coefficients(const Value& value, const std::string& what) {
-  const bool list = value.kind == Kind::list;
-  if (list && (value.items.size() < kReportedBands || value.items.size() > kBands)) {
-    value.fail(fmt::format("{} is {}; it must be one number, or 6 to 8 for the octaves from 125 Hz",
-                           what, value.describe()));
-  }
-  BandValues values{};
-  for (int band = 0; band < kBands; ++band) {
-    const Value& item =
-        list ? value.items[std::min<std::size_t>(band, value.items.size() - 1)] : value;
-    const std::string name = list ? fmt::format("{} at {} Hz", what, band_centre_hz(band)) : what;
-    values[band] = as_number(item, name, {-HUGE_VAL, HUGE_VAL});
-    if (values[band] < 0 || values[band] > 1) {
-      item.fail(fmt::format("{} {}", name, coefficient_fault(values[band])));
-    }
-  }
-  return values;
-}
-
-/// A built-in name, the absorption alone, or a table of either and the scattering.
-sim::Material as_material(const Value& value) {
-  const std::string surface = quote(value.key);
-  const bool table = value.kind == Kind::table;
-  const std::vector<std::string> keys{"absorption", "scattering"};
-  for (const Value& item : value.items) {
-    if (table && item.key != keys[0] && item.key != keys[1]) {
-      item.fail(fmt::format("unknown key {} in the material of {}{}; it has {}", quote(item.key),
-                            surface, suggest(item.key, keys), fmt::join(keys, " and ")));
-    }
-  }
-  const Value* absorption = table ? value.find("absorption") : &value;
-  if (absorption == nullptr)
-    value.fail(fmt::format("the material of {} has no absorption", surface));
-  sim::Material material;
-  if (absorption->kind == Kind::text) {
-    material = as_builtin(*absorption, "the material of " + surface);
-  } else {
-    material.absorption = as_coefficients(*absorption, "absorption of " + surface);
-    material.scattering.fill(kDefaultScattering);
-  }
-  if (const Value* scattering = value.find("scattering")) {
-    material.scattering = as_coefficients(*scattering, "scattering of " + surface);
-  }
-  material.name = value.key;
-  return material;
-}
-
-void read_materials_section(Reader& reader, JobFile& job) {
-  const Value* section = reader.take("materials");
-  if (section == nullptr) return;
-  if (section->kind != Kind::table) {
-    section->fail("materials must be a section (did you mean \"scene.materials\", for a file?)");
-  }
-  for (const Value& value : section->items) {
-    const sim::Material& material = job.materials.emplace_back(as_material(value));
-    job.places["materials." + value.key] = value.place;
-    reader.write(
-        "materials", toml_string(value.key),
-        fmt::format("{{ absorption = [{}], scattering = [{}] }}",
-                    fmt::join(material.absorption, ", "), fmt::join(material.scattering, ", ")));
-  }
-}
 
 std::vector<Point> read_points(Reader& reader, const std::string& key, bool sources) {
   const Value* list = reader.take(key);
@@ -103,16 +38,6 @@ std::vector<Point> read_points(Reader& reader, const std::string& key, bool sour
   return points;
 }
 
-std::vector<double> read_angles(Reader& reader, const std::string& key) {
-  const Value* value = reader.take(key);
-  if (value == nullptr) return {};
-  std::vector<double> angles_deg;
-  for (const Value& item : value->items) angles_deg.push_back(as_number(item, key, {-360, 360}));
-  if (angles_deg.empty()) angles_deg.push_back(as_number(*value, key, {-360, 360}));
-  reader.write(key, fmt::format("[{}]", fmt::join(angles_deg, ", ")));
-  return angles_deg;
-}
-
 void read_shoebox(Reader& reader, const Value& value, JobFile& job) {
   const Vec3d size = as_point(value, "scene.shoebox");
   const auto [shortest, longest] = std::minmax({size.x, size.y, size.z});
@@ -131,24 +56,31 @@ void read_shoebox(Reader& reader, const Value& value, JobFile& job) {
   }
 }
 
+void read_mesh_options(Reader& reader, bool states_frame, MeshOptions& options) {
+  const auto word = [&](const char* key, const std::vector<std::string>& choices) {
+    return states_frame && reader.peek(key) == nullptr ? "" : choices[reader.choice(key, choices)];
+  };
+  options.frame = {word("scene.units", {"m", "cm", "mm", "in", "ft"}),
+                   word("scene.up", {"z", "y"})};
+  options.exclude = reader.names("scene.exclude");
+  reader.number("scene.max_hole_m2", options.largest_hole_m2, {0, 100});
+}
+
 void read_given_scene(Reader& reader, JobFile& job) {
   if (const Value* shoebox = reader.take("scene.shoebox")) {
     read_shoebox(reader, *shoebox, job);
   } else {
     job.mesh = reader.path("scene.mesh");
-    const std::vector<std::string> units{"m", "cm", "mm", "in", "ft"};
-    job.frame.units = units[reader.choice("scene.units", units)];
-    const std::vector<std::string> axes{"z", "y"};
-    job.frame.up = axes[reader.choice("scene.up", axes)];
+    read_mesh_options(reader, job.mesh && states_frame(*job.mesh), job.mesh_options);
   }
   job.materials_file = reader.path("scene.materials");
-  read_materials_section(reader, job);
+  read_material_keys(reader, job);
 
   job.positions_file = reader.path("positions.file");
   job.positions.sources = read_points(reader, "positions.sources", true);
   job.positions.receivers = read_points(reader, "positions.receivers", false);
   for (std::size_t i = 0; i < kAngleKeys.size(); ++i)
-    job.angles_deg[i] = read_angles(reader, kAngleKeys[i]);
+    job.angles_deg[i] = reader.angles(kAngleKeys[i]);
   if (const Value* grid = reader.peek("positions.grid")) {
     if (!job.positions.receivers.empty()) {
       grid->fail("give positions.receivers or positions.grid, not both");
@@ -224,6 +156,7 @@ JobFile parse_job(std::string_view text, const std::string& name,
   sim::Settings& settings = job.settings;
   settings.seed = reader.whole("seed", 0, 0, std::numeric_limits<std::int64_t>::max());
   read_scene(document, reader, job);
+  read_source_keys(reader, job);
   reader.flag("air.absorption", settings.air.absorption);
   reader.number("air.temperature_c", settings.air.temperature_c, {-50, 60});
   reader.number("air.humidity_percent", settings.air.humidity_percent, {0, 100});

@@ -21,11 +21,24 @@ inline constexpr std::int64_t kMaxScenes = 1'000'000;
 
 inline constexpr std::array kAngleKeys{"positions.yaw_deg", "positions.pitch_deg",
                                        "positions.roll_deg"};
+inline constexpr std::array kSourceAngleKeys{"source.yaw_deg", "source.pitch_deg",
+                                             "source.roll_deg"};
 
 enum class Store { waveforms, echograms, parameters };
 
 /// The word that a job uses.
 std::string_view store_name(Store store);
+
+/// Yaw, pitch and roll in degrees: none, one for all points, or one for each.
+using Angles = std::array<std::vector<double>, 3>;
+
+/// The reverberation time that the materials are scaled to.
+struct Fit {
+  std::array<double, kReportedBands> t30_s{};
+  std::optional<std::filesystem::path> rir;  ///< in its place
+  std::optional<Vec3d> source, receiver;     ///< where it holds; else in the mean over the job's
+  std::vector<std::string> surfaces;         ///< that may change; none: all
+};
 
 /// What a job says, with every key, type and range checked. The files it names are not opened.
 struct JobFile {
@@ -38,15 +51,17 @@ struct JobFile {
   std::optional<sim::ApartmentSettings> apartments;
   std::optional<sim::BoxSettings> boxes;
 
-  MeshFrame frame;
+  MeshOptions mesh_options;
   std::optional<std::filesystem::path> materials_file;
   std::vector<sim::Material> materials;  ///< given in the job, and named for their surfaces
+  std::optional<Fit> fit;
 
   std::optional<std::filesystem::path> positions_file;
   Positions positions;  ///< given in the job
   std::optional<sim::Grid> grid;
-  /// Yaw, pitch and roll in degrees: none, one for all receivers, or one for each.
-  std::array<std::vector<double>, 3> angles_deg;
+  Angles angles_deg;  ///< of the receivers
+  Angles source_angles_deg;
+  std::optional<std::filesystem::path> directivity_file;
 
   std::optional<std::filesystem::path> hrtf;  ///< of a binaural job, unless it is KEMAR
 

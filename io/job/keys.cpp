@@ -22,6 +22,7 @@ constexpr std::string_view kGrid = "with a mesh, a shoebox or apartments";
 constexpr std::string_view kBoxes = "with scene.generator = \"boxes\"";
 constexpr std::string_view kRandom = "with scene.generator = \"apartments\" or \"boxes\"";
 constexpr std::string_view kVastTest = "with scene.generator = \"vast-test\"";
+constexpr std::string_view kDirectional = "with source.directivity";
 
 constexpr Key kKeys[] = {
     {"seed"},
@@ -32,6 +33,8 @@ constexpr Key kKeys[] = {
     {"scene.materials", kGiven},
     {"scene.units", kMesh},
     {"scene.up", kMesh},
+    {"scene.exclude", kMesh},
+    {"scene.max_hole_m2", kMesh},
     {"scene.count", "with scene.generator, unless that is \"vast\""},
     {"scene.geometries", kApartments},
     {"scene.pattern", kApartments},
@@ -47,6 +50,17 @@ constexpr Key kKeys[] = {
     {"scene.walls", kApartments},
     {"scene.random_rooms", kVastTest},
     {"materials", kGiven},  // Its keys are the user's names of surfaces.
+    {"fit", {}, true},
+    {"fit.t30_s", kGiven},
+    {"fit.rir", kGiven},
+    {"fit.source", kGiven},
+    {"fit.receiver", kGiven},
+    {"fit.surfaces", kGiven},
+    {"source", {}, true},
+    {"source.directivity"},
+    {"source.yaw_deg", kDirectional},
+    {"source.pitch_deg", kDirectional},
+    {"source.roll_deg", kDirectional},
     {"positions", {}, true},
     {"positions.file", kGiven},
     {"positions.sources", kGiven},

@@ -136,6 +136,29 @@ std::size_t Reader::choice(const std::string& key, const std::vector<std::string
   return std::ranges::find(choices, word) - choices.begin();
 }
 
+std::vector<double> Reader::angles(const std::string& key) {
+  const Value* value = take(key);
+  if (value == nullptr) return {};
+  std::vector<double> angles_deg;
+  for (const Value& item : value->items) angles_deg.push_back(as_number(item, key, {-360, 360}));
+  if (angles_deg.empty()) angles_deg.push_back(as_number(*value, key, {-360, 360}));
+  write(key, fmt::format("[{}]", fmt::join(angles_deg, ", ")));
+  return angles_deg;
+}
+
+std::vector<std::string> Reader::names(const std::string& key) {
+  constexpr std::size_t kMostNames = 10'000;
+  const Value* value = take(key);
+  if (value == nullptr) return {};
+  if (value->items.size() > kMostNames)
+    refuse(*value, key, fmt::format("at most {} names", kMostNames));
+  std::vector<std::string> names, written;
+  for (const Value& item : value->kind == Kind::list ? value->items : std::vector{*value})
+    written.push_back(toml_string(names.emplace_back(as_text(item, key))));
+  write(key, fmt::format("[{}]", fmt::join(written, ", ")));
+  return names;
+}
+
 std::optional<std::filesystem::path> Reader::path(const std::string& key) {
   const Value* value = take(key);
   if (value == nullptr) return std::nullopt;

@@ -44,6 +44,9 @@ class Reader {
   /// Gives the index of the choice.
   std::size_t choice(const std::string& key, const std::vector<std::string>& choices,
                      std::size_t fallback = 0);
+  /// One or a list; none if the key is not given.
+  std::vector<double> angles(const std::string& key);
+  std::vector<std::string> names(const std::string& key);
   std::optional<std::filesystem::path> path(const std::string& key);
 
   const std::set<std::string>& used() const { return used_; }

@@ -1,10 +1,13 @@
 #include "io/materials/materials.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <set>
 
+#include "io/table/csv.hpp"
 #include "io/table/table.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
@@ -52,42 +55,93 @@ BandValues read_coefficients(Table& table, const std::string& kind, const std::s
       continue;
     }
     const std::string what = fmt::format("{} of {} at {} Hz", kind, quote(name), column);
-    values[band] = table.number(column, what, "%") / (table.text(column).ends_with('%') ? 100 : 1);
+    const std::string_view cell = table.text(column);
+    if (kind == "transmission" && lower_case(cell).ends_with("db")) {
+      const double loss_db = table.number(column, what, cell.substr(cell.size() - 2));
+      values[band] = std::pow(10, -std::abs(loss_db) / 10);
+      continue;
+    }
+    values[band] = table.number(column, what, "%") / (cell.ends_with('%') ? 100 : 1);
     if (values[band] < 0 || values[band] > 1) {
-      table.fail(fmt::format("{} {}", what, coefficient_fault(values[band])));
+      table.fail(fmt::format("{} {}{}", what, coefficient_fault(values[band]),
+                             kind == "transmission" ? ", or be a loss such as \"30 dB\"" : ""));
     }
   }
   return values;
 }
 
-/// A material, and where each of its rows stands; "" until it has been read.
+struct Kind {
+  const char* name;
+  BandValues sim::Material::*values;
+};
+constexpr std::array<Kind, 3> kKinds{{{"absorption", &sim::Material::absorption},
+                                      {"scattering", &sim::Material::scattering},
+                                      {"transmission", &sim::Material::transmission}}};
+constexpr int kAbsorption = 0, kScattering = 1, kTransmission = 2;
+
+/// A material, and where its row of each kind stands; "" until it has been read.
 struct Rows {
   sim::Material material;
-  std::string absorption_place;
-  std::string scattering_place;
+  std::array<std::string, kKinds.size()> places;
 };
 
-/// Puts the scattering row of "Floor" with the absorption row of "floor".
-void join_letter_cases(std::map<std::string, Rows>& all) {
+/// Puts the other rows of "Floor" with the absorption row of "floor".
+void join_letter_cases(std::map<std::string, Rows>& all, int kind) {
   std::map<std::string, Rows*> lacking;
   for (auto& [name, rows] : all) {
-    if (rows.scattering_place.empty()) lacking[lower_case(name)] = &rows;
+    if (!rows.places[kAbsorption].empty() && rows.places[kind].empty())
+      lacking[lower_case(name)] = &rows;
   }
-  std::erase_if(all, [&](const auto& entry) {
-    const auto& [name, rows] = entry;
-    if (!rows.absorption_place.empty()) return false;
+  for (const auto& [name, rows] : all) {
+    if (!rows.places[kAbsorption].empty() || rows.places[kind].empty()) continue;
+    if (kind == kScattering && name == kDefaultMaterial) continue;
     const auto partner = lacking.extract(lower_case(name));
     if (partner.empty()) {
-      throw InputError(fmt::format("{}: {} has a scattering row and no absorption row",
-                                   rows.scattering_place, quote(name)));
+      throw InputError(fmt::format("{}: {} has a {} row and no absorption row", rows.places[kind],
+                                   quote(name), kKinds[kind].name));
     }
-    partner.mapped()->material.scattering = rows.material.scattering;
-    partner.mapped()->scattering_place = rows.scattering_place;
-    return true;
-  });
+    partner.mapped()->material.*kKinds[kind].values = rows.material.*kKinds[kind].values;
+    partner.mapped()->places[kind] = rows.places[kind];
+  }
+}
+
+/// A spreadsheet would run a cell that starts like a formula, unless an apostrophe stands before
+/// it.
+bool needs_apostrophe(std::string_view name) {
+  const std::size_t first = name.find_first_not_of('\'');
+  return first != name.npos && std::string_view("=+-@#").find(name[first]) != name.npos;
 }
 
 }  // namespace
+
+std::optional<std::string> transmission_fault(const sim::Material& material) {
+  for (int band = 0; band < kBands; ++band) {
+    if (material.transmission[band] <= material.absorption[band]) continue;
+    return fmt::format(
+        "{} transmits {:.3g} at {} Hz but absorbs only {}; absorption is all that is not "
+        "reflected, "
+        "so it includes what is transmitted",
+        quote(material.name), material.transmission[band], band_centre_hz(band),
+        material.absorption[band]);
+  }
+  return std::nullopt;
+}
+
+std::string materials_csv(const std::vector<std::string>& surfaces,
+                          const std::vector<sim::Material>& materials) {
+  std::string text = "material,kind,125,250,500,1000,2000,4000,8000,16000\n";
+  std::set<std::string> written;
+  for (std::size_t i = 0; i < surfaces.size(); ++i) {
+    const bool is_default = surfaces[i].empty() || lower_case(surfaces[i]) == kDefaultMaterial;
+    const std::string name = is_default ? std::string(kDefaultMaterial) : surfaces[i];
+    if (!written.insert(name).second) continue;
+    for (int kind = 0; kind <= (materials[i].transmits() ? kTransmission : kScattering); ++kind) {
+      text += fmt::format("{},{},{:.4g}\n", csv_cell(needs_apostrophe(name) ? "'" + name : name),
+                          kKinds[kind].name, fmt::join(materials[i].*kKinds[kind].values, ","));
+    }
+  }
+  return text;
+}
 
 std::string coefficient_fault(double value) {
   return fmt::format("is {}; it must lie in 0..1{}", value,
@@ -100,39 +154,42 @@ std::vector<sim::Material> read_materials(const std::filesystem::path& path) {
   while (table.next()) {
     std::string name(table.text("material"));
     if (name.empty()) table.fail("the row names no material");
+    if (name[0] == '\'' && needs_apostrophe(name)) name.erase(0, 1);
     if (lower_case(name) == kDefaultMaterial) name = kDefaultMaterial;
     const std::string kind =
         table.columns().contains("kind") ? lower_case(table.text("kind")) : "absorption";
-    if (kind != "absorption" && kind != "scattering") {
-      table.fail(fmt::format("the kind of {} is {}; it must be \"absorption\" or \"scattering\"",
-                             quote(name), quote(table.text("kind"))));
+    const auto* found = std::ranges::find(kKinds, kind, &Kind::name);
+    if (found == kKinds.end()) {
+      table.fail(fmt::format(
+          "the kind of {} is {}; it must be \"absorption\", \"scattering\" or \"transmission\"",
+          quote(name), quote(table.text("kind"))));
     }
     Rows& rows = all[name];
     if (all.size() > kMaxMaterials) {
       table.fail(fmt::format("there are more than {} materials, the limit", kMaxMaterials));
     }
-    const bool absorption = kind == "absorption";
-    std::string& place = absorption ? rows.absorption_place : rows.scattering_place;
+    std::string& place = rows.places[found - kKinds.begin()];
     if (!place.empty()) {
       table.fail(fmt::format("{} of {} was given before, at {}", kind, quote(name), place));
     }
     place = table.place();
     rows.material.name = name;
-    (absorption ? rows.material.absorption : rows.material.scattering) =
-        read_coefficients(table, kind, name);
+    rows.material.*found->values = read_coefficients(table, kind, name);
   }
   if (all.empty()) table.fail("the table has a header and no rows");
 
   BandValues scattering;
   scattering.fill(kDefaultScattering);
-  if (const auto found = all.find(std::string(kDefaultMaterial)); found != all.end()) {
-    if (!found->second.scattering_place.empty()) scattering = found->second.material.scattering;
-    if (found->second.absorption_place.empty()) all.erase(found);
-  }
-  join_letter_cases(all);
+  const auto fallback = all.find(std::string(kDefaultMaterial));
+  if (fallback != all.end() && !fallback->second.places[kScattering].empty())
+    scattering = fallback->second.material.scattering;
+  for (const int kind : {kScattering, kTransmission}) join_letter_cases(all, kind);
   std::vector<sim::Material> materials;
   for (auto& [name, rows] : all) {
-    if (rows.scattering_place.empty()) rows.material.scattering = scattering;
+    if (rows.places[kAbsorption].empty()) continue;
+    if (rows.places[kScattering].empty()) rows.material.scattering = scattering;
+    if (const auto fault = transmission_fault(rows.material))
+      throw InputError(fmt::format("{}: {}", rows.places[kTransmission], *fault));
     materials.push_back(rows.material);
   }
   return materials;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,13 @@ inline constexpr double kDefaultScattering = 0.1;
 
 /// Reads a table with the columns material, kind and the octaves. Throws InputError.
 std::vector<sim::Material> read_materials(const std::filesystem::path& path);
+
+/// A table that `read_materials` reads, with a material for each surface.
+std::string materials_csv(const std::vector<std::string>& surfaces,
+                          const std::vector<sim::Material>& materials);
+
+/// A message, if it transmits more than it absorbs.
+std::optional<std::string> transmission_fault(const sim::Material& material);
 
 /// The end of a message about a coefficient outside 0..1: "is 30; it must lie in ...".
 std::string coefficient_fault(double value);

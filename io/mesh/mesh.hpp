@@ -2,26 +2,43 @@
 
 #include <filesystem>
 #include <string>
-#include <string_view>
+#include <vector>
 
-#include "sim/scene/scene.hpp"
+#include "io/mesh/mesh_file.hpp"
+#include "sim/mesh/clean.hpp"
 
 namespace echofield::io {
 
-inline constexpr std::size_t kMaxTriangles = 20'000'000;
-inline constexpr std::size_t kMaxFaceCorners = 2000;
-
-/// How a file's coordinates become metres with z up.
+/// How a file's coordinates become metres with z up. What is empty is as the file states it, or
+/// else metres and z.
 struct MeshFrame {
-  std::string units = "m";  ///< m, cm, mm, in or ft
-  std::string up = "z";     ///< z, or y: (x, y, z) becomes (x, -z, y)
+  std::string units{};  ///< m, cm, mm, in or ft
+  std::string up{};     ///< z, or y: (x, y, z) becomes (x, -z, y)
+};
+
+struct MeshOptions {
+  MeshFrame frame{};
+  std::vector<std::string> exclude{};
+  double largest_hole_m2 = sim::kUsualLargestHoleM2;
 };
 
 /// Throws InputError, with the cause alone, unless the frame's words are known.
 void check_frame(const MeshFrame& frame);
+/// Whether files with this extension state their units and up axis.
+bool states_frame(const std::filesystem::path& path);
+/// Of m, mm and cm, that which gives a room of this length the most usual size.
+std::string likely_units(double longest_side);
 
-/// Reads a Wavefront OBJ file; its surfaces are the `usemtl` names. Throws InputError, also for a
-/// room whose size is outside the limits of sim/settings.hpp.
-sim::Mesh read_mesh(const std::filesystem::path& path, const MeshFrame& frame = {});
+// The steps of `read_mesh`. All throw InputError.
+
+/// OBJ, PLY, STL, glTF or COLLADA, by the extension.
+MeshFile read_mesh_file(const std::filesystem::path& path);
+/// Leaves out what is excluded and brings the rest to metres with z up. Refuses a room whose size
+/// is outside the limits of sim/settings.hpp.
+void place_mesh(MeshFile& file, const std::filesystem::path& path, const MeshOptions& options);
+sim::Cleaning clean_mesh(sim::Mesh& mesh, const std::filesystem::path& path,
+                         const MeshOptions& options);
+
+sim::Mesh read_mesh(const std::filesystem::path& path, const MeshOptions& options = {});
 
 }  // namespace echofield::io

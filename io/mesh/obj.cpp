@@ -6,24 +6,22 @@
 #include <charconv>
 #include <map>
 
-#include "io/mesh/mesh.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "sim/scene/openings.hpp"
-#include "sim/scene/polygon.hpp"
 
 namespace echofield::io {
 namespace {
 
 constexpr std::size_t kMaxObjBytes = std::size_t{2} << 30;
-/// Far beyond any room in any units, and far below where products overflow.
-constexpr double kMaxCoordinate = 1e15;
 
 /// Removes the first word from the text; empty at its end, or at a comment.
 std::string_view take_word(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && is_space(text[0])) text.remove_prefix(1);
   if (text.starts_with('#')) text = {};
-  const std::string_view word = text.substr(0, text.find_first_of(" \t#"));
+  const std::string_view word(
+      text.begin(), std::ranges::find_if(text, [&](char c) { return is_space(c) || c == '#'; }));
   text.remove_prefix(word.size());
   return word;
 }
@@ -32,8 +30,9 @@ class ObjReader {
  public:
   explicit ObjReader(std::string name) : name_(std::move(name)) {}
 
-  sim::Mesh read(std::string_view text) {
+  MeshFile read(std::string_view text) {
     const bool last_line_ended = text.ends_with('\n');
+    check_face_count(text);
     std::string statement;
     while (!text.empty()) {
       const std::size_t length = std::min(text.find('\n'), text.size());
@@ -54,12 +53,22 @@ class ObjReader {
     if (ends_abruptly(last_line_ended) && sim::has_opening(mesh_)) {
       fail("the file is cut off: it ends before a face is complete, and the room is open");
     }
-    return std::move(mesh_);
+    return std::move(file_);
   }
 
  private:
   [[noreturn]] void fail(std::string_view cause) const {
     throw InputError(fmt::format("{}:{}: {}", name_, line_, cause));
+  }
+
+  /// Far quicker than reading them.
+  void check_face_count(std::string_view text) const {
+    if (text.size() < 8 * kMaxTriangles) return;
+    std::size_t faces = 0;
+    for (std::size_t at = 0; (at = text.find("\nf ", at + 1)) != text.npos;) {
+      if (++faces > kMaxTriangles)
+        throw InputError(fmt::format("{}: {}", name_, too_many_triangles()));
+    }
   }
 
   /// OBJ has no end mark, and a room may be open on purpose; these signs tell a cut-off file.
@@ -71,7 +80,7 @@ class ObjReader {
 
   void read_statement(std::string_view rest) {
     const std::string_view keyword = take_word(rest);
-    if (!keyword.empty()) last_keyword_ = keyword;
+    if (!keyword.empty() && keyword != last_keyword_) last_keyword_ = keyword;
     if (keyword == "v") {
       read_vertex(rest);
     } else if (keyword == "f") {
@@ -79,6 +88,10 @@ class ObjReader {
     } else if (keyword == "usemtl") {
       // Some exporters name materials like "Material #25".
       surface_ = trim(rest.substr(0, rest.find(" # ")));
+      surface_number_.reset();
+    } else if (keyword == "o" || keyword == "g") {
+      file_.objects.push_back({std::string(trim(rest)), keyword == "g" ? object_ : 0});
+      if (keyword == "o") object_ = file_.objects.size() - 1;
     } else if (keyword == "surf") {
       fail("free-form surfaces are not read; export the room as polygons");
     }
@@ -120,45 +133,41 @@ class ObjReader {
   void read_face(std::string_view rest) {
     corners_before_ = indices_.size();
     indices_.clear();
-    corners_.clear();
     for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
       if (indices_.size() == kMaxFaceCorners) {
         fail(fmt::format("the face has more than {} corners, the limit", kMaxFaceCorners));
       }
       indices_.push_back(vertex_index(word));
       vertices_used_ = std::max<std::size_t>(vertices_used_, indices_.back() + 1);
-      corners_.push_back(mesh_.vertices[indices_.back()]);
     }
     if (indices_.size() < 3) fail("the face has fewer than three corners (is the file cut off?)");
-    const auto triangles = sim::triangulate(corners_);
-    if (!triangles) fail("the face's edges cross each other");
-    if (triangles->empty()) return;
-
-    const auto [surface, added] = surfaces_.try_emplace(surface_, mesh_.surfaces.size());
-    if (added) mesh_.surfaces.push_back(surface_);
-    for (const auto& [a, b, c] : *triangles) {
-      mesh_.triangles.push_back({{indices_[a], indices_[b], indices_[c]}, surface->second});
+    if (!surface_number_) {
+      const auto [surface, added] = surfaces_.try_emplace(surface_, mesh_.surfaces.size());
+      if (added) mesh_.surfaces.push_back(surface_);
+      surface_number_ = surface->second;
     }
-    if (mesh_.triangles.size() > kMaxTriangles) {
-      fail(fmt::format("there are more than {} triangles, the limit", kMaxTriangles));
-    }
+    if (!file_.add_face(indices_, *surface_number_, file_.objects.size() - 1))
+      fail("the face's edges cross each other");
+    if (mesh_.triangles.size() > kMaxTriangles) fail(too_many_triangles());
   }
 
   std::string name_;
   std::size_t line_ = 0;
-  sim::Mesh mesh_;
+  MeshFile file_;
+  sim::Mesh& mesh_ = file_.mesh;
+  std::uint32_t object_ = 0;  ///< the latest that is no group
   std::string surface_;
+  std::optional<std::uint32_t> surface_number_;
   std::map<std::string, std::uint32_t> surfaces_;
   std::string last_keyword_;
   std::size_t corners_before_ = 0;  ///< of the face before the latest
   std::size_t vertices_used_ = 0;   ///< up to the last that a face has
   std::vector<std::uint32_t> indices_;
-  std::vector<Vec3d> corners_;
 };
 
 }  // namespace
 
-sim::Mesh read_obj(const std::filesystem::path& path) {
+MeshFile read_obj(const std::filesystem::path& path) {
   return ObjReader(path.string()).read(read_text(path, kMaxObjBytes));
 }
 

@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "sim/scene/scene.hpp"
+#include "io/mesh/mesh_file.hpp"
 
 namespace echofield::io {
 
-/// A Wavefront OBJ file's faces, in its own coordinates. Throws InputError.
-sim::Mesh read_obj(const std::filesystem::path& path);
+/// A Wavefront OBJ file's faces. Its objects hold its groups. Throws InputError.
+MeshFile read_obj(const std::filesystem::path& path);
 
 }  // namespace echofield::io

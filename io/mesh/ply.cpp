@@ -12,15 +12,12 @@
 #include <optional>
 #include <sstream>
 
-#include "io/mesh/mesh.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
-#include "sim/scene/polygon.hpp"
 
 namespace echofield::io {
 namespace {
 
-constexpr double kMaxCoordinate = 1e15;
 constexpr std::size_t kMaxHeaderBytes = 1 << 20;
 constexpr std::size_t kMaxCount = 3 * kMaxTriangles;
 
@@ -59,7 +56,7 @@ class PlyReader {
     if (!file_) fail(std::strerror(errno));
   }
 
-  sim::Mesh read() {
+  MeshFile read() {
     mesh_.surfaces = {""};
     for (const Element& element : read_header()) {
       element_ = &element;
@@ -67,7 +64,7 @@ class PlyReader {
     }
     element_ = nullptr;
     if (mesh_.triangles.empty()) fail("it has no face with an area");
-    return std::move(mesh_);
+    return std::move(result_);
   }
 
  private:
@@ -117,6 +114,7 @@ class PlyReader {
           fail(fmt::format("the count of {} is not a number up to {}", quote(element.name),
                            kMaxCount));
         }
+        if (element.name == "face" && element.count > kMaxTriangles) fail(too_many_triangles());
       } else if (keyword == "property" && !elements.empty()) {
         elements.back().properties.push_back(read_property(words));
       } else if (keyword == "end_header") {
@@ -181,28 +179,12 @@ class PlyReader {
 
   void read_face(const Type& type, std::uint32_t count) {
     indices_.clear();
-    corners_.clear();
     for (std::uint32_t i = 0; i < count; ++i) {
       indices_.push_back(number_below(type, mesh_.vertices.size(), "a vertex's number"));
-      corners_.push_back(mesh_.vertices[indices_.back()]);
     }
-    if (count < 3) return;
-    if (const auto triangles = sim::triangulate(corners_)) {
-      for (const auto& [a, b, c] : *triangles) add_triangle(a, b, c);
-    } else {
-      // Scans hold a few twisted faces, and a fan leaves no hole.
-      for (std::uint32_t i = 2; i < count; ++i) {
-        const Vec3d area = cross(corners_[i - 1] - corners_[0], corners_[i] - corners_[0]);
-        if (norm(area) > 0) add_triangle(0, i - 1, i);
-      }
-    }
-  }
-
-  void add_triangle(std::uint32_t a, std::uint32_t b, std::uint32_t c) {
-    if (mesh_.triangles.size() == kMaxTriangles) {
-      fail(fmt::format("there are more than {} triangles, the limit", kMaxTriangles));
-    }
-    mesh_.triangles.push_back({{indices_[a], indices_[b], indices_[c]}, 0});
+    // Scans hold a few twisted faces, which are no fault.
+    result_.add_face(indices_, 0, 0);
+    if (mesh_.triangles.size() > kMaxTriangles) fail(too_many_triangles());
   }
 
   std::string name_;
@@ -214,12 +196,12 @@ class PlyReader {
   std::size_t item_ = 0;
   std::string word_;
   std::vector<std::uint32_t> indices_;
-  std::vector<Vec3d> corners_;
-  sim::Mesh mesh_;
+  MeshFile result_;
+  sim::Mesh& mesh_ = result_.mesh;
 };
 
 }  // namespace
 
-sim::Mesh read_ply(const std::filesystem::path& path) { return PlyReader(path).read(); }
+MeshFile read_ply(const std::filesystem::path& path) { return PlyReader(path).read(); }
 
 }  // namespace echofield::io

@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "sim/scene/scene.hpp"
+#include "io/mesh/mesh_file.hpp"
 
 namespace echofield::io {
 
 /// A PLY file's faces, text or binary, in its own coordinates and as one unnamed surface. Throws
 /// InputError.
-sim::Mesh read_ply(const std::filesystem::path& path);
+MeshFile read_ply(const std::filesystem::path& path);
 
 }  // namespace echofield::io

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "io/pictures/axes.hpp"
+#include "sim/geometry/spaces.hpp"
 
 namespace echofield::io {
 namespace {
@@ -65,8 +66,8 @@ Axes plan_axes(const learn::PixelGrid& grid, double side) {
 }
 
 /// Adds the parts of a pixel that are in the room, each under the pixel that it belongs with.
-void add_cut_tiles(const learn::FloorMap& map, const sim::Geometry& geometry, int pixel,
-                   std::vector<Tile>& tiles) {
+void add_cut_tiles(const learn::FloorMap& map, const sim::Geometry& geometry,
+                   const sim::Spaces& spaces, int pixel, std::vector<Tile>& tiles) {
   constexpr int kParts = 4;
   constexpr double kPartM = kPixelM / kParts;
   const Vec3d corner = map.centre(pixel) - Vec3d{kPixelM / 2, kPixelM / 2, 0};
@@ -76,7 +77,7 @@ void add_cut_tiles(const learn::FloorMap& map, const sim::Geometry& geometry, in
       const Vec3d low = corner + Vec3d{column * kPartM, row * kPartM, 0};
       const Vec3d middle = low + Vec3d{kPartM / 2, kPartM / 2, 0};
       std::optional<int> owner;
-      if (geometry.place(middle) == sim::Placement::inside) {
+      if (spaces.place(middle) == sim::Placement::inside) {
         owner = learn::visible_pixel(map, geometry, middle);
       }
       if (owner && owner == previous) {
@@ -151,10 +152,11 @@ bool has_gaps(const Plan& plan, std::span<const NamedHeatmap> heatmaps, int band
 Plan::Plan(const learn::FloorMap& map, const sim::Mesh& mesh)
     : grid(map.grid), walls(learn::slice(mesh, map.height_m)) {
   const sim::Geometry geometry(mesh);
+  const sim::Spaces spaces(geometry);
   for (int pixel = 0; pixel < grid.size(); ++pixel) {
     const Vec3d low = map.centre(pixel) - Vec3d{kPixelM / 2, kPixelM / 2, 0};
     if (map.wall[pixel]) {
-      add_cut_tiles(map, geometry, pixel, tiles);
+      add_cut_tiles(map, geometry, spaces, pixel, tiles);
     } else if (map.inside[pixel]) {
       tiles.push_back({low.x, low.y, low.x + kPixelM, low.y + kPixelM, pixel});
     }

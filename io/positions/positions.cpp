@@ -21,7 +21,7 @@ std::string column_of(const std::string& heading) {
 
 }  // namespace
 
-Positions read_positions(const std::filesystem::path& path) {
+Positions read_positions(const std::filesystem::path& path, bool directional) {
   Table table(path, {column_of, {"role", "x", "y", "z"}, "role,name,x,y,z (in metres)"});
   Positions positions;
   while (table.next()) {
@@ -40,7 +40,7 @@ Positions read_positions(const std::filesystem::path& path) {
       return table.number(axis, fmt::format("{} of {} {}", axis, role, quote(name)), "m");
     };
     const auto angle_deg = [&](const std::string& angle) {
-      if (role == "source" || table.text(angle).empty()) return 0.0;
+      if ((role == "source" && !directional) || table.text(angle).empty()) return 0.0;
       return table.number(angle, fmt::format("{} of {} {}", angle, role, quote(name)), "°");
     };
     points.push_back({name,

@@ -14,8 +14,8 @@ inline constexpr std::size_t kMaxPoints = 1'000'000;
 struct Point {
   std::string name;
   Vec3d position_m;
-  std::string place;               ///< where the user gave it: "positions.csv:7"
-  sim::Orientation orientation{};  ///< of a receiver
+  std::string place;  ///< where the user gave it: "positions.csv:7"
+  sim::Orientation orientation{};
 };
 
 struct Positions {
@@ -26,8 +26,8 @@ struct Positions {
 /// For a point that the user did not name: S1, S2, ... or R1, R2, ...
 std::string point_name(bool source, std::size_t index);
 
-/// Reads a table with the columns role, x, y, z and, if wanted, name and a receiver's yaw, pitch
-/// and roll. Throws InputError.
-Positions read_positions(const std::filesystem::path& path);
+/// Reads a table with the columns role, x, y, z and, if wanted, name, yaw, pitch and roll. Sources'
+/// angles are read only if they are `directional`. Throws InputError.
+Positions read_positions(const std::filesystem::path& path, bool directional = false);
 
 }  // namespace echofield::io

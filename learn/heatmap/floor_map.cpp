@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "sim/core/error.hpp"
+#include "sim/geometry/spaces.hpp"
 
 namespace echofield::learn {
 namespace {
@@ -111,9 +112,10 @@ FloorMap make_floor_map(const sim::Mesh& mesh, const sim::Geometry& geometry, do
   map.links.resize(pixels);
   map.clearance_m.resize(pixels);
 
+  const sim::Spaces spaces(geometry);
   for (int pixel = 0; pixel < pixels; ++pixel) {
     const Vec3d centre = map.centre(pixel);
-    if (geometry.place(centre) != sim::Placement::inside) continue;
+    if (spaces.place(centre) != sim::Placement::inside) continue;
     map.inside[pixel] = 1;
     map.clearance_m[pixel] = static_cast<float>(geometry.clearance_m(centre));
   }

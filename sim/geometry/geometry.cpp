@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/geometry/directions.hpp"
-
 namespace echofield::sim {
 namespace {
 
@@ -102,42 +100,6 @@ bool Geometry::visible(Vec3d from, Vec3d to) const {
 double Geometry::distance_m(Vec3d from, Vec3d direction) const {
   const Hit hit = bvh_.view().nearest(local(from).as<float>(), direction.as<float>());
   return hit.triangle < 0 ? HUGE_VAL : hit.distance_m;
-}
-
-Placement Geometry::place(Vec3d point) const {
-  constexpr int kRays = 48;
-  constexpr int kMaxCrossings = 256;
-  if (!nearby(point, 1e-9).empty()) return Placement::on_surface;
-  const Vec3d half_size = bounds_.size() * 0.5;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!(std::abs(local(point)[axis]) < half_size[axis])) return Placement::outside;
-  }
-
-  // In a closed room every ray crosses the mesh an odd number of times. Holes and partitions
-  // without thickness spoil some rays, so the rays vote.
-  const Vec3f start = local(off_surfaces(point)).as<float>();
-  int escaped = 0;
-  int odd = 0;
-  double seen_m3 = 0;
-  for (int ray = 0; ray < kRays; ++ray) {
-    // Stepping by a number prime to kRays spreads even the first few rays over the sphere.
-    const Vec3f direction = spiral_direction(ray * 19 % kRays, kRays);
-    Vec3f origin = start;
-    int crossings = 0;
-    for (; crossings < kMaxCrossings; ++crossings) {
-      const Hit hit = bvh_.view().nearest(origin, direction);
-      if (hit.triangle < 0) break;
-      if (crossings == 0) seen_m3 += 4 * kPi / 3 / kRays * std::pow(hit.distance_m, 3);
-      origin = origin + direction * static_cast<float>(hit.distance_m + 16 * standoff_m_);
-    }
-    escaped += crossings == 0 ? 1 : 0;
-    odd += crossings % 2;
-    if (odd == kRays / 4 && odd == ray + 1) return Placement::inside;
-  }
-  if (2 * escaped < kRays && 3 * odd > kRays) return Placement::inside;
-  // Walls modelled as solids make every count even, as it is inside a pillar; but a room is large.
-  const double box_m3 = 8 * half_size.x * half_size.y * half_size.z;
-  return escaped == 0 && seen_m3 > 0.15 * box_m3 ? Placement::inside : Placement::outside;
 }
 
 }  // namespace echofield::sim

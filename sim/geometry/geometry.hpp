@@ -7,15 +7,11 @@
 
 namespace echofield::sim {
 
-enum class Placement { inside, on_surface, outside };
-
 /// A mesh made ready for queries on the host.
 class Geometry {
  public:
   explicit Geometry(const Mesh& mesh);
 
-  /// Whether a point is in the air of the room, however the mesh is wound. A few microseconds.
-  Placement place(Vec3d point) const;
   /// The distance to the nearest surface.
   double clearance_m(Vec3d point) const;
   /// Whether no surface lies between two points.

@@ -76,4 +76,10 @@ BandValues rising_scattering(double at_1khz) {
   return values;
 }
 
+Material unknown_material() {
+  Material material{"unknown", {}, rising_scattering(0.2)};
+  material.absorption.fill(0.15);
+  return material;
+}
+
 }  // namespace echofield::sim

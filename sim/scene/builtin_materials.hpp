@@ -11,6 +11,8 @@ namespace echofield::sim {
 /// Null if there is none of this name.
 const Material* builtin_material(std::string_view name);
 std::vector<std::string> builtin_material_names();
+/// For a surface that nothing is known of: the mean of a furnished room.
+Material unknown_material();
 
 /// Scattering that grows by √2 an octave, as in the tables of BRAS (Aspöck et al. 2020), between
 /// 0.05 (or the value at 1 kHz, if that is less) and 0.9 (or that value, if it is more).

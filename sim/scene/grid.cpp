@@ -15,7 +15,8 @@ GridSpan grid_span(const Grid& grid, double low_m, double high_m) {
   return {first, max(first, last + 1)};
 }
 
-std::vector<Vec3d> grid_points(const Grid& grid, const Geometry& geometry, const Bounds& bounds) {
+std::vector<Vec3d> grid_points(const Grid& grid, const Geometry& geometry, const Spaces& spaces) {
+  const Bounds& bounds = geometry.bounds();
   // The geometry may measure distances in single precision.
   constexpr double kClearanceRoundingM = 1e-5;
   const GridSpan x = grid_span(grid, bounds.low.x, bounds.high.x);
@@ -25,7 +26,7 @@ std::vector<Vec3d> grid_points(const Grid& grid, const Geometry& geometry, const
     for (std::int64_t j = y.first; j < y.end; ++j) {
       const Vec3d point{grid.line_m(i), grid.line_m(j), bounds.low.z + grid.height_m};
       if (geometry.clearance_m(point) >= grid.margin_m - kClearanceRoundingM &&
-          geometry.place(point) == Placement::inside) {
+          spaces.place(point) == Placement::inside) {
         points.push_back(point);
       }
     }

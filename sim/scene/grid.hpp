@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/geometry/geometry.hpp"
+#include "sim/geometry/spaces.hpp"
 
 namespace echofield::sim {
 
@@ -29,6 +29,6 @@ struct GridSpan {
 GridSpan grid_span(const Grid& grid, double low_m, double high_m);
 
 /// The lattice's points in the air of a room, by x and then y.
-std::vector<Vec3d> grid_points(const Grid& grid, const Geometry& geometry, const Bounds& bounds);
+std::vector<Vec3d> grid_points(const Grid& grid, const Geometry& geometry, const Spaces& spaces);
 
 }  // namespace echofield::sim

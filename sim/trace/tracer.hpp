@@ -18,7 +18,7 @@ namespace echofield::sim {
 /// are then traced from each receiver, by reciprocity, and must be omnidirectional. Its bits follow
 /// from these fields and the settings, never from what else is in the batch.
 struct Unit {
-  /// Its points have passed `Geometry::place`. Consecutive units that share this pointer share the
+  /// Its points have passed `Spaces::place`. Consecutive units that share this pointer share the
   /// scene's set-up, across calls too.
   std::shared_ptr<const Scene> scene;
   std::int64_t scene_index = 0;

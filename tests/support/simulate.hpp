@@ -27,6 +27,11 @@ inline sim::Settings with_few_rays(int image_order = 3) {
   return settings;
 }
 
+inline sim::Settings geometrical(sim::Settings settings) {
+  settings.solver.diffraction = false;
+  return settings;
+}
+
 inline std::vector<sim::Unit> units_of(const sim::Scene& scene) {
   const auto shared = std::make_shared<const sim::Scene>(scene);
   std::vector<sim::Unit> units;

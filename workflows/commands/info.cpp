@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "io/dataset/dataset.hpp"
+#include "io/materials/materials.hpp"
 #include "workflows/program/command.hpp"
 #include "workflows/simulate/report.hpp"
 
@@ -9,6 +10,10 @@ namespace {
 
 void run(const Call& call) {
   const io::Dataset dataset(call.arguments.text("DIR"));
+  if (call.arguments.has("materials")) {
+    const sim::Scene scene = dataset.scene(0);
+    return fmt::print("{}", io::materials_csv(scene.mesh.surfaces, scene.materials));
+  }
   fmt::print("{}", call.arguments.has("job") ? dataset.provenance().job : describe(dataset));
 }
 
@@ -16,7 +21,8 @@ const Registration registration({
     .name = "info",
     .summary = "Describe a dataset, and check that all its shards are there",
     .operands = {{"DIR", "a dataset's folder"}},
-    .options = {{"job", "", "print only the job that made it, with every setting as used"}},
+    .options = {{"job", "", "print only the job that made it, with every setting as used"},
+                {"materials", "", "print only its first scene's materials, as fitted, as a table"}},
     .run = run,
 });
 

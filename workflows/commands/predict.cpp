@@ -41,9 +41,12 @@ Room read_room(const Arguments& arguments, Vec3d source) {
     if (arguments.has("scale") || arguments.has("ceiling"))
       throw InputError("--scale and --ceiling are for a --plan; a --mesh takes --units");
     const std::string& file = arguments.text("mesh");
-    const io::MeshFrame frame{arguments.text("units"), arguments.text("up")};
+    const auto word = [&](const char* name) {
+      return arguments.has(name) ? arguments.text(name) : "";
+    };
+    const io::MeshFrame frame{word("units"), word("up")};
     io::check_frame(frame);
-    return {file, io::read_mesh(file, frame), learn::Heights::known};
+    return {file, io::read_mesh(file, {frame, arguments.texts("exclude")}), learn::Heights::known};
   }
   if (!arguments.has("scale")) throw InputError("--plan needs --scale, the metres of one pixel");
   const bool measured = arguments.has("ceiling");
@@ -144,8 +147,10 @@ const Registration registration({
          {"output,o", "DIR", "gets maps.h5 and a picture for each octave", Times::once},
          {"height", "Z", "of the maps (default: the receiver's, within 1 to 1.8 m of the floor)"},
          {"beam", "DEGREES", "for a directional model: the azimuth that is listened to"},
-         {"units", "m|cm|mm|in|ft", "of the mesh", Times::at_most_once, "m"},
-         {"up", "z|y", "the mesh's upward axis", Times::at_most_once, "z"},
+         {"units", "m|cm|mm|in|ft", "of the mesh; by default what it states, or m"},
+         {"up", "z|y", "the mesh's upward axis; by default what it states, or z"},
+         {"exclude", "NAME", "an object or surface of the mesh to leave out; repeatable",
+          Times::any},
          {"pictures", "png|pdf|svg", "their format", Times::at_most_once, "png"},
          device_option()},
     .repays_gpu = [](const Arguments&) { return false; },

@@ -5,15 +5,15 @@
 #include <algorithm>
 
 #include "sim/core/error.hpp"
+#include "sim/geometry/spaces.hpp"
 #include "sim/settings.hpp"
 #include "workflows/heatmap/evaluation.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-void check_inside(const char* role, Vec3d point, const sim::Mesh& mesh,
-                  const sim::Geometry& geometry) {
-  const sim::Placement placement = geometry.place(point);
+void check_inside(const char* role, Vec3d point, const sim::Mesh& mesh, const sim::Spaces& spaces) {
+  const sim::Placement placement = spaces.place(point);
   if (placement == sim::Placement::inside) return;
   const auto [low, high] = mesh.bounds();
   throw InputError(fmt::format(
@@ -42,10 +42,11 @@ double listening_height_m(const sim::Geometry& geometry, std::span<const Recordi
 
 learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, Vec3d source,
                          std::span<const Recording> recordings, std::optional<double> height_m) {
-  check_inside("source", source, mesh, geometry);
+  const sim::Spaces spaces(geometry);
+  check_inside("source", source, mesh, spaces);
   for (const Recording& recording : recordings) {
     const Vec3d at = recording.receiver;
-    check_inside("receiver", at, mesh, geometry);
+    check_inside("receiver", at, mesh, spaces);
     if (norm(at - source) < sim::kMinSeparationM - 1e-9) {
       throw InputError(fmt::format("the receiver at {:g},{:g},{:g} is within {:g} cm of the source",
                                    at.x, at.y, at.z, 100 * sim::kMinSeparationM));

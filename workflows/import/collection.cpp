@@ -287,7 +287,7 @@ SceneFiles list_files(Origin origin, const ForeignScene& scene) {
 }
 
 sim::Mesh read_foreign_mesh(Origin origin, const ForeignScene& scene) {
-  return origin == Origin::mras ? io::read_mesh(scene.mesh) : io::read_ply(scene.mesh);
+  return origin == Origin::mras ? io::read_mesh(scene.mesh) : io::read_ply(scene.mesh).mesh;
 }
 
 }  // namespace echofield::workflows

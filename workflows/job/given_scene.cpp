@@ -3,108 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <set>
 
-#include "io/materials/materials.hpp"
+#include "io/sofa/directivity.hpp"
 #include "io/sofa/sofa.hpp"
 #include "io/text/text.hpp"
-#include "sim/core/error.hpp"
-#include "sim/geometry/geometry.hpp"
 #include "sim/scene/separation.hpp"
+#include "workflows/job/assign_materials.hpp"
+#include "workflows/job/faults.hpp"
+#include "workflows/job/fit.hpp"
 
 namespace echofield::workflows {
 namespace {
 
 /// Lattice points over the scene's plan that a grid may have to try.
 constexpr std::int64_t kMaxGridCandidates = 4 * io::kMaxPoints;
-
-[[noreturn]] void fail(const std::string& place, const std::string& cause) {
-  throw InputError(fmt::format("{}: {}", place, cause));
-}
-
-/// Says which key named a file that is not there.
-const std::filesystem::path& existing(const std::filesystem::path& path, const io::JobFile& job,
-                                      const std::string& key) {
-  if (std::error_code error; !exists(path, error) && !error) {
-    fail(job.place(key), fmt::format("{} names {}, but there is no such file", key, path.string()));
-  }
-  return path;
-}
-
-/// Finds materials by name: exactly, or else whatever the letter case.
-class MaterialIndex {
- public:
-  explicit MaterialIndex(const std::vector<sim::Material>& materials) {
-    for (const sim::Material& material : materials) {
-      by_name_.emplace(io::lower_case(material.name), &material);
-    }
-  }
-
-  const sim::Material* find(std::string_view name) const {
-    const auto [first, end] = by_name_.equal_range(io::lower_case(name));
-    for (auto entry = first; entry != end; ++entry) {
-      if (entry->second->name == name) return entry->second;
-    }
-    return first != end && std::next(first) == end ? first->second : nullptr;
-  }
-
- private:
-  std::multimap<std::string, const sim::Material*> by_name_;
-};
-
-[[noreturn]] void refuse_surface(const io::JobFile& job, const std::string& surface,
-                                 const std::vector<sim::Material>& table) {
-  const std::string what = fmt::format(
-      "{} of {}", surface.empty() ? "the unnamed surface" : "the surface " + io::quote(surface),
-      job.mesh ? job.mesh->string() : "the shoebox");
-  if (!job.materials_file) {
-    fail(job.place(job.mesh ? "scene.mesh" : "scene.shoebox"),
-         fmt::format("{} has no material; name a table in scene.materials, or give it or "
-                     "\"default\" in a section [materials]",
-                     what));
-  }
-  std::vector<std::string> names;
-  names.reserve(table.size());
-  for (const sim::Material& material : table) names.push_back(material.name);
-  fail(job.materials_file->string(),
-       fmt::format("{} has no material{}; add a row for it, or a row \"default\"", what,
-                   io::suggest(surface, names)));
-}
-
-std::vector<sim::Material> assign_materials(const io::JobFile& job, const sim::Mesh& mesh) {
-  std::vector<sim::Material> table;
-  if (job.materials_file) {
-    table = io::read_materials(existing(*job.materials_file, job, "scene.materials"));
-  }
-  const MaterialIndex in_job(job.materials);
-  const MaterialIndex in_table(table);
-
-  // A misspelt surface would otherwise take the default without a word.
-  std::vector<bool> used(job.materials.size());
-  for (const std::string& surface : mesh.surfaces) {
-    if (const sim::Material* found = in_job.find(surface))
-      used[found - job.materials.data()] = true;
-  }
-  for (std::size_t i = 0; i < used.size(); ++i) {
-    const std::string& name = job.materials[i].name;
-    if (used[i] || io::lower_case(name) == io::kDefaultMaterial) continue;
-    fail(job.place("materials." + name),
-         fmt::format("the room has no surface {}{}", io::quote(name),
-                     io::suggest(name, mesh.surfaces)));
-  }
-
-  std::vector<sim::Material> materials;
-  for (const std::string& surface : mesh.surfaces) {
-    const std::array choices{in_job.find(surface), in_table.find(surface),
-                             in_job.find(io::kDefaultMaterial),
-                             in_table.find(io::kDefaultMaterial)};
-    const auto found =
-        std::ranges::find_if(choices, [](auto* choice) { return choice != nullptr; });
-    if (found == choices.end()) refuse_surface(job, surface, table);
-    materials.push_back(**found);
-  }
-  return materials;
-}
 
 bool holds(const Bounds& box, Vec3d point) {
   Bounds wider = box;
@@ -118,11 +31,11 @@ std::string describe(std::string_view role, const io::Point& point) {
 }
 
 std::vector<Vec3d> placed(std::string_view role, const std::vector<io::Point>& points,
-                          const sim::Geometry& geometry, const Bounds& box) {
+                          const sim::Spaces& spaces, const Bounds& box) {
   std::vector<Vec3d> positions;
   for (const io::Point& point : points) {
     const bool in_box = holds(box, point.position_m);
-    const auto placement = in_box ? geometry.place(point.position_m) : sim::Placement::outside;
+    const auto placement = in_box ? spaces.place(point.position_m) : sim::Placement::outside;
     if (placement == sim::Placement::on_surface) {
       fail(point.place, describe(role, point) + " lies on a surface; it must be inside the room");
     }
@@ -139,10 +52,11 @@ std::vector<Vec3d> placed(std::string_view role, const std::vector<io::Point>& p
   return positions;
 }
 
-/// The grid's points, but for any that a source stands on.
+/// The grid's points, but for any that a source stands on, or that no sound can reach.
 std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& grid,
-                                      const sim::Geometry& geometry, const Bounds& box,
-                                      const std::vector<Vec3d>& sources) {
+                                      const sim::Geometry& geometry, const sim::Spaces& spaces,
+                                      const sim::Scene& scene) {
+  const Bounds& box = geometry.bounds();
   const std::string place = job.place("positions.grid");
   const auto too_many = [&] {
     fail(place, fmt::format("a spacing_m of {} gives too many receivers; the limit is {}",
@@ -153,10 +67,16 @@ std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& g
       kMaxGridCandidates) {
     too_many();
   }
-  const std::vector<Vec3d> points = sim::grid_points(grid, geometry, box);
+  std::vector<Vec3d> points = sim::grid_points(grid, geometry, spaces);
+  if (spaces.count() > 1 && std::ranges::none_of(scene.materials, &sim::Material::transmits)) {
+    const auto space_of = [&](Vec3d point) { return spaces.at(geometry.off_surfaces(point)); };
+    std::set<std::optional<int>> sounding;
+    for (const Vec3d& source : scene.sources) sounding.insert(space_of(source));
+    std::erase_if(points, [&](Vec3d point) { return !sounding.contains(space_of(point)); });
+  }
   if (points.size() > io::kMaxPoints) too_many();
   std::vector<bool> taken(points.size());
-  for (const sim::PointPair pair : sim::pairs_too_close(sources, points))
+  for (const sim::PointPair pair : sim::pairs_too_close(scene.sources, points))
     taken[pair.receiver] = true;
   std::vector<io::Point> receivers;
   for (std::size_t i = 0; i < points.size(); ++i) {
@@ -190,7 +110,8 @@ void check_not_centimetres(const io::JobFile& job, const Bounds& box,
 io::Positions listed_positions(const io::JobFile& job) {
   io::Positions positions;
   if (job.positions_file) {
-    positions = io::read_positions(existing(*job.positions_file, job, "positions.file"));
+    positions = io::read_positions(existing(*job.positions_file, job, "positions.file"),
+                                   job.settings.directivity != nullptr);
   }
   if (!job.positions.sources.empty()) positions.sources = job.positions.sources;
   if (!job.positions.receivers.empty()) positions.receivers = job.positions.receivers;
@@ -207,20 +128,21 @@ io::Positions listed_positions(const io::JobFile& job) {
 }
 
 /// The job's angles take the place of the file's.
-std::vector<sim::Orientation> orientations_of(const io::JobFile& job,
-                                              const std::vector<io::Point>& receivers) {
+std::vector<sim::Orientation> orientations_of(const io::JobFile& job, bool sources,
+                                              const std::vector<io::Point>& points) {
+  const auto& keys = sources ? io::kSourceAngleKeys : io::kAngleKeys;
   using sim::Orientation;
   constexpr std::array kAngles{&Orientation::yaw_deg, &Orientation::pitch_deg,
                                &Orientation::roll_deg};
-  std::vector<Orientation> all(receivers.size());
-  std::ranges::transform(receivers, all.begin(), &io::Point::orientation);
+  std::vector<Orientation> all(points.size());
+  std::ranges::transform(points, all.begin(), &io::Point::orientation);
   for (std::size_t angle = 0; angle < kAngles.size(); ++angle) {
-    const std::vector<double>& given = job.angles_deg[angle];
+    const std::vector<double>& given = (sources ? job.source_angles_deg : job.angles_deg)[angle];
     if (given.empty()) continue;
     if (given.size() != 1 && given.size() != all.size()) {
-      fail(job.place(io::kAngleKeys[angle]),
-           fmt::format("{} has {} angles; give one, or one for each of the {} receivers",
-                       io::kAngleKeys[angle], given.size(), all.size()));
+      fail(job.place(keys[angle]),
+           fmt::format("{} has {} angles; give one, or one for each of the {} {}", keys[angle],
+                       given.size(), all.size(), sources ? "sources" : "receivers"));
     }
     for (std::size_t i = 0; i < all.size(); ++i) all[i].*kAngles[angle] = given[i % given.size()];
   }
@@ -228,7 +150,25 @@ std::vector<sim::Orientation> orientations_of(const io::JobFile& job,
   return all;
 }
 
+void check_fit_points(const io::JobFile& job, const io::Fit& fit, const sim::Scene& scene,
+                      const sim::Spaces& spaces) {
+  const Bounds box = scene.mesh.bounds();
+  if (fit.source)
+    placed("source", {{"fit.source", *fit.source, job.place("fit.source")}}, spaces, box);
+  if (fit.receiver)
+    placed("receiver", {{"fit.receiver", *fit.receiver, job.place("fit.receiver")}}, spaces, box);
+  if (!sim::pairs_too_close(fit.source ? std::vector{*fit.source} : scene.sources,
+                            fit.receiver ? std::vector{*fit.receiver} : scene.receivers)
+           .empty())
+    fail(job.place(fit.source ? "fit.source" : "fit.receiver"),
+         "in [fit], a source is on top of a receiver");
+}
+
 }  // namespace
+
+sim::Directivity load_directivity(const io::JobFile& job, const std::filesystem::path& path) {
+  return sim::interpolate(io::read_directivity(existing(path, job, "source.directivity")));
+}
 
 sim::Hrtf load_hrtf(const io::JobFile& job) {
   const std::filesystem::path path =
@@ -239,7 +179,7 @@ sim::Hrtf load_hrtf(const io::JobFile& job) {
 GivenScene load_given_scene(const io::JobFile& job) {
   GivenScene given;
   auto& [scene, positions] = given;
-  scene.mesh = job.mesh ? io::read_mesh(existing(*job.mesh, job, "scene.mesh"), job.frame)
+  scene.mesh = job.mesh ? io::read_mesh(existing(*job.mesh, job, "scene.mesh"), job.mesh_options)
                         : sim::shoebox_mesh(job.shoebox_m.value_or(Vec3d{}));
   scene.materials = assign_materials(job, scene.mesh);
   positions = listed_positions(job);
@@ -247,15 +187,17 @@ GivenScene load_given_scene(const io::JobFile& job) {
   const sim::Geometry geometry(scene.mesh);
   const Bounds box = scene.mesh.bounds();
   check_not_centimetres(job, box, positions.sources);
-  scene.sources = placed("source", positions.sources, geometry, box);
-  if (job.grid) positions.receivers = grid_receivers(job, *job.grid, geometry, box, scene.sources);
+  const sim::Spaces spaces(geometry);
+  scene.sources = placed("source", positions.sources, spaces, box);
+  if (job.grid) positions.receivers = grid_receivers(job, *job.grid, geometry, spaces, scene);
   if (std::ssize(positions.sources) * std::ssize(positions.receivers) > kMaxSceneResponses) {
     fail(job.name,
          fmt::format("{} sources and {} receivers make more than {} responses, the limit",
                      positions.sources.size(), positions.receivers.size(), kMaxSceneResponses));
   }
-  scene.receivers = placed("receiver", positions.receivers, geometry, box);
-  scene.orientations = orientations_of(job, positions.receivers);
+  scene.receivers = placed("receiver", positions.receivers, spaces, box);
+  scene.orientations = orientations_of(job, false, positions.receivers);
+  scene.source_orientations = orientations_of(job, true, positions.sources);
   if (const auto pairs = sim::pairs_too_close(scene.sources, scene.receivers); !pairs.empty()) {
     const io::Point& source = positions.sources[pairs.front().source];
     const io::Point& receiver = positions.receivers[pairs.front().receiver];
@@ -264,6 +206,10 @@ GivenScene load_given_scene(const io::JobFile& job) {
              "{} is on top of {} ({}): they are {:.6g} cm apart, and must be at least {} cm",
              describe("receiver", receiver), describe("source", source), source.place,
              100 * norm(source.position_m - receiver.position_m), 100 * sim::kMinSeparationM));
+  }
+  if (job.fit) {
+    check_fit_points(job, *job.fit, scene, spaces);
+    fit_materials(job, *job.fit, scene);
   }
   return given;
 }

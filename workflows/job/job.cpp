@@ -39,10 +39,13 @@ class Fingerprint {
     for (const sim::Material& material : scene.materials) {
       add_all(material.absorption);
       add_all(material.scattering);
+      if (material.transmits()) add_all(material.transmission);
     }
     add_all(scene.sources);
     add_all(scene.receivers);
     for (const auto& [yaw, pitch, roll] : scene.orientations) add(Vec3d{yaw, pitch, roll});
+    for (const auto& [yaw, pitch, roll] : scene.source_orientations)
+      add_all(std::array{yaw, pitch, roll, 0.0});
   }
   template <class Items>
   void add_all(const Items& items) {
@@ -105,6 +108,13 @@ Job::Job(io::JobFile file) {
     fingerprint.add_all(response.hrtf->delays);
     fingerprint.add_all(response.hrtf->samples);
   }
+  if (file.directivity_file) {
+    file.settings.directivity =
+        std::make_shared<const sim::Directivity>(load_directivity(file, *file.directivity_file));
+    for (const Bands& amplitudes : file.settings.directivity->amplitudes) {
+      for (int band = 0; band < kBands; ++band) fingerprint.add(amplitudes[band]);
+    }
+  }
   file_ = std::make_shared<const io::JobFile>(std::move(file));
   if (!file_->apartments && !file_->boxes) {
     const auto given = std::make_shared<const GivenScene>(load_given_scene(*file_));
@@ -126,13 +136,21 @@ std::int64_t Job::scene_count() const {
 }
 
 std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
+  sim::Scene scene;
   if (const auto& boxes = file_->boxes) {
-    return std::make_shared<const sim::Scene>(sim::generate_box(*boxes, settings().seed, index));
+    scene = sim::generate_box(*boxes, settings().seed, index);
+  } else if (const auto& apartments = file_->apartments) {
+    scene = sim::generate_apartment(*apartments, settings().seed, index);
+  } else {
+    return scene_;
   }
-  const auto& apartments = file_->apartments;
-  if (!apartments) return scene_;
-  return std::make_shared<const sim::Scene>(
-      sim::generate_apartment(*apartments, settings().seed, index));
+  const auto angle_deg = [&](int which) {
+    const std::vector<double>& given = file_->source_angles_deg[which];
+    return given.empty() ? 0 : given[0];
+  };
+  if (const sim::Orientation turned{angle_deg(0), angle_deg(1), angle_deg(2)}; turned.is_turned())
+    scene.source_orientations.assign(scene.sources.size(), turned);
+  return std::make_shared<const sim::Scene>(std::move(scene));
 }
 
 SceneSize Job::size(std::int64_t index) const {

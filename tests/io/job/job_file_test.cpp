@@ -49,7 +49,7 @@ TEST_CASE("a job's keys reach their settings, and its text reads back as the sam
     CHECK(read.settings.seed == 9223372036854775807U);
     CHECK(read.mesh == "/jobs/a \"b\".obj");
     CHECK(read.materials_file == "/tables/m.csv");
-    CHECK(read.frame.units + read.frame.up == "mmy");
+    CHECK(read.mesh_options.frame.units + read.mesh_options.frame.up == "mmy");
     CHECK(read.materials.at(0).absorption[7] == 0.7);
     CHECK(read.materials.at(1).absorption[3] == 0.2);
     CHECK(read.materials.at(1).scattering[3] == 0.25);

@@ -10,7 +10,7 @@ using Catch::Contains;
 namespace {
 
 sim::Mesh read(const std::string& text, const io::MeshFrame& frame = {}) {
-  return io::read_mesh(test::InputFiles().write("room.obj", text), frame);
+  return io::read_mesh(test::InputFiles().write("room.obj", text), {frame, {}, 0});
 }
 
 constexpr const char* kCorners =

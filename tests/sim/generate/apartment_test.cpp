@@ -5,7 +5,7 @@
 #include <set>
 
 #include "sim/generate/layout.hpp"
-#include "sim/geometry/geometry.hpp"
+#include "sim/geometry/spaces.hpp"
 #include "sim/scene/openings.hpp"
 #include "sim/scene/separation.hpp"
 
@@ -106,17 +106,17 @@ TEST_CASE("generated scenes are closed, and their points are valid and on one la
       CAPTURE(settings.room_size_m.low, i);
       const Scene scene = generate_apartment(settings, 1, i);
       const Geometry geometry(scene.mesh);
+      const Spaces spaces(geometry);
       REQUIRE_FALSE(has_opening(scene.mesh));
       REQUIRE(scene.materials.size() == scene.mesh.surfaces.size());
       REQUIRE(scene.sources.size() == scene.mesh.surfaces.size());  // three of each in a room
       REQUIRE(apartment_size(settings, 1, i).sources == std::ssize(scene.sources));
       REQUIRE(apartment_size(settings, 1, i).receivers == std::ssize(scene.receivers));
       REQUIRE(pairs_too_close(scene.sources, scene.receivers).empty());
-      for (const Vec3d& source : scene.sources)
-        REQUIRE(geometry.place(source) == Placement::inside);
+      for (const Vec3d& source : scene.sources) REQUIRE(spaces.place(source) == Placement::inside);
 
       std::set<std::pair<double, double>> allowed;
-      for (const Vec3d& point : grid_points(grid, geometry, scene.mesh.bounds())) {
+      for (const Vec3d& point : grid_points(grid, geometry, spaces)) {
         allowed.emplace(point.x, point.y);
       }
       for (const Vec3d& point : scene.receivers) REQUIRE(allowed.erase({point.x, point.y}) == 1);
@@ -163,9 +163,10 @@ TEST_CASE("varied apartments are joined and valid, and go beyond the paper's") {
     const Scene scene = generate_apartment(settings, 5, index);
     REQUIRE(std::ssize(scene.receivers) == apartment_size(settings, 5, index).receivers);
     const Geometry geometry(scene.mesh);
+    const Spaces spaces(geometry);
     for (const Vec3d& point :
          {scene.sources.front(), scene.receivers.front(), scene.receivers.back()}) {
-      REQUIRE(geometry.place(point) == Placement::inside);
+      REQUIRE(spaces.place(point) == Placement::inside);
     }
     for (const Material& material : scene.materials) {
       REQUIRE(std::ranges::max(material.absorption) <= 1);

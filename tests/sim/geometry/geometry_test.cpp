@@ -1,4 +1,4 @@
-#include "sim/geometry/geometry.hpp"
+#include "sim/geometry/spaces.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -51,16 +51,17 @@ TEST_CASE("the hierarchy finds the triangle that a full search finds") {
 
 TEST_CASE("points are placed however the mesh is wound") {
   const Geometry geometry(test::flipped(test::l_shaped_mesh(8, 2, 3), GENERATE(1, 2, 99)));
+  const Spaces spaces(geometry);
   Random random(3);
   for (int i = 0; i < 500; ++i) {
     const Vec3d p{random.uniform(-1, 9), random.uniform(-1, 9), random.uniform(-1, 4)};
     const bool inside =
         min(p.x, p.y) > 0 && max(p.x, p.y) < 8 && min(p.x, p.y) < 2 && p.z > 0 && p.z < 3;
-    CHECK(geometry.place(p) == (inside ? Placement::inside : Placement::outside));
+    CHECK(spaces.place(p) == (inside ? Placement::inside : Placement::outside));
   }
-  CHECK(geometry.place({1e-7, 1e-7, 1e-7}) == Placement::inside);
-  CHECK(geometry.place({2 + 1e-7, 5, 1}) == Placement::outside);
-  CHECK(geometry.place({2, 5, 1}) == Placement::on_surface);
+  CHECK(spaces.place({1e-7, 1e-7, 1e-7}) == Placement::inside);
+  CHECK(spaces.place({2 + 1e-7, 5, 1}) == Placement::outside);
+  CHECK(spaces.place({2, 5, 1}) == Placement::on_surface);
   CHECK(geometry.clearance_m({1.7, 1.6, 1.5}) == Approx(0.5));
 }
 
@@ -68,20 +69,20 @@ TEST_CASE("partitions, solids and holes do not hide the room") {
   Mesh mesh = shoebox_mesh({8, 5, 3});
   SECTION("a partition without thickness") {
     test::add_wall(mesh, 4, 0, 4, 4, 3);
-    CHECK(Geometry(mesh).place({3.9, 2, 1.5}) == Placement::inside);
+    CHECK(Spaces(Geometry(mesh)).place({3.9, 2, 1.5}) == Placement::inside);
   }
   SECTION("a pillar") {
     test::add_box(mesh, {3, 2, 0.01}, {1, 1, 2.98});
-    CHECK(Geometry(mesh).place({2.9, 2.5, 1.5}) == Placement::inside);
-    CHECK(Geometry(mesh).place({3.5, 2.5, 1.5}) == Placement::outside);
+    CHECK(Spaces(Geometry(mesh)).place({2.9, 2.5, 1.5}) == Placement::inside);
+    CHECK(Spaces(Geometry(mesh)).place({3.5, 2.5, 1.5}) == Placement::outside);
   }
   SECTION("solid walls") {
     test::add_box(mesh, {-0.2, -0.2, -0.2}, {8.4, 5.4, 3.4});
-    CHECK(Geometry(mesh).place({3, 2, 1.5}) == Placement::inside);
+    CHECK(Spaces(Geometry(mesh)).place({3, 2, 1.5}) == Placement::inside);
   }
   SECTION("no ceiling") {
     mesh.triangles.erase(mesh.triangles.begin() + 2, mesh.triangles.begin() + 4);
-    CHECK(Geometry(mesh).place({3, 2, 1.5}) == Placement::inside);
+    CHECK(Spaces(Geometry(mesh)).place({3, 2, 1.5}) == Placement::inside);
   }
 }
 

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "sim/core/random.hpp"
-#include "sim/geometry/geometry.hpp"
+#include "sim/geometry/spaces.hpp"
 
 using namespace echofield;
 using namespace echofield::sim;
@@ -28,12 +28,13 @@ const std::vector<std::string> kFlat{" #######    ", "#.......#   ", "#.x...#..#
 
 TEST_CASE("a raised plan encloses exactly the air that is joined to the source") {
   const Geometry geometry(raise_plan(drawn(kFlat), {0.3, 0.3, 1}, 2.5));
+  const Spaces spaces(geometry);
   Random random(8);
   for (int i = 0; i < 1000; ++i) {
     const Vec3d point{random.uniform(0, 3), random.uniform(0, 2), random.uniform(0, 3)};
     const char cell = kFlat[7 - static_cast<int>(point.y * 4)][static_cast<int>(point.x * 4)];
     const bool is_air = (cell == '.' || cell == 'x') && point.z < 2.5;
-    REQUIRE(geometry.place(point) == (is_air ? Placement::inside : Placement::outside));
+    REQUIRE(spaces.place(point) == (is_air ? Placement::inside : Placement::outside));
   }
 }
 

@@ -121,11 +121,12 @@ TEST_CASE("paths are reciprocal, and none is louder than direct sound") {
     const Vec3d a{random.uniform(0.2, 5.8), random.uniform(0.2, 2.3), random.uniform(0.2, 2.8)};
     const Vec3d b{random.uniform(0.2, 2.3), random.uniform(0.2, 5.8), random.uniform(0.2, 2.8)};
     const Mesh mesh = l_shaped_mesh(6, 2.5, 3);
-    const auto forth =
-        arrivals_of(trace(scene_of(mesh, uniform_material(0.01, 0), {a}, {b}), with_few_rays()), 0);
-    check_same(forth,
-               arrivals_of(
-                   trace(scene_of(mesh, uniform_material(0.01, 0), {b}, {a}), with_few_rays()), 0));
+    const auto forth = arrivals_of(
+        trace(scene_of(mesh, uniform_material(0.01, 0), {a}, {b}), geometrical(with_few_rays())),
+        0);
+    check_same(forth, arrivals_of(trace(scene_of(mesh, uniform_material(0.01, 0), {b}, {a}),
+                                        geometrical(with_few_rays())),
+                                  0));
     REQUIRE(forth.size() > 3);
     for (const Arrival& arrival : forth) CHECK(arrival.second <= 1.001 / dot(a - b, a - b));
   }

@@ -128,10 +128,10 @@ TEST_CASE("nothing is heard through a wall without thickness") {
 TEST_CASE("with no image source in sight there is still a tail, and it is reciprocal") {
   const Vec3d a{19, 0.7, 1.2}, b{0.8, 19, 1.6};
   const Mesh mesh = l_shaped_mesh(20, 1.5, 2.5);
-  const Traced forth =
-      trace(scene_of(mesh, uniform_material(0.08, 0.3), {a}, {b}), with_rays(200000, 2));
+  const Traced forth = trace(scene_of(mesh, uniform_material(0.08, 0.3), {a}, {b}),
+                             geometrical(with_rays(200000, 2)));
   const Traced back = trace(scene_of(flipped(mesh, 2), uniform_material(0.08, 0.3), {b}, {a}),
-                            with_rays(200000, 2));
+                            geometrical(with_rays(200000, 2)));
   CHECK(paths_of(forth, 0).empty());
   CHECK(energy_of(forth, 0, 3, 0, 2 * std::hypot(17.5, 0.7) / kSpeedOfSound * 1000 - 8) == 0);
   CHECK(db(energy_of(forth, 0)) == Approx(db(energy_of(back, 0))).margin(0.4));

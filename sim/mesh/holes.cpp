@@ -1,0 +1,130 @@
+#include "sim/mesh/holes.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/geometry/directions.hpp"
+#include "sim/geometry/geometry.hpp"
+#include "sim/mesh/sides.hpp"
+#include "sim/scene/polygon.hpp"
+
+namespace echofield::sim {
+namespace {
+
+constexpr double kWidestCrackM = 0.03;
+
+class Patcher {
+ public:
+  explicit Patcher(const Mesh& mesh) : mesh_(mesh), geometry_(mesh) {}
+
+  /// False if it is no small hole.
+  bool fill(const Loop& loop, std::uint32_t surface, double largest_m2) {
+    constexpr std::size_t kMostCornersCut = 200;
+    std::vector<Vec3d> corners;
+    Vec3d middle, area;
+    for (const std::uint32_t vertex : loop) {
+      middle = middle + corners.emplace_back(mesh_.vertices[vertex]) *
+                            (1.0 / static_cast<double>(loop.size()));
+      area = area + cross(corners[max<std::size_t>(corners.size(), 2) - 2] - corners[0],
+                          corners.back() - corners[0]);
+    }
+    if (norm(area) > 2 * largest_m2) return false;
+    std::vector<Corners> patch;
+    if (const auto cut = loop.size() <= kMostCornersCut ? triangulate(corners) : std::nullopt) {
+      for (const auto& [a, b, c] : *cut) patch.push_back({corners[a], corners[b], corners[c]});
+    } else {
+      for (std::size_t i = 0; i < corners.size(); ++i)
+        patch.push_back({middle, corners[i], corners[(i + 1) % corners.size()]});
+    }
+    return add(patch, surface, largest_m2);
+  }
+
+  /// Carries a triangle on from one of its sides to a surface that lies just ahead.
+  void bridge(std::uint32_t side) {
+    const Triangle& triangle = mesh_.triangles[side / 3];
+    const Corners corners = mesh_.corners(triangle);
+    const Vec3d a = corners[side % 3], b = corners[(side + 1) % 3];
+    const Vec3d ahead = normalized(cross(b - a, cross(b - a, corners[(side + 2) % 3] - a)));
+    for (const Geometry::Nearby& near : geometry_.nearby((a + b) * 0.5, kWidestCrackM)) {
+      if (near.triangle == static_cast<std::int32_t>(side / 3)) continue;
+      if (near.distance_m < geometry_.standoff_m() / 4) return;
+      if (dot(near.offset, ahead) < 0.5 * near.distance_m) continue;
+      const Vec3d across = near.offset * 1.1;
+      add(std::array<Corners, 2>{{{a, b, b + across}, {a, b + across, a + across}}},
+          triangle.surface, HUGE_VAL);
+      return;
+    }
+  }
+
+  Patches apply(Mesh& mesh) const {
+    for (const auto& [corners, surface] : added_) {
+      const auto first = static_cast<std::uint32_t>(mesh.vertices.size());
+      mesh.vertices.insert(mesh.vertices.end(), corners.begin(), corners.end());
+      mesh.triangles.push_back({{first, first + 1, first + 2}, surface});
+    }
+    return patches_;
+  }
+
+ private:
+  static Vec3d area_of(const Corners& c) { return cross(c[1] - c[0], c[2] - c[0]) * 0.5; }
+
+  bool add(std::span<const Corners> patch, std::uint32_t surface, double largest_m2) {
+    double area_m2 = 0;
+    for (const Corners& corners : patch) area_m2 += norm(area_of(corners));
+    if (area_m2 == 0 || area_m2 > largest_m2) return false;
+    const Corners widest =
+        std::ranges::max(patch, {}, [](const Corners& corners) { return norm(area_of(corners)); });
+    const Vec3d middle = (widest[0] + widest[1] + widest[2]) * (1.0 / 3);
+    const Vec3d normal = normalized(area_of(widest));
+    // The loop may be the outline of a face, and not of a hole.
+    if (!geometry_.nearby(middle, geometry_.standoff_m() / 4).empty()) return false;
+    if (is_roomy(middle, normal) && is_roomy(middle, -normal)) return false;
+    for (const Corners& corners : patch) added_.emplace_back(corners, surface);
+    patches_ = {patches_.count + 1, patches_.area_m2 + area_m2};
+    return true;
+  }
+
+  bool is_roomy(Vec3d point, Vec3d normal) const {
+    constexpr int kRays = 24;
+    constexpr double kRoomyM = 0.7;
+    int roomy = 0;
+    for (int ray = 0; ray < kRays; ++ray) {
+      const Vec3d way = normalized(normal * 1.5 + spiral_direction(ray, kRays).as<double>());
+      const double distance_m = geometry_.distance_m(point, way);
+      roomy += int{distance_m > kRoomyM && std::isfinite(distance_m)};
+    }
+    return 2 * roomy > kRays;
+  }
+
+  const Mesh& mesh_;
+  Geometry geometry_;
+  std::vector<std::pair<Corners, std::uint32_t>> added_;
+  Patches patches_;
+};
+
+}  // namespace
+
+Patches close_holes(Mesh& mesh, double largest_m2) {
+  const Sides sides(mesh);
+  std::map<Link, std::uint32_t> free_sides;
+  std::vector<Link> links;
+  for (std::uint32_t side = 0; side < sides.count(); ++side) {
+    if (sides.next(side) != side) continue;
+    const std::uint32_t from = sides.from(side), to = sides.to(side);
+    free_sides[std::minmax(from, to)] = side;
+    links.insert(links.end(), {{from, to}, {to, from}});
+  }
+  if (links.empty()) return {};
+
+  Patcher patcher(mesh);
+  for (const Loop& loop : loops_of(std::move(links))) {
+    const std::uint32_t side = free_sides.at(std::minmax(loop[0], loop[1]));
+    if (!patcher.fill(loop, mesh.triangles[side / 3].surface, largest_m2)) continue;
+    for (std::size_t i = 0; i < loop.size(); ++i)
+      free_sides.erase(std::minmax(loop[i], loop[(i + 1) % loop.size()]));
+  }
+  for (const auto& [link, side] : free_sides) patcher.bridge(side);
+  return patcher.apply(mesh);
+}
+
+}  // namespace echofield::sim

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "io/job/job_file.hpp"
+
+namespace echofield::workflows {
+
+/// One for each of the mesh's surfaces, from the job and its table. Throws InputError.
+std::vector<sim::Material> assign_materials(const io::JobFile& job, const sim::Mesh& mesh);
+
+}  // namespace echofield::workflows
