@@ -9,7 +9,8 @@ declare -A groups=(
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
            libassimp-dev libmysofa-dev libsoxr-dev libxxhash-dev fonts-dejavu-core"
   [test]="ca-certificates ccache python3-dev python3-venv"
-  [lint]="clang-format clang-tidy libomp-dev shellcheck"
+  [lint]="clang-format clang-tidy libembree-dev libomp-dev shellcheck"
+  [bench]="libembree-dev"
   [bundle]="binutils patchelf"
   [spack]="bzip2 ca-certificates file gfortran git make patch python3 unzip xz-utils zstd"
   [cluster]="debootstrap iproute2 munge slurm-wlm"

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 const std::string kArchitecture = "film-unet";
 
 constexpr std::int64_t kMaxLevels = 10;
-constexpr int kMaxWidth = 1024;
+constexpr int kMaxChannels = 1024;
 
 void check_kind(const hdf5::File& file) {
   const auto architecture = file.attribute<std::string>("architecture");
@@ -28,10 +28,10 @@ void check_kind(const hdf5::File& file) {
 learn::UNetShape read_shape(const hdf5::File& file) {
   learn::UNetShape shape{read_list<int>(file, "widths", kMaxLevels),
                          file.attribute<int>("context_width")};
-  const auto valid = [](int width) { return width >= 1 && width <= kMaxWidth; };
+  const auto valid = [](int width) { return width >= 1 && width <= kMaxChannels; };
   if (shape.widths.empty() || !std::ranges::all_of(shape.widths, valid) ||
       !valid(shape.context_width)) {
-    file.place().fail(fmt::format("the network's widths must lie in 1..{}", kMaxWidth));
+    file.place().fail(fmt::format("the network's widths must lie in 1..{}", kMaxChannels));
   }
   return shape;
 }

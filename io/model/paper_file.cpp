@@ -9,22 +9,23 @@ namespace {
 using learn::paper::Inputs;
 
 /// It also stands for the input channels and the scale of the output.
-const std::string kArchitecture = "paper-resnet-unet";
+const std::string kPaperArchitecture = "paper-resnet-unet";
 
 }  // namespace
 
 bool is_paper_model(const std::filesystem::path& path) {
   const std::optional<ModelKind> kind = model_kind(path);
-  return kind && kind->architecture == kArchitecture;
+  return kind && kind->architecture == kPaperArchitecture;
 }
 
 void write_paper_model(const std::filesystem::path& path, const learn::paper::Model& model) {
-  write_model_file(path, {heatmap_task(model.directional), kArchitecture}, [&](hdf5::File& file) {
-    file.set_attribute("input_channels", channels_of(model.inputs));
-    file.set_attribute("training", model.training);
-    file.write("trained_geometries", model.trained_geometries);
-    write_weights(file, model.weights);
-  });
+  write_model_file(path, {heatmap_task(model.directional), kPaperArchitecture},
+                   [&](hdf5::File& file) {
+                     file.set_attribute("input_channels", channels_of(model.inputs));
+                     file.set_attribute("training", model.training);
+                     file.write("trained_geometries", model.trained_geometries);
+                     write_weights(file, model.weights);
+                   });
 }
 
 learn::paper::Model read_paper_model(const std::filesystem::path& path) {

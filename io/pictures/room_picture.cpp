@@ -11,7 +11,7 @@ namespace echofield::io {
 namespace {
 
 constexpr Colour kOwnAir{0.72, 0.85, 0.95}, kOtherAir = grey(0.88), kLeak{0.9, 0.15, 0.15};
-constexpr double kLongestSide = 300, kMargin = 44, kHeader = 52, kCell = 1.5;
+constexpr double kLongestSide = 300, kMargin = 44, kTop = 52, kCell = 1.5;
 
 /// The room's axes that run across the page, up it, and out of it.
 struct View {
@@ -76,8 +76,8 @@ void draw_room(const std::filesystem::path& path, const std::string& title, cons
         y};
   };
   constexpr std::array<View, 3> kViews{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
-  const Axes plan = axes_of(kViews[0], kMargin, kHeader);
-  const Axes first = axes_of(kViews[1], plan.box.right() + kMargin + 10, kHeader);
+  const Axes plan = axes_of(kViews[0], kMargin, kTop);
+  const Axes first = axes_of(kViews[1], plan.box.right() + kMargin + 10, kTop);
   const Axes second = axes_of(kViews[2], first.box.left, first.box.bottom() + kMargin + 6);
 
   Page page(path, std::max({first.box.right(), second.box.right(), 460.0}) + 14,

@@ -9,7 +9,7 @@ namespace {
 
 using Values = sim::Fourier::Values;
 
-constexpr int kFrame = 256, kBins = kFrame / 2;
+constexpr int kResponseFrame = 256, kResponseBins = kResponseFrame / 2;
 /// One window in each lane. The first kOnsetWindows begin before the onset.
 constexpr int kOnsetWindows = 4, kDirect = 1;
 constexpr std::array<float, 8> kStartsMs{0, 0, 0, 0, 3, 8, 16, 32};
@@ -29,7 +29,7 @@ void cut_windows(const Binaural& response, double onset, sim::Fourier& fourier) 
     x = min(max(x, Values(0)), Values(1));
     return x * x * (3.0F - 2.0F * x);
   };
-  for (int n = 0; n < kFrame; ++n) {
+  for (int n = 0; n < kResponseFrame; ++n) {
     const float since = static_cast<float>(n - kCueLead) - fraction;
     const Values window =
         ramp((since + kCueLead - 1) / 4) * ramp((ends - starts - since) / 8.0F + 0.5F);
@@ -64,22 +64,22 @@ float* write_envelope(const Binaural& response, double onset, float* out) {
 }  // namespace
 
 Cues response_cues(const Binaural& response) {
-  thread_local sim::Fourier fourier(kFrame);
+  thread_local sim::Fourier fourier(kResponseFrame);
   const double onset = response.onset();
   cut_windows(response, onset, fourier);
   fourier.forward();
-  std::array<EarPowers, kBins> powers{};
+  std::array<EarPowers, kResponseBins> powers{};
   Values mean = 1e-30F;
-  for (int k = 0; k < kBins; ++k) {
+  for (int k = 0; k < kResponseBins; ++k) {
     powers[k] = EarPowers::of(fourier.pair(k));
-    mean += (powers[k].left + powers[k].right) / float{2 * kBins};
+    mean += (powers[k].left + powers[k].right) / float{2 * kResponseBins};
   }
 
   // With this floor, a band that holds next to nothing reads as no difference.
   const Values floor = mean * 3e-5F;
   Cues cues{};
   float* out = cues.data();
-  for (int k = 1; k < kBins; k += 2) {
+  for (int k = 1; k < kResponseBins; k += 2) {
     const Values left = (powers[k].left + floor) / mean, right = (powers[k].right + floor) / mean;
     const Values level = log2(left / right) * 0.3F, spectrum = log2(left + right) * 0.3F + 0.5F;
     const Values scale = 1.4F / (sqrt(left * right) * mean);
@@ -100,8 +100,8 @@ Cues response_cues(const Binaural& response) {
       *out++ = late[window];
   }
   write_envelope(response, onset, out);
-  static_assert(kCues == kBins / 4 * (3 * kOnsetWindows + 3 + 2) + 4 * (kBandEdges.size() - 1) +
-                             std::size_t{2} * kEnvelopeBlocks);
+  static_assert(kCues == kResponseBins / 4 * (3 * kOnsetWindows + 3 + 2) +
+                             4 * (kBandEdges.size() - 1) + std::size_t{2} * kEnvelopeBlocks);
   return cues;
 }
 

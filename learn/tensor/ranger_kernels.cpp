@@ -4,7 +4,7 @@
 namespace echofield::learn::operations {
 namespace {
 
-constexpr float kEpsilon = 1e-8F;
+constexpr float kRangerEpsilon = 1e-8F;
 /// Threads that share a unit, taking its chunks in turn.
 constexpr int kTeam = kGpuLayout ? 32 : 1;
 
@@ -84,8 +84,8 @@ struct SettleTensor {
     if (count > 2) {
       // The gradient is divided by its deviation for the variance, and once more for the momentum.
       const float deviation = sqrtf(static_cast<float>(spread / (count - 1)));
-      tensor.first_scale = 1 / (deviation + kEpsilon);
-      tensor.second_scale = 1 / (deviation * tensor.first_scale + kEpsilon);
+      tensor.first_scale = 1 / (deviation + kRangerEpsilon);
+      tensor.second_scale = 1 / (deviation * tensor.first_scale + kRangerEpsilon);
     }
     tensor.squares = squares;
     tensor.scaled_squares = (spread + offsets) * tensor.first_scale * tensor.first_scale;
@@ -139,7 +139,8 @@ struct Move {
     const Move own = *this;  // so that no store seems to change it
     const float scale = unit.clip * tensors[unit.tensor].first_scale;
     const float taken = u.momentum_taken * tensors[unit.tensor].second_scale;
-    const float pull = 2 * u.norm_loss * (1 - 1 / (totals->kept * unit.value_norm + kEpsilon));
+    const float pull =
+        2 * u.norm_loss * (1 - 1 / (totals->kept * unit.value_norm + kRangerEpsilon));
     const float kept = totals->kept * (1 - u.learning_rate * pull);
     const Index end = unit.offset + unit.length;
     for (Index at = unit.offset + thread % kTeam * N; at < end; at += Index{kTeam} * N) {
@@ -154,7 +155,7 @@ struct Move {
     const Floats<N> first = u.momentum_kept * load<N>(momentum + at) + taken * gradient;
     store(second, variance + at);
     store(first, momentum + at);
-    const Floats<N> deviation = sqrt(second * u.variance_correction) + kEpsilon;
+    const Floats<N> deviation = sqrt(second * u.variance_correction) + kRangerEpsilon;
     Floats<N> value =
         kept * load<N>(values + at) - u.step_size * u.softplus_beta *
                                           (first + first - load<N>(other_momentum + at)) /

@@ -21,7 +21,7 @@ constexpr int kIterations = 5;
 /// disturbance and no echo.
 constexpr double kLongestGapS = 0.1;
 
-double decibels(double ratio) { return 10 * std::log10(std::max(ratio, 1e-200)); }
+double floored_db(double ratio) { return 10 * std::log10(std::max(ratio, 1e-200)); }
 double ratio_of(double db) { return std::pow(10, db / 10); }
 
 struct LateDecay {
@@ -72,7 +72,7 @@ class Envelope {
   /// Whether one mean over so many steps is clearly above another.
   bool exceeds(double energy, double other, std::int64_t steps) const {
     const double deviation_db = 4.34 * std::sqrt(2 / (freedom_per_step_ * steps));
-    return decibels(energy) - decibels(other) >= 1 + 2 * deviation_db;
+    return floored_db(energy) - floored_db(other) >= 1 + 2 * deviation_db;
   }
 
   /// The first level stretch from `from` on; at the latest, the last tenth.
@@ -86,7 +86,7 @@ class Envelope {
   std::optional<LateDecay> fit(std::int64_t interval, double bottom_db, double range_db) const {
     std::vector<double> levels(size_ / interval);
     for (std::int64_t i = 0; i < std::ssize(levels); ++i) {
-      levels[i] = decibels(mean(i * interval, (i + 1) * interval));
+      levels[i] = floored_db(mean(i * interval, (i + 1) * interval));
     }
     const std::int64_t peak = std::ranges::max_element(levels) - levels.begin();
     if (levels[peak] <= bottom_db) return std::nullopt;
@@ -134,21 +134,21 @@ DecayEnd find_decay_end(std::span<const double> energy, double step_s, double ba
   std::int64_t from = envelope.noise_start(size / 2);
   double noise = envelope.mean(from, envelope.unfaded(from));
   std::int64_t interval = envelope.interval(std::max(0.01 / step_s, 3 / (step_s * bandwidth_hz)));
-  auto late = envelope.fit(interval, decibels(noise) + kAboveNoiseDb, HUGE_VAL);
+  auto late = envelope.fit(interval, floored_db(noise) + kAboveNoiseDb, HUGE_VAL);
   if (!late) return {};
   // Echoes that do not fall: there is nothing to continue, and as much again as the noise
   // among them may be hidden.
   if (!late->falls()) return {late->end, noise, noise * late->end};
 
   const auto crossing = [&](double below_db) {
-    const double step = late->line.reaches(decibels(noise) - below_db);
+    const double step = late->line.reaches(floored_db(noise) - below_db);
     return static_cast<std::int64_t>(std::clamp<double>(step, late->end, size));
   };
   for (int iteration = 0; iteration < kIterations; ++iteration) {
     interval = envelope.interval(-kIntervalDb / late->line.slope());
     from = envelope.noise_start(crossing(kIntoNoiseDb));
     noise = envelope.mean(from, envelope.unfaded(from));
-    const auto next = envelope.fit(interval, decibels(noise) + kAboveNoiseDb, kLateRangeDb);
+    const auto next = envelope.fit(interval, floored_db(noise) + kAboveNoiseDb, kLateRangeDb);
     if (!next || !next->falls()) break;
     late = next;
   }
@@ -161,8 +161,9 @@ DecayEnd find_decay_end(std::span<const double> energy, double step_s, double ba
     noise -= decay;
     return continued(*late, crossing(0), noise);
   }
-  const auto last = envelope.fit(interval, decibels(envelope.mean(envelope.last_tenth(), size)) - 3,
-                                 kLateRangeDb + kAboveNoiseDb);
+  const auto last =
+      envelope.fit(interval, floored_db(envelope.mean(envelope.last_tenth(), size)) - 3,
+                   kLateRangeDb + kAboveNoiseDb);
   return continued(last && last->falls() ? *last : *late, size, 0);
 }
 

@@ -53,7 +53,7 @@ using Patch = std::array<GridSpan, 2>;
 std::vector<Patch> receiver_patches(const Grid& grid, const Layout& layout) {
   std::vector<Patch> patches;
   patches.reserve(layout.rooms.size() + layout.doors.size());
-  for (const Room& room : layout.rooms) {
+  for (const LayoutRoom& room : layout.rooms) {
     patches.push_back({span_within(grid, room.sides[0]), span_within(grid, room.sides[1])});
   }
   for (const Door& door : layout.doors) {
@@ -73,7 +73,7 @@ std::int64_t source_count(const ApartmentSettings& settings, const Layout& layou
 }
 
 /// Anywhere within the margin that is, in plan, a third of the spacing from every receiver.
-Vec3d draw_source(const ApartmentSettings& settings, const Room& room, Random& random) {
+Vec3d draw_source(const ApartmentSettings& settings, const LayoutRoom& room, Random& random) {
   const Grid& grid = settings.receivers;
   const auto draw = [&](Range range) { return random.uniform(range.low, range.high); };
   const auto off_line_m = [&](double m) {

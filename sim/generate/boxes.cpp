@@ -19,9 +19,9 @@ constexpr int kRooms = 16, kPlaces = 9;
 // generation files.
 constexpr BandValues kScattering{.0109, .0075, .0511, .0668, .1472, .2878, .2878, .2878};
 constexpr std::array kFloors{"carpet_thin", "linoleum_on_concrete"};
-constexpr std::array kWalls{"hard_surface", "gypsum_board", "panel_fabric_covered_8pcf",
-                            "plywood_thin"};
-constexpr const char* kCeiling = "ceiling_perforated_gypsum_board";
+constexpr std::array kVastWalls{"hard_surface", "gypsum_board", "panel_fabric_covered_8pcf",
+                                "plywood_thin"};
+constexpr const char* kVastCeiling = "ceiling_perforated_gypsum_board";
 
 struct Box {
   Vec3d size_m;
@@ -70,9 +70,9 @@ Box anechoic(Vec3d size_m) {
 Box table_room(std::int64_t number) {
   const std::int64_t index = number - 1;
   Box box{index < kRooms / 2 ? Vec3d{9, 6, 3.5} : Vec3d{3.5, 5, 2.5}, {}};
-  box.materials.fill(vast_material(kWalls[index % 4]));
+  box.materials.fill(vast_material(kVastWalls[index % 4]));
   box.materials[0] = vast_material(kFloors[index / 4 % 2]);
-  box.materials[1] = vast_material(kCeiling);
+  box.materials[1] = vast_material(kVastCeiling);
   return box;
 }
 
@@ -119,9 +119,10 @@ Scene training_scene(std::int64_t scene, Random random) {
 
 Box random_vast_room(Random& random) {
   Box box{{random.uniform(3, 10), random.uniform(3, 10), random.uniform(2, 4)}, {}};
-  for (Material& wall : box.materials) wall = vast_material(kWalls[random.below(kWalls.size())]);
+  for (Material& wall : box.materials)
+    wall = vast_material(kVastWalls[random.below(kVastWalls.size())]);
   box.materials[0] = vast_material(kFloors[random.below(kFloors.size())]);
-  box.materials[1] = vast_material(kCeiling);
+  box.materials[1] = vast_material(kVastCeiling);
   return box;
 }
 

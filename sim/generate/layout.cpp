@@ -99,14 +99,14 @@ class Planner {
     if (outline_ == Outline::without_a_corner && layout_.rooms.size() > 2) layout_.rooms.pop_back();
     if (outline_ == Outline::one_room) layout_.rooms.resize(1);
     const bool turned = random_.below(2) == 1;
-    for (Room& room : layout_.rooms) {
+    for (LayoutRoom& room : layout_.rooms) {
       if (turned) std::swap(room.sides[0], room.sides[1]);
     }
     for (int axis = 0; axis < 2; ++axis) {
       int shift = kExtentMm;
-      for (const Room& room : layout_.rooms) shift = std::min(shift, room.sides[axis].low_mm);
+      for (const LayoutRoom& room : layout_.rooms) shift = std::min(shift, room.sides[axis].low_mm);
       shift -= draw({0, kShiftMm - kStepMm});
-      for (Room& room : layout_.rooms) {
+      for (LayoutRoom& room : layout_.rooms) {
         room.sides[axis] = {room.sides[axis].low_mm - shift, room.sides[axis].high_mm - shift};
       }
     }
@@ -117,7 +117,7 @@ class Planner {
   /// Each wall that two rooms share and that is wide enough, as a door that fills it.
   std::vector<Door> shared_walls() const {
     std::vector<Door> walls;
-    const std::vector<Room>& rooms = layout_.rooms;
+    const std::vector<LayoutRoom>& rooms = layout_.rooms;
     for (std::size_t a = 0; a < rooms.size(); ++a) {
       for (std::size_t b = 0; b < rooms.size(); ++b) {
         for (int axis = 0; axis < 2; ++axis) {

@@ -18,7 +18,7 @@ struct Interval {
 
 inline double metres(int mm) { return mm / 1000.0; }
 
-struct Room {
+struct LayoutRoom {
   std::array<Interval, 2> sides;  ///< along x and y
   int height_mm = 0;
 };
@@ -33,7 +33,7 @@ struct Door {
 
 /// Every room can be reached from every other.
 struct Layout {
-  std::vector<Room> rooms;
+  std::vector<LayoutRoom> rooms;
   std::vector<Door> doors;
 };
 

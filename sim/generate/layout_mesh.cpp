@@ -12,10 +12,10 @@ std::uint32_t surface_of(std::size_t room, Part part) {
 }
 
 /// A body of air, by its extent along x, y and z.
-using Box = std::array<Interval, 3>;
+using Block = std::array<Interval, 3>;
 
 /// Adds the lower or upper face of a box along an axis, wound to face into the box.
-void add_face(Mesh& mesh, const Box& box, int axis, bool upper, std::uint32_t surface) {
+void add_face(Mesh& mesh, const Block& box, int axis, bool upper, std::uint32_t surface) {
   const int u = (axis + 1) % 3;
   const int v = (axis + 2) % 3;
   if (box[u].length_mm() == 0 || box[v].length_mm() == 0) return;
@@ -32,7 +32,7 @@ void add_face(Mesh& mesh, const Box& box, int axis, bool upper, std::uint32_t su
   mesh.add_quad(corners, surface);
 }
 
-Box box_of(const Room& room) { return {room.sides[0], room.sides[1], {0, room.height_mm}}; }
+Block box_of(const LayoutRoom& room) { return {room.sides[0], room.sides[1], {0, room.height_mm}}; }
 
 /// One wall of a room: a panel between its doors, and a lintel over each.
 void add_wall(Mesh& mesh, const Layout& layout, std::size_t room, int axis, bool upper) {
@@ -41,9 +41,9 @@ void add_wall(Mesh& mesh, const Layout& layout, std::size_t room, int axis, bool
     return door.axis != axis || door.rooms[upper ? 0 : 1] != room;
   });
   std::ranges::sort(doors, {}, [](const Door& door) { return door.width.low_mm; });
-  const Box whole = box_of(layout.rooms[room]);
+  const Block whole = box_of(layout.rooms[room]);
   const auto add_panel = [&](Interval width, int bottom_mm) {
-    Box part = whole;
+    Block part = whole;
     part[1 - axis] = width;
     part[2].low_mm = bottom_mm;
     add_face(mesh, part, axis, upper, surface_of(room, kWalls));
@@ -59,7 +59,7 @@ void add_wall(Mesh& mesh, const Layout& layout, std::size_t room, int axis, bool
 
 void add_doorway(Mesh& mesh, const Layout& layout, const Door& door) {
   const auto [first, second] = door.rooms;
-  Box box;
+  Block box;
   box[door.axis] = {layout.rooms[first].sides[door.axis].high_mm,
                     layout.rooms[second].sides[door.axis].low_mm};
   box[1 - door.axis] = door.width;

@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import octaves
-from rooms import APARTMENT, BRAS, Floats, by_band, points, simulate, table, write_job
+from rooms import APARTMENT, BRAS, DATA, Floats, by_band, points, simulate, table, write_job
 
 Measures = dict[str, Floats]
 TIMES = ("T30", "EDT")
@@ -28,11 +28,11 @@ class Figure:
 
 
 def run_seed(
-    job: Path, seed: int, rows: list[int] | slice = slice(None)
+    job: Path, seed: int, rows: list[int] | slice = slice(None), *settings: str
 ) -> tuple[Measures, Measures]:
     """The stored parameters, and those measured on the waveforms."""
     out = job.with_suffix("")
-    simulate(job, out, f"seed={seed}")
+    simulate(job, out, f"seed={seed}", *settings)
     with h5py.File(out / "dataset.h5") as file:
         stored = {name: file["parameters"][name.lower()][...][rows] for name in (*TIMES, "C50")}
         waveforms = file["rir"][...][rows, 0].astype(float)
@@ -58,13 +58,13 @@ def noise(folder: Path) -> Iterator[Figure]:
 
 
 def apartment(folder: Path) -> Iterator[Figure]:
-    """Means over each room's receivers, ten seeds and the bands from 500 Hz up."""
+    """Means over each room's receivers, ten seeds and the bands from 500 Hz up, without diffraction."""
     expected = table(APARTMENT / "expected.csv")
     receivers = points(APARTMENT, "receiver")
     names = list(dict.fromkeys(row["receiver"] for row in expected))
     job = write_job(folder, APARTMENT, ["S1"])
     rows = [list(receivers).index(name) for name in names]
-    runs = [run_seed(job, seed, rows)[1] for seed in range(1, 11)]
+    runs = [run_seed(job, seed, rows, "solver.diffraction=false")[1] for seed in range(1, 11)]
     room_of = np.digitize([receivers[name][0] for name in names], [4, 9])
     for room, label in enumerate(("source's room", "middle room", "farthest room")):
         for name, target in {"T30": 5, "EDT": 6, "C50": 0.7, "level": 0.7}.items():
@@ -84,3 +84,29 @@ def seminar_room(folder: Path) -> Iterator[Figure]:
         for name, target in {"T30": 10, "EDT": 10, "C50": 1}.items():
             errors = error(name, found[name].mean(axis=0), np.array(means[name]))[FROM_500_HZ]
             yield Figure(f"BRAS CR2, {what}", name, float(np.abs(errors).mean()), target)
+
+
+def fitted_room(folder: Path, seeds: int = 5) -> Iterator[Figure]:
+    """The authors' unfitted materials, fitted to LS1-MP1. At each other pair, the mean over seeds;
+    then absolute errors from 500 Hz up, over all nine pairs and at the worst."""
+    sources, receivers = points(BRAS, "source"), points(BRAS, "receiver")
+    pairs = [(source, receiver) for source in sources for receiver in receivers][1:]
+    measured = {
+        (r["source"], r["receiver"], r["parameter"]): by_band(r)
+        for r in table(BRAS / "measured.csv")
+    }
+    fit = (
+        f"scene.materials={BRAS / 'materials_initial.csv'}",
+        f"fit.rir={DATA / 'rirs' / 'bras_cr2_LS1_MP1.wav'}",
+        f"fit.source={sources['LS1']}",
+        f"fit.receiver={receivers['MP1']}",
+    )
+    job = write_job(folder, BRAS)
+    runs = [run_seed(job, seed, slice(1, None), *fit) for seed in range(1, seeds + 1)]
+    for kind, what in enumerate(("/parameters", "waveforms")):
+        for name, target in {"T30": 4, "EDT": 7, "C50": 1}.items():
+            found = np.mean([run[kind][name] for run in runs], axis=0)
+            wanted = np.array([measured[*pair, name] for pair in pairs])
+            errors = np.abs(error(name, found, wanted))[:, FROM_500_HZ].mean(axis=1)
+            yield Figure(f"BRAS CR2 fitted, {what}", name, float(errors.mean()), target)
+            yield Figure(f"BRAS CR2 fitted, {what}, worst pair", name, float(errors.max()), target)

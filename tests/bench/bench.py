@@ -7,16 +7,20 @@ from pathlib import Path
 
 import accuracy
 import binaural
+import meshes
 import speed
 from rooms import DATA, ROOT
 
 Part = Callable[[Path], Iterable[object]]
 FIGURES = "what | parameter | measured | target"
-NEED_DATA = ("speed", "noise", "accuracy")
+NEED_DATA = ("speed", "noise", "accuracy", "fit", "meshes", "embree")
 BENCHMARKS: dict[str, tuple[str, list[Part]]] = {
     "speed": ("format | echofield | pyroomacoustics | ratio", [speed.beside_the_peer]),
     "noise": (FIGURES, [accuracy.noise]),
     "accuracy": (FIGURES, [accuracy.apartment, accuracy.seminar_room]),
+    "fit": (FIGURES, [accuracy.fitted_room]),
+    "meshes": (meshes.COLUMNS, [meshes.exports, meshes.million]),
+    "embree": ("rays | echofield | Embree | ratio", [meshes.beside_embree]),
     "binaural": ("room | echofield | pyroomacoustics | ratio", [binaural.beside_the_peer]),
     "vast": ("store | responses | time | CPU time | size", [binaural.vast]),
     "mras": ("scenes | responses | CPU time a response | bytes a response", [speed.mras_sample]),

@@ -27,7 +27,7 @@ def positions(echofield, *words, **how):
 @pytest.fixture(scope="module")
 def boxes(echofield, tmp_path_factory):
     folder = tmp_path_factory.mktemp("localizer") / "boxes"
-    changes = ("seed=3", "scene.count=60", "scene.variety=0", "solver.rays=500")
+    changes = ("seed=3", "scene.count=60", "scene.variety=0")
     changes += ("response.store=waveforms", "response.seconds=0.15")
     echofield("simulate", "boxes", "-o", folder, *settings(*changes))
     return folder

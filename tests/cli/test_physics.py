@@ -46,7 +46,9 @@ def test_a_box_reflects_with_the_root_of_what_it_keeps_however_it_is_given(
         assert np.average(near, weights=mesh[near]) == pytest.approx(delay, abs=0.01)
 
 
-@pytest.mark.parametrize("check", [accuracy.noise, accuracy.apartment, accuracy.seminar_room])
+@pytest.mark.parametrize(
+    "check", [accuracy.noise, accuracy.apartment, accuracy.seminar_room, accuracy.fitted_room]
+)
 def test_outside_rooms(echofield, data, tmp_path, check):
     figures = list(check(tmp_path))
     assert len(figures) >= 6

@@ -112,7 +112,7 @@ void run(const Call& call) {
   const Arguments& arguments = call.arguments;
   const bool dry = arguments.has("dry-run");
   if (!dry && !arguments.has("output"))
-    throw InputError("simulate needs -o DIR, the dataset's folder");
+    throw InputError("-o DIR is missing; see `echofield simulate --help`");
   const Part part = part_of(arguments);
   const Job job =
       call.ranks.together([&] { return Job::load(arguments.text("JOB"), arguments.texts("set")); });

@@ -16,7 +16,7 @@ namespace {
 /// Cost grows in step with the rays, so no more than these are needed to tell it.
 constexpr std::int64_t kMostRays = 100'000;
 constexpr std::int64_t kMostRenderedRows = 32;
-constexpr std::int64_t kFewestUnits = 8;
+constexpr std::int64_t kFewestSampled = 8;
 
 /// CPU time, which other programs do not lengthen; or for a GPU the clock.
 double now_s() {
@@ -126,7 +126,7 @@ std::vector<UnitCost> sample_units(const Job& job, const Plan& plan, double budg
     // A few units that happen to agree prove little, so a quarter of the time is always spent.
     const double spent = (now_s() - start_s) / budget_s;
     const bool known =
-        std::ssize(costs) >= kFewestUnits && spent > 0.25 && standard_error(costs, plan) < 0.05;
+        std::ssize(costs) >= kFewestSampled && spent > 0.25 && standard_error(costs, plan) < 0.05;
     if (known || spent > 1) break;
   }
   return costs;

@@ -45,7 +45,7 @@ std::size_t reachable_rooms(const Layout& layout) {
 
 double air_volume_m3(const Layout& layout, double wall_m) {
   double volume = 0;
-  for (const Room& room : layout.rooms) {
+  for (const LayoutRoom& room : layout.rooms) {
     volume += metres(room.sides[0].length_mm()) * metres(room.sides[1].length_mm()) *
               metres(room.height_mm);
   }
