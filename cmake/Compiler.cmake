@@ -18,6 +18,10 @@ endif()
 # different bits. Kernels ask for fused operations by name.
 add_compile_options(-Wall -Wextra -Wno-psabi -ffp-contract=off -fno-math-errno -fno-trapping-math
                     -fno-semantic-interposition)
+if(CMAKE_UNITY_BUILD)
+  # It takes each included source for a header.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 if(ECHOFIELD_NATIVE)
   add_compile_options(-march=native)
 endif()

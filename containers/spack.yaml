@@ -20,6 +20,7 @@ spack:
     - onednn
     - libsndfile
     - xxhash
+    - assimp
     - cairo +png +pdf +ft +fc
   concretizer:
     unify: true

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <assimp/Importer.hpp>
+#include <fstream>
 #include <map>
 
 #include "io/text/text.hpp"
@@ -116,6 +117,17 @@ class SceneReader {
   MeshFile file_;
 };
 
+/// assimp takes a text STL file that stops between facets for a whole one.
+bool is_cut_off_stl(const std::filesystem::path& path, std::uintmax_t bytes) {
+  std::string end(std::min<std::uintmax_t>(bytes, 2048), ' ');
+  std::ifstream(path, std::ios::binary)
+      .seekg(-std::ssize(end), std::ios::end)
+      .read(end.data(), std::ssize(end));
+  const std::size_t last_vertex = end.rfind("vertex");
+  return last_vertex != end.npos && end.find('\0') == end.npos &&
+         end.find("endsolid", last_vertex) == end.npos;
+}
+
 }  // namespace
 
 MeshFile read_with_assimp(const std::filesystem::path& path) {
@@ -136,6 +148,9 @@ MeshFile read_with_assimp(const std::filesystem::path& path) {
                                  path.string(), trim(importer.GetErrorString())));
   }
   const std::string extension = lower_case(path.extension().string());
+  if (extension == ".stl" && is_cut_off_stl(path, bytes))
+    throw InputError(
+        fmt::format("{}: the file is cut off: it does not end with endsolid", path.string()));
   SceneReader reader(*scene, path.string());
   const Matrix root =
       extension == ".dae" ? reader.take_frame() : Matrix(scene->mRootNode->mTransformation);

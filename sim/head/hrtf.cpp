@@ -57,8 +57,8 @@ class Aligner {
     const double cutoff = step > 1 ? 0.48 / step : 0.5;
     const double reach = kZeroCrossings / (2 * cutoff);
     const int silent = earliest_onset / kPhases;
-    const double kept = min(static_cast<double>(measured.taps - silent),
-                            kLongestHrirS * measured.sample_rate);
+    const double kept =
+        min(static_cast<double>(measured.taps - silent), kLongestHrirS * measured.sample_rate);
     // The far half of the sinc is too faint to be worth its taps.
     lead = static_cast<int>(std::ceil(kLeadS * sample_rate + reach / step / 2));
     taps = lead + static_cast<int>(std::ceil((kept + reach / 2) / step));

@@ -7,8 +7,8 @@ namespace {
 
 struct PulseMaker {
   RenderRows rows;
-  PulseFilters filters;
   Pulse* pulses;
+  PulseFilters filters;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const RenderRow& row = rows.rows[rows.row_of_path(index)];
@@ -22,9 +22,9 @@ struct PulseAdder {
   static constexpr int kTile = kGpuLayout ? 1 : 512;
 
   RenderRows rows;
-  PulseFilters filters;
   const Pulse* pulses;
   int tiles;  ///< in each row
+  PulseFilters filters;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const RenderRow& row = rows.rows[index / tiles];
@@ -79,9 +79,9 @@ EarlyRenderer::EarlyRenderer(int sample_rate) {
 void EarlyRenderer::render(const RenderRows& rows, int last_sample) {
   pulses_.resize(rows.paths);
   const int tiles = divide_up(last_sample + filters_.filter[0].reach + 2, PulseAdder::kTile);
-  launch("sim::make_pulses", rows.paths, PulseMaker{rows, filters_, pulses_.data()});
+  launch("sim::make_pulses", rows.paths, PulseMaker{rows, pulses_.data(), filters_});
   launch("sim::add_pulses", std::int64_t{rows.count} * tiles,
-         PulseAdder{rows, filters_, pulses_.data(), tiles});
+         PulseAdder{rows, pulses_.data(), tiles, filters_});
 }
 
 }  // namespace echofield::sim

@@ -37,11 +37,11 @@ struct Shaped {
 
 struct EarShaper {
   RenderRows rows;
-  PulseFilters filters;
   SphereMeshView mesh;
   const float* samples;
   const float* delays;
   Shaped shaped;
+  PulseFilters filters;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const std::int64_t number = shaped.first_path + index / kEars;
@@ -156,11 +156,11 @@ void EarRenderer::render(const RenderRows& rows, int last_sample) {
                         shapes_.data(), mixes_.data()};
     launch("sim::shape_ears", kEars * paths,
            EarShaper{rows,
-                     filters_,
                      {triangles_.data(), starts_.data()},
                      samples_.data(),
                      delays_.data(),
-                     shaped});
+                     shaped,
+                     filters_});
     launch("sim::add_ears", std::int64_t{rows.count} * kEars * tiles,
            EarAdder{rows, shaped, tiles});
   }

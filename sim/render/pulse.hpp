@@ -20,9 +20,11 @@ struct PulseFilter {
 
 /// Filter b passes bands 0 to b; the last passes everything.
 struct PulseFilters {
-  PulseFilter filter[kBands];
-  int count;
   const float* table;
+  int count;
+  /// Last here and in kernels: g++ 12 misplaces the padding after a long array, which the emulated
+  /// build must clear.
+  PulseFilter filter[kBands];
 
   /// Fills `values`, to which the caller then points `table`.
   static PulseFilters tabulate(int sample_rate, std::vector<float>& values);

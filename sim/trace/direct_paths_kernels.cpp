@@ -6,6 +6,8 @@
 namespace echofield::sim {
 namespace {
 
+constexpr auto kLowestKhz = static_cast<float>(band_centre_hz(0) / 1000);
+
 /// The shortest few ways through the air from a source to one receiver.
 class Ways {
  public:
@@ -103,9 +105,7 @@ struct DirectFinder {
       images.add(batch, slot, view.reciprocal ? -straight : straight, gain, 0);
     };
 
-    const Ways ways(
-        view, listener.probe,
-        exp2(Bands::iota()) * (static_cast<float>(band_centre_hz(0)) / 1000 * batch.ms_per_m));
+    const Ways ways(view, listener.probe, exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m));
     if (ways.in_sight()) {
       add_straight(ways[0].field.energy());
     } else {

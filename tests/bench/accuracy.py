@@ -58,7 +58,7 @@ def noise(folder: Path) -> Iterator[Figure]:
 
 
 def apartment(folder: Path) -> Iterator[Figure]:
-    """Means over each room's receivers, ten seeds and the bands from 500 Hz up, without diffraction."""
+    """Means over each room's receivers, ten seeds and the bands from 500 Hz up. No diffraction."""
     expected = table(APARTMENT / "expected.csv")
     receivers = points(APARTMENT, "receiver")
     names = list(dict.fromkeys(row["receiver"] for row in expected))

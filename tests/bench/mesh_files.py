@@ -147,7 +147,8 @@ def write_dae(path: Path, soup: Soup) -> None:
 <technique_common><accessor source="#a{i}" count="{count}" stride="3">
 {"".join(f'<param name="{axis}" type="float"/>' for axis in "XYZ")}</accessor></technique_common>
 </source><vertices id="v{i}"><input semantic="POSITION" source="#s{i}"/></vertices>
-<triangles count="{len(corners)}" material="own"><input semantic="VERTEX" source="#v{i}" offset="0"/>
+<triangles count="{len(corners)}" material="own">
+<input semantic="VERTEX" source="#v{i}" offset="0"/>
 <p>{" ".join(map(str, range(count)))}</p></triangles></mesh></geometry>"""
         nodes += f"""<node name="part {i}"><instance_geometry url="#g{i}"><bind_material>
 <technique_common><instance_material symbol="own" target="#m{i}"/></technique_common>

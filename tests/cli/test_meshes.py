@@ -107,7 +107,7 @@ def test_a_file_that_is_cut_off_is_refused(echofield, tmp_path, extension):
     mesh = tmp_path / f"room.{extension}"
     WRITERS[extension](mesh, room())
     whole = mesh.read_bytes()
-    for length in (0, 30, len(whole) // 2, len(whole) - 40):
+    for length in (0, 30, len(whole) // 2, len(whole) - 40, max(whole.rfind(b"facet normal"), 0)):
         mesh.write_bytes(whole[:length])
         assert mesh.name in echofield.refuses("inspect", mesh, "-o", tmp_path / "out")
     assert not (tmp_path / "out").exists()

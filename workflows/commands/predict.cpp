@@ -137,7 +137,7 @@ const Registration registration({
     .options =
         {{"model", "MODEL", "a file that train wrote, in place of the shipped model",
           Times::at_most_once, kShippedModel},
-         {"mesh", "ROOM", "an OBJ file; its materials are not used"},
+         {"mesh", "ROOM", "a mesh file; its materials are not used"},
          {"plan", "PLAN.png", "or a floor plan: dark walls, with the origin at the bottom left"},
          {"scale", "METRES", "of one pixel of the plan"},
          {"ceiling", "METRES", "the plan's height, if it is known"},

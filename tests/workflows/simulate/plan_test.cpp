@@ -29,7 +29,8 @@ TEST_CASE("units and shards cover every row once, in order") {
       const std::int64_t each = unit.rows.count / unit.sources;
       in_order = unit.scene == scene && unit.source * receivers + unit.first_receiver == done &&
                  unit.rows.first == row && each > 0 && each <= sim::kMaxUnitReceivers &&
-                 unit.first_receiver + each <= receivers && (unit.sources == 1 || each == receivers);
+                 unit.first_receiver + each <= receivers &&
+                 (unit.sources == 1 || each == receivers);
       done += unit.rows.count;
       row += unit.rows.count;
     }
