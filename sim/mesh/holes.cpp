@@ -39,11 +39,11 @@ class Patcher {
     return add(patch, surface, largest_m2);
   }
 
-  /// Carries a triangle on from one of its sides to a surface that lies just ahead.
-  void bridge(std::uint32_t side) {
+  /// Carries a triangle on from a stretch of one of its sides to a surface that lies just ahead.
+  void bridge(Link stretch, std::uint32_t side) {
     const Triangle& triangle = mesh_.triangles[side / 3];
     const Corners corners = mesh_.corners(triangle);
-    const Vec3d a = corners[side % 3], b = corners[(side + 1) % 3];
+    const Vec3d a = mesh_.vertices[stretch.first], b = mesh_.vertices[stretch.second];
     const Vec3d ahead = normalized(cross(b - a, cross(b - a, corners[(side + 2) % 3] - a)));
     for (const Geometry::Nearby& near : geometry_.nearby((a + b) * 0.5, kWidestCrackM)) {
       if (near.triangle == static_cast<std::int32_t>(side / 3)) continue;
@@ -102,28 +102,60 @@ class Patcher {
   Patches patches_;
 };
 
+/// The stretches of edge that only one triangle has, each with that triangle's side. A side is
+/// first cut where other sides end on it, so faces need not meet corner to corner.
+std::map<Link, std::uint32_t> find_rims(const Mesh& mesh) {
+  constexpr Vec3d kSlant{0.3713, 0.5931, 0.7144};
+  const Sides sides(mesh);
+  std::vector<std::uint32_t> lone;
+  std::vector<std::pair<double, std::uint32_t>> ends;
+  const auto entry = [&](std::uint32_t vertex) {
+    return std::pair(dot(mesh.vertices[vertex], kSlant), vertex);
+  };
+  for (std::uint32_t side = 0; side < sides.count(); ++side) {
+    if (sides.next(side) != side) continue;
+    lone.push_back(side);
+    ends.insert(ends.end(), {entry(sides.from(side)), entry(sides.to(side))});
+  }
+  std::ranges::sort(ends);
+  ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+
+  const double reach_m = 2e-6 * norm(mesh.bounds().size());
+  std::map<Link, std::uint32_t> rims;
+  for (const std::uint32_t side : lone) {
+    const auto low = std::min(entry(sides.from(side)), entry(sides.to(side)));
+    const auto high = std::max(entry(sides.from(side)), entry(sides.to(side)));
+    const Vec3d start = mesh.vertices[low.second],
+                along = normalized(mesh.vertices[high.second] - start);
+    std::uint32_t from = low.second;
+    for (auto end = std::ranges::upper_bound(ends, low); from != high.second; ++end) {
+      const Vec3d off = cross(mesh.vertices[end->second] - start, along);
+      if (*end != high && dot(off, off) > reach_m * reach_m) continue;
+      const auto [rim, is_new] = rims.emplace(std::minmax(from, end->second), side);
+      if (!is_new) rims.erase(rim);
+      from = end->second;
+    }
+  }
+  return rims;
+}
+
 }  // namespace
 
 Patches close_holes(Mesh& mesh, double largest_m2) {
-  const Sides sides(mesh);
-  std::map<Link, std::uint32_t> free_sides;
+  std::map<Link, std::uint32_t> rims = find_rims(mesh);
+  if (rims.empty()) return {};
   std::vector<Link> links;
-  for (std::uint32_t side = 0; side < sides.count(); ++side) {
-    if (sides.next(side) != side) continue;
-    const std::uint32_t from = sides.from(side), to = sides.to(side);
-    free_sides[std::minmax(from, to)] = side;
-    links.insert(links.end(), {{from, to}, {to, from}});
-  }
-  if (links.empty()) return {};
+  for (const auto& [link, side] : rims)
+    links.insert(links.end(), {link, {link.second, link.first}});
 
   Patcher patcher(mesh);
   for (const Loop& loop : loops_of(std::move(links))) {
-    const std::uint32_t side = free_sides.at(std::minmax(loop[0], loop[1]));
+    const std::uint32_t side = rims.at(std::minmax(loop[0], loop[1]));
     if (!patcher.fill(loop, mesh.triangles[side / 3].surface, largest_m2)) continue;
     for (std::size_t i = 0; i < loop.size(); ++i)
-      free_sides.erase(std::minmax(loop[i], loop[(i + 1) % loop.size()]));
+      rims.erase(std::minmax(loop[i], loop[(i + 1) % loop.size()]));
   }
-  for (const auto& [link, side] : free_sides) patcher.bridge(side);
+  for (const auto& [link, side] : rims) patcher.bridge(link, side);
   return patcher.apply(mesh);
 }
 

@@ -109,6 +109,17 @@ TEST_CASE("small holes and cracks are closed, and a window is an open window") {
   CHECK(traced.reports[0].leaked_energy_share == Approx(1.5 / (1.5 + 0.05 * 134.5)).epsilon(0.15));
 }
 
+TEST_CASE("a hole between faces that do not meet corner to corner is closed, unless it is a vent") {
+  Mesh mesh = shoebox_mesh({8, 4, 3});
+  const double x = GENERATE(0, 5);
+  if (x == 0) mesh.triangles.resize(10);
+  for (const auto& [left, right, low, high] :
+       {std::array{0.0, 1.0, 0.0, 3.0}, {1.2, 4, 0, 3}, {1, 1.2, 0, 1}, {1, 1.2, 1.3, 3}})
+    mesh.add_quad({{{x, left, low}, {x, right, low}, {x, right, high}, {x, left, high}}}, 2);
+  CHECK(clean(mesh, kUsualLargestHoleM2).patches.area_m2 == Approx(x == 0 ? 0.06 : 0));
+  CHECK(survey_of(mesh).leaks.empty());
+}
+
 TEST_CASE("the air of a building is not in its walls or its furniture") {
   Mesh mesh;
   mesh.surfaces = {"", "", "solid"};
