@@ -1,8 +1,8 @@
 # Libraries that more than one folder uses. A folder finds its own in its CMakeLists.txt.
 
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(Kokkos REQUIRED HINTS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/Kokkos")
+echofield_find(PkgConfig)
+echofield_find(fmt)
+echofield_find(Kokkos HINTS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/Kokkos")
 
 if(ECHOFIELD_CUDA AND NOT "CUDA" IN_LIST Kokkos_DEVICES)
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no CUDA back end. Set Kokkos_ROOT to one that has.")

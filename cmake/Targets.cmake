@@ -1,5 +1,5 @@
-# With CMAKE_UNITY_BUILD, which the builds for checking use, the sources of one folder are compiled as one. That
-# takes a third of the time, and needs their private names to differ.
+# With CMAKE_UNITY_BUILD the sources of one folder are compiled as one. That takes little more than half the time, and
+# needs their private names to differ.
 function(echofield_unite_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
@@ -24,6 +24,10 @@ function(echofield_library name)
 
   add_library(echofield_${name} STATIC ${sources})
   echofield_unite_by_folder(echofield_${name} ${sources})
+  if(ECHOFIELD_SANITIZE AND name MATCHES "^(io|workflows)$")
+    # Their tests are short, and instrumented code is slow to optimise.
+    target_compile_options(echofield_${name} PRIVATE -O0)
+  endif()
   target_include_directories(echofield_${name} PUBLIC "${PROJECT_SOURCE_DIR}")
   target_link_libraries(echofield_${name} PUBLIC fmt::fmt)
   if(kernels)

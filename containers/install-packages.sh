@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing, and touches nothing if none is.
-# Usage: install-packages.sh GROUP..., of those below.
+# Usage: install-packages.sh [--list] GROUP..., of those below.
 set -euo pipefail
 
 declare -A groups=(
   [build]="g++ cmake ninja-build pkgconf catch2 openmpi-bin libopenmpi-dev
            libhdf5-openmpi-dev libtrilinos-kokkos-dev libboost-program-options-dev libfmt-dev
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
-           libassimp-dev libmysofa-dev libsoxr-dev libxxhash-dev fonts-dejavu-core"
-  [test]="ca-certificates ccache python3-dev python3-venv"
+           libassimp-dev libmysofa-dev libsoxr-dev libprotozero-dev libxxhash-dev fonts-dejavu-core"
+  [test]="ca-certificates ccache pybind11-dev python3-dev python3-venv"
+  [package]="dpkg-dev file"
   [lint]="clang-format clang-tidy libembree-dev libomp-dev shellcheck"
   [bench]="libembree-dev"
   [bundle]="binutils patchelf"
@@ -16,11 +17,18 @@ declare -A groups=(
   [cluster]="debootstrap iproute2 munge slurm-wlm"
 )
 
+list=false
+[[ ${1:-} != --list ]] || { list=true && shift; }
 wanted=()
 for group in "$@"; do
   read -r -d '' -a packages <<<"${groups[$group]?is no group of packages}" || true
   wanted+=("${packages[@]}")
 done
+
+if $list; then
+  echo "${wanted[*]}"
+  exit 0
+fi
 
 if ! command -v dpkg-query >/dev/null; then
   echo "This is not Debian, so nothing is installed. The equivalents of these are needed:" \

@@ -25,13 +25,13 @@ install_kokkos() {
 case ${1:-} in
   cpu)
     "$root/containers/install-packages.sh" build
-    programs=(echofield)
+    programs=(echofield) targets=(echofield)
     ;;
   cuda)
     "$root/containers/install-packages.sh" build spack
     install_kokkos
     options+=(-DECHOFIELD_CUDA=ON -DKokkos_ROOT=/opt/kokkos)
-    programs=(echofield echofield-cuda)
+    programs=(echofield echofield-cuda) targets=(echofield echofield_host)
     ;;
   *)
     echo "Usage: install.sh cpu|cuda" >&2
@@ -40,6 +40,6 @@ case ${1:-} in
 esac
 
 cmake -S "$root" -B "$work/build" "${options[@]}"
-CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} cmake --build "$work/build"
+CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} cmake --build "$work/build" --target "${targets[@]}"
 install --strip "${programs[@]/#/$work/build/}" /usr/local/bin
 echofield --version

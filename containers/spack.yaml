@@ -3,7 +3,7 @@
 #   spack env create echofield containers/spack.yaml && spack env activate echofield
 #   spack external find slurm && spack install && cmake --preset default -DECHOFIELD_TESTS=OFF
 #
-# Spack has neither libmysofa nor soxr: take them from the distribution, or build them with CMake.
+# Take libmysofa, soxr and protozero from the distribution, or build them with CMake.
 # For GPUs, add the Kokkos of kokkos-cuda.yaml, cudnn@9 and nccl, and see docs/gpu.md.
 spack:
   specs:
@@ -12,7 +12,7 @@ spack:
     - pkgconf
     - kokkos@4.7.01 +serial +pic cxxstd=20
     - openmpi@4.1 schedulers=slurm
-    - hdf5 +mpi
+    - hdf5 +mpi +hl
     - boost +program_options
     - fmt@9
     - tomlplusplus

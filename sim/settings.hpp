@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
+
+#include "sim/render/capsule.hpp"
 
 namespace echofield::sim {
 
@@ -46,8 +49,20 @@ struct Response {
   bool crop = false;
   bool binaural = false;
   std::shared_ptr<const Hrtf> hrtf{};  ///< at `sample_rate`; needed to render binaural responses
+  std::vector<Capsule> capsules{};     ///< of an array
+  double speed_m_s = 343.2;            ///< of sound across it
 
-  int channels() const { return binaural ? 2 : (ambisonic_order + 1) * (ambisonic_order + 1); }
+  int channels() const {
+    if (!capsules.empty()) return static_cast<int>(capsules.size());
+    return binaural ? 2 : (ambisonic_order + 1) * (ambisonic_order + 1);
+  }
+  bool hears_directions() const { return channels() > 1 || !capsules.empty(); }
+  const char* format_name() const {
+    return !capsules.empty()     ? "array"
+           : binaural            ? "binaural"
+           : ambisonic_order > 0 ? "ambisonic"
+                                 : "mono";
+  }
 };
 
 struct Settings {

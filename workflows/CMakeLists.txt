@@ -4,9 +4,8 @@ echofield_library(workflows EXCLUDE "${program_pattern}")
 target_link_libraries(echofield_workflows PUBLIC echofield_io)
 
 # Commands register themselves, so their objects go straight into the program.
-file(GLOB program_sources CONFIGURE_DEPENDS program/*.cpp)
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-add_executable(echofield main.cpp ${program_sources} ${commands})
+file(GLOB program_sources CONFIGURE_DEPENDS program/*.cpp commands/*.cpp)
+add_executable(echofield main.cpp ${program_sources})
 echofield_unite_by_folder(echofield ${program_sources})
 echofield_program(echofield)
 target_link_libraries(echofield PRIVATE echofield_workflows)

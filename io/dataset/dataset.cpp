@@ -291,13 +291,24 @@ std::vector<sim::Orientation> Dataset::orientations(RowRange range) const {
   return state_->triples<sim::Orientation>("orientation", range);
 }
 
-std::vector<sim::Bearing> Dataset::bearings(RowRange range) const {
-  const auto sources = state_->triples<Vec3d>("source", range);
+std::int64_t Dataset::scene_of(std::int64_t row) const {
+  const std::vector<SceneEntry>& entries = state_->entries;
+  return std::ranges::upper_bound(entries, row, {}, &SceneEntry::first_row) - entries.begin() - 1;
+}
+
+std::vector<std::pair<Vec3d, Vec3d>> Dataset::ends(RowRange range) const {
   const auto receivers = state_->triples<Vec3d>("receiver", range);
+  std::vector<std::pair<Vec3d, Vec3d>> all;
+  for (const Vec3d& source : state_->triples<Vec3d>("source", range))
+    all.emplace_back(source, receivers[all.size()]);
+  return all;
+}
+
+std::vector<sim::Bearing> Dataset::bearings(RowRange range) const {
+  const std::vector<sim::Orientation> turns = orientations(range);
   std::vector<sim::Bearing> all;
-  for (const sim::Orientation& orientation : orientations(range)) {
-    all.push_back(sim::bearing_of(sources[all.size()], receivers[all.size()], orientation));
-  }
+  for (const auto& [source, receiver] : ends(range))
+    all.push_back(sim::bearing_of(source, receiver, turns[all.size()]));
   return all;
 }
 

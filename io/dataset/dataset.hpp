@@ -82,6 +82,7 @@ class Dataset {
   std::int64_t row_count() const;
   std::int64_t scene_count() const;
   const SceneEntry& entry(std::int64_t scene) const;
+  std::int64_t scene_of(std::int64_t row) const;
   RowRange rows(std::int64_t scene) const;
   /// One row for each of the scene's receivers, in their order.
   RowRange rows(std::int64_t scene, std::int64_t source) const;
@@ -93,6 +94,8 @@ class Dataset {
 
   std::vector<sim::Parameters> parameters(RowRange range) const;
   std::vector<sim::Orientation> orientations(RowRange range) const;
+  /// Each row's source and receiver.
+  std::vector<std::pair<Vec3d, Vec3d>> ends(RowRange range) const;
   /// Where each row's source is for its receiver.
   std::vector<sim::Bearing> bearings(RowRange range) const;
   /// Only with Store::echograms.

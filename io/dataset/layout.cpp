@@ -6,6 +6,8 @@
 #include <random>
 #include <string_view>
 
+#include "sim/trace/air.hpp"
+
 namespace echofield::io {
 namespace {
 
@@ -39,6 +41,28 @@ Store read_store(const hdf5::File& file) {
   file.place().fail(fmt::format("it stores \"{}\", which this version does not know", name));
 }
 
+constexpr std::int64_t kCapsuleColumns = 7;
+
+std::vector<sim::Capsule> read_capsules(const hdf5::Array& array) {
+  if (array.rows() > sim::kMaxCapsules || array.row_size() != kCapsuleColumns)
+    array.place().fail("it is damaged");
+  std::vector<sim::Capsule> capsules;
+  for (std::int64_t row = 0; row < array.rows(); ++row) {
+    const std::vector<float> v = array.read<float>(row, 1);
+    if (!std::ranges::all_of(v, [](float value) { return std::abs(value) <= 1; }))
+      array.place().fail("it is damaged");
+    capsules.push_back({{v[0], v[1], v[2]}, {v[3], v[4], v[5]}, v[6]});
+  }
+  return capsules;
+}
+
+void write_capsules(hdf5::Group& group, const std::vector<sim::Capsule>& capsules) {
+  std::vector<float> values;
+  for (const auto& [at, axis, omni_share] : capsules)
+    values.insert(values.end(), {at.x, at.y, at.z, axis.x, axis.y, axis.z, omni_share});
+  group.write("capsules", values, {std::ssize(capsules), kCapsuleColumns});
+}
+
 sim::Settings read_settings(const hdf5::File& file) {
   sim::Settings settings;
   const hdf5::Group group = file.group("settings");
@@ -54,6 +78,8 @@ sim::Settings read_settings(const hdf5::File& file) {
   response.sample_rate = file.attribute<int>("sample_rate");
   if (group.has_attribute("seconds")) response.seconds = group.attribute<double>("seconds");
   response.binaural = group.has_attribute("binaural");
+  if (group.has("capsules")) response.capsules = read_capsules(group.array("capsules"));
+  response.speed_m_s = sim::speed_of_sound_m_s(settings.air);
   response.crop = group.has_attribute("crop");
   const double seconds = response.seconds.value_or(sim::kMaxSeconds);
   if (response.ambisonic_order < 0 || response.ambisonic_order > sim::kMaxAmbisonicOrder ||
@@ -120,6 +146,7 @@ void write_provenance(hdf5::File& file, const Provenance& provenance) {
   group.set_attribute("ambisonic_order", settings.response.ambisonic_order);
   if (settings.response.seconds) group.set_attribute("seconds", *settings.response.seconds);
   if (settings.response.binaural) group.set_attribute("binaural", 1);
+  if (!settings.response.capsules.empty()) write_capsules(group, settings.response.capsules);
   if (settings.response.crop) group.set_attribute("crop", 1);
 }
 

@@ -68,6 +68,8 @@ class Object {
   Object(Handle handle, Place place) : handle_(std::move(handle)), place_(std::move(place)) {}
 
   const Place& place() const { return place_; }
+  /// For calls that this header lacks.
+  std::int64_t id() const { return handle_.get(); }
   /// Leaves it open for good. After a failure, closing could wait for ranks that never come.
   void abandon() { handle_.release(); }
 

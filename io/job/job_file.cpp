@@ -8,14 +8,13 @@
 #include "io/job/generators.hpp"
 #include "io/job/keys.hpp"
 #include "io/job/material_keys.hpp"
+#include "io/job/response_keys.hpp"
 #include "io/job/source_keys.hpp"
 
 namespace echofield::io {
 namespace {
 
 using Kind = Value::Kind;
-
-constexpr std::string_view kStores[] = {"waveforms", "echograms", "parameters"};
 
 std::vector<Point> read_points(Reader& reader, const std::string& key, bool sources) {
   const Value* list = reader.take(key);
@@ -107,42 +106,7 @@ void read_scene(const Value& document, Reader& reader, JobFile& job) {
   }
 }
 
-void read_response(Reader& reader, JobFile& job) {
-  sim::Response& response = job.settings.response;
-  const Value* format = reader.peek("response.format");
-  const Value* order = reader.peek("response.order");
-  const std::size_t kind = reader.choice("response.format", {"mono", "ambisonic", "binaural"});
-  // A format given on the command line sets aside what the file says of its own.
-  const auto displaced = [&](const Value* value) {
-    return value != nullptr && format != nullptr && format->overridden && !value->overridden;
-  };
-  if (kind == 1) {
-    response.ambisonic_order = reader.whole("response.order", 1, 1, sim::kMaxAmbisonicOrder);
-  } else if (displaced(order) ||
-             (order != nullptr && order->kind == Kind::integer && order->integer == 0)) {
-    reader.take("response.order");
-  }
-  response.binaural = kind == 2;
-  if (response.binaural) {
-    job.hrtf = reader.path("response.hrtf");
-  } else if (displaced(reader.peek("response.hrtf"))) {
-    reader.take("response.hrtf");
-  }
-  response.sample_rate = reader.whole("response.sample_rate", response.sample_rate,
-                                      sim::kMinSampleRate, sim::kMaxSampleRate);
-  if (reader.peek("response.seconds") != nullptr) {
-    reader.number("response.seconds", response.seconds.emplace(), {0.001, sim::kMaxSeconds});
-  }
-  if (reader.peek("response.crop") != nullptr) {
-    reader.flag("response.crop", response.crop);
-  }
-  job.store =
-      static_cast<Store>(reader.choice("response.store", {std::begin(kStores), std::end(kStores)}));
-}
-
 }  // namespace
-
-std::string_view store_name(Store store) { return kStores[static_cast<int>(store)]; }
 
 JobFile parse_job(std::string_view text, const std::string& name,
                   const std::filesystem::path& folder, std::span<const std::string> overrides) {
@@ -166,7 +130,7 @@ JobFile parse_job(std::string_view text, const std::string& name,
   settings.solver.image_order =
       reader.whole("solver.image_order", settings.solver.image_order, 0, sim::kMaxImageOrder);
   reader.flag("solver.diffraction", settings.solver.diffraction);
-  read_response(reader, job);
+  read_response_keys(reader, job);
   check_keys_used(document, reader.used());
 
   for (const std::string& key : reader.used()) {

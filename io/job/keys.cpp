@@ -91,6 +91,7 @@ constexpr Key kKeys[] = {
     {"response.format"},
     {"response.order", "with response.format = \"ambisonic\""},
     {"response.hrtf", "with response.format = \"binaural\""},
+    {"response.capsules", "with response.format = \"array\""},
     {"response.sample_rate"},
     {"response.seconds"},
     {"response.crop"},

@@ -1,2 +1,2 @@
-pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
+echofield_find_module(tomlplusplus)
 target_link_libraries(echofield_io PRIVATE PkgConfig::tomlplusplus)

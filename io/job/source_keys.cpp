@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "io/text/text.hpp"
 #include "sim/source/directivity.hpp"
 
@@ -26,26 +28,27 @@ void read_pattern(Reader& reader, const Value& value, JobFile& job) {
     job.directivity_file = reader.path(kKey);
     return;
   }
-  double omni_share = 1;
-  if (value.kind == Value::Kind::text) {
-    std::vector<std::string> names;
-    for (const Pattern& pattern : kPatterns) names.emplace_back(pattern.name);
-    names.insert(names.end(), {"talker", "FILE.sofa"});
-    const std::size_t choice = reader.choice(kKey, names);
-    if (choice == std::size(kPatterns)) {
-      job.settings.directivity = std::make_shared<const sim::Directivity>(sim::talker());
-      return;
-    }
-    omni_share = kPatterns[choice].omni_share;
-  } else {
-    reader.number(kKey, omni_share, {0, 1});
+  reader.take(kKey);
+  if (lower_case(trim(value.text)) == "talker") {
+    reader.write(kKey, toml_string("talker"));
+    job.settings.directivity = std::make_shared<const sim::Directivity>(sim::talker());
+    return;
   }
+  const double omni_share = as_omni_share(value, kKey, {"talker", "FILE.sofa"});
+  reader.write(kKey, fmt::format("{}", omni_share));
   if (omni_share < 1)
     job.settings.directivity =
         std::make_shared<const sim::Directivity>(sim::cardioid_family(omni_share));
 }
 
 }  // namespace
+
+double as_omni_share(const Value& value, const std::string& what, std::vector<std::string> others) {
+  if (value.kind != Value::Kind::text) return as_number(value, what, {0, 1});
+  for (const Pattern& pattern : kPatterns)
+    others.insert(others.begin() + (&pattern - kPatterns), pattern.name);
+  return std::ranges::find(kPatterns, as_choice(value, what, others), &Pattern::name)->omni_share;
+}
 
 void read_source_keys(Reader& reader, JobFile& job) {
   const Value* pattern = reader.peek(kKey);

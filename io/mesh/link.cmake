@@ -1,2 +1,2 @@
-pkg_check_modules(assimp REQUIRED IMPORTED_TARGET GLOBAL assimp)
+echofield_find_module(assimp)
 target_link_libraries(echofield_io PRIVATE PkgConfig::assimp)

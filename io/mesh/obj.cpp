@@ -1,10 +1,11 @@
 #include "io/mesh/obj.hpp"
 
-#include <fmt/core.h>
+#include <fmt/os.h>
 
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <utility>
 
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
@@ -169,6 +170,22 @@ class ObjReader {
 
 MeshFile read_obj(const std::filesystem::path& path) {
   return ObjReader(path.string()).read(read_text(path, kMaxObjBytes));
+}
+
+void write_obj(const std::filesystem::path& path, const sim::Mesh& mesh) {
+  fmt::ostream file = fmt::output_file(path.string());
+  for (const auto& [x, y, z] : mesh.vertices) file.print("v {} {} {}\n", x, y, z);
+  std::string_view current;
+  for (const auto& [corners, surface] : mesh.triangles) {
+    if (std::exchange(current, mesh.surfaces[surface]) != mesh.surfaces[surface]) {
+      std::string name = mesh.surfaces[surface];
+      std::ranges::replace_if(
+          name, [](unsigned char c) { return c < ' ' || c == '\\'; }, '_');
+      file.print("usemtl {}\n", name);
+    }
+    file.print("f {} {} {}\n", corners[0] + 1, corners[1] + 1, corners[2] + 1);
+  }
+  file.close();
 }
 
 }  // namespace echofield::io

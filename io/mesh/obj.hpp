@@ -9,4 +9,7 @@ namespace echofield::io {
 /// A Wavefront OBJ file's faces. Its objects hold its groups. Throws InputError.
 MeshFile read_obj(const std::filesystem::path& path);
 
+/// Surfaces become `usemtl` names.
+void write_obj(const std::filesystem::path& path, const sim::Mesh& mesh);
+
 }  // namespace echofield::io

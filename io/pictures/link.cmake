@@ -1,2 +1,2 @@
-pkg_check_modules(cairo REQUIRED IMPORTED_TARGET GLOBAL cairo)
+echofield_find_module(cairo)
 target_link_libraries(echofield_io PRIVATE PkgConfig::cairo)

@@ -7,6 +7,7 @@
 namespace echofield::io {
 
 inline constexpr int kMaxPlanSide = 10'000;  ///< pixels
+inline constexpr double kUsualCeilingM = 2.7;
 
 struct PlanFrame {
   double metres_per_pixel = 0;

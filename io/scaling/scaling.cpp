@@ -1,7 +1,6 @@
 #include "io/scaling/scaling.hpp"
 
 #include <fmt/format.h>
-#include <fmt/os.h>
 
 #include <algorithm>
 #include <cmath>
@@ -75,11 +74,7 @@ std::string scaling_csv(std::span<const ScalingRow> rows) {
 }
 
 void write_scaling_csv(const std::filesystem::path& path, std::span<const ScalingRow> rows) {
-  StagedFile staged(path);
-  fmt::ostream file = fmt::output_file(staged.path().string());
-  file.print("{}", scaling_csv(rows));
-  file.close();
-  staged.commit();
+  write_whole(path, scaling_csv(rows));
 }
 
 void draw_scaling(const std::filesystem::path& path, std::span<const ScalingRow> rows) {

@@ -1,4 +1,4 @@
-pkg_check_modules(sndfile REQUIRED IMPORTED_TARGET GLOBAL sndfile)
+echofield_find_module(sndfile)
 target_link_libraries(echofield_io PRIVATE PkgConfig::sndfile)
-pkg_check_modules(soxr REQUIRED IMPORTED_TARGET GLOBAL soxr)
+echofield_find_module(soxr)
 target_link_libraries(echofield_io PRIVATE PkgConfig::soxr)

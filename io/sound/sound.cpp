@@ -83,4 +83,24 @@ Sound read_sound(const std::filesystem::path& path) {
   return sound;
 }
 
+void write_wav(const std::filesystem::path& path, std::span<const float> samples, int channels,
+               int sample_rate) {
+  SF_INFO info{0, sample_rate, channels, SF_FORMAT_WAV | SF_FORMAT_FLOAT, 0, 0};
+  std::unique_ptr<SNDFILE, decltype(&sf_close)> file(sf_open(path.c_str(), SFM_WRITE, &info),
+                                                     sf_close);
+  const auto check = [&](bool done) {
+    if (!done)
+      throw std::runtime_error(
+          fmt::format("{}: cannot write sound: {}", path.string(), sf_strerror(file.get())));
+  };
+  check(file != nullptr);
+  sf_command(file.get(), SFC_SET_ADD_PEAK_CHUNK, nullptr, SF_FALSE);  // it would hold the time
+  const std::size_t length = samples.size() / channels;
+  std::vector<float> frames(samples.size());
+  for (std::size_t i = 0; i < frames.size(); ++i)
+    frames[i] = samples[i % channels * length + i / channels];
+  check(sf_write_float(file.get(), frames.data(), std::ssize(frames)) == std::ssize(frames));
+  check(sf_close(file.release()) == 0);
+}
+
 }  // namespace echofield::io

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <vector>
 
 namespace echofield::io {
@@ -16,5 +17,9 @@ struct Sound {
 
 /// Reads any format that libsndfile knows. Throws InputError.
 Sound read_sound(const std::filesystem::path& path);
+
+/// As 32-bit floats, from channels × length.
+void write_wav(const std::filesystem::path& path, std::span<const float> samples, int channels,
+               int sample_rate);
 
 }  // namespace echofield::io

@@ -1,7 +1,7 @@
 #include "io/staging/staged_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/os.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -35,9 +35,31 @@ StagedFile::StagedFile(fs::path destination) : destination_(std::move(destinatio
 
 StagedFile::~StagedFile() {
   std::error_code ignored;
-  fs::remove(staged_, ignored);
+  fs::remove_all(staged_, ignored);
 }
 
 void StagedFile::commit() { fs::rename(staged_, destination_); }
+
+const fs::path& StagedFile::make_folder() {
+  fs::remove(staged_);
+  fs::create_directory(staged_);
+  return staged_;
+}
+
+fs::path free_name(const fs::path& path) {
+  fs::path name = path.has_filename() ? path : path.parent_path();
+  if (std::error_code ignored; fs::exists(fs::symlink_status(name, ignored)))
+    throw InputError(
+        fmt::format("{}: it exists; remove it, or choose another name", name.string()));
+  return name;
+}
+
+void write_whole(const fs::path& path, std::string_view bytes) {
+  StagedFile staged(path);
+  fmt::ostream file = fmt::output_file(staged.path().string());
+  file.print("{}", bytes);
+  file.close();
+  staged.commit();
+}
 
 }  // namespace echofield::io

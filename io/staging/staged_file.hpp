@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 namespace echofield::io {
 
@@ -16,11 +17,19 @@ class StagedFile {
 
   /// Where to write.
   const std::filesystem::path& path() const { return staged_; }
+  /// Makes that a folder, in place of a file.
+  const std::filesystem::path& make_folder();
   void commit();
 
  private:
   std::filesystem::path destination_;
   std::filesystem::path staged_;
 };
+
+/// The path without a last slash. Throws InputError if anything has that name.
+std::filesystem::path free_name(const std::filesystem::path& path);
+
+/// Through a StagedFile.
+void write_whole(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace echofield::io

@@ -67,6 +67,20 @@ class BatchNorm final : public Layer {
     if (options_.addend && dx[1]) operations::copy(dy, *dx[1]);
   }
 
+  std::string add_to(Graph& graph, const Names& x) const override {
+    std::vector<float> mean(channels_), variance(channels_);
+    regime_.statistics.values.download(mean, running_mean_);
+    regime_.statistics.values.download(variance, running_variance_);
+    std::ranges::transform(mean, graph.parameters.at(bias_).values, mean.begin(), std::minus());
+    // ONNX's own epsilon is ours.
+    std::string y =
+        graph.apply("BatchNormalization",
+                    {x[0], graph.parameter(gain_), graph.parameter(shift_),
+                     graph.constant({channels_}, mean), graph.constant({channels_}, variance)});
+    if (options_.rectify) y = graph.apply("Relu", {y});
+    return options_.addend ? graph.apply("Add", {y, x[1]}) : y;
+  }
+
  private:
   float count(const Tensor& x) const {
     return static_cast<float>(std::int64_t{regime_.batch} * x.shape().rows * x.shape().columns);

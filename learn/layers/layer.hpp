@@ -3,6 +3,7 @@
 #include <span>
 
 #include "learn/backend/backend.hpp"
+#include "learn/layers/graph.hpp"
 #include "learn/tensor/tensor.hpp"
 
 namespace echofield::learn {
@@ -17,6 +18,8 @@ struct Pass {
   std::span<const Tensor* const> inputs;
 };
 
+using Names = std::vector<std::string>;
+
 class Layer {
  public:
   virtual ~Layer() = default;
@@ -28,6 +31,9 @@ class Layer {
   /// in the inputs' shapes and precisions; one that is null is not wanted.
   virtual void backward(const Pass& pass, const Tensor& output_gradient,
                         std::span<Tensor* const> input_gradients) const = 0;
+
+  /// Adds what `forward` does at inference, and returns its output.
+  virtual std::string add_to(Graph& graph, const Names& inputs) const = 0;
 };
 
 }  // namespace echofield::learn

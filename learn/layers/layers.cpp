@@ -40,6 +40,8 @@ class Conversion final : public Layer {
     pass_on(dy, dx[0]);
   }
 
+  std::string add_to(Graph& /*graph*/, const Names& x) const override { return x[0]; }
+
  private:
   Precision precision_;
 };
@@ -75,6 +77,15 @@ class Convolution final : public Layer {
       weight_gradient(pass, p, x, dy);
       if (dx[0]) pass.backend.data_gradient(p, dy.bytes(), weights(pass), dx[0]->bytes());
     }
+  }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    Names operands{x[0], graph.parameter(weights_)};
+    if (bias_) operands.push_back(graph.parameter(*bias_));
+    return graph.apply(options_.transposed ? "ConvTranspose" : "Conv", operands,
+                       {{"strides", Graph::Integers(2, options_.stride)},
+                        {"pads", Graph::Integers(4, options_.padding)},
+                        {"group", options_.groups}});
   }
 
  private:
@@ -136,6 +147,10 @@ class Dense final : public Layer {
     }
   }
 
+  std::string add_to(Graph& graph, const Names& x) const override {
+    return graph.apply("Conv", {x[0], graph.parameter(weights_), graph.parameter(bias_)});
+  }
+
  private:
   int inputs_, outputs_;
   std::size_t weights_, bias_;
@@ -151,6 +166,14 @@ class Activation final : public Layer {
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
     if (dx[0]) operations::activate_gradient(*pass.inputs[0], dy, *dx[0]);
   }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    const std::string one = graph.number(1);
+    const std::string root =
+        graph.apply("Sqrt", {graph.apply("Add", {one, graph.apply("Mul", {x[0], x[0]})})});
+    const std::string gate = graph.apply("Add", {one, graph.apply("Div", {x[0], root})});
+    return graph.apply("Mul", {graph.apply("Mul", {x[0], graph.number(0.5F)}), gate});
+  }
 };
 
 class Sum final : public Layer {
@@ -165,10 +188,14 @@ class Sum final : public Layer {
     pass_on(dy, dx[0]);
     pass_on(dy, dx[1]);
   }
+
+  std::string add_to(Graph& graph, const Names& x) const override { return graph.apply("Add", x); }
 };
 
 class Modulation final : public Layer {
  public:
+  explicit Modulation(int channels) : channels_(channels) {}
+
   void forward(const Pass& pass, Tensor& y) const override {
     const Shape shape = pass.inputs[0]->shape();
     require(pass.inputs[1]->shape() == Shape{shape.samples, 1, 1, 2 * shape.channels},
@@ -186,6 +213,16 @@ class Modulation final : public Layer {
                                   wanted_or_spare(dx[0], spare_image, x),
                                   wanted_or_spare(dx[1], spare_controls, controls).data());
   }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    const std::string gain =
+        graph.apply("Add", {graph.number(1), graph.channels_of(x[1], 0, channels_)});
+    return graph.apply("Add", {graph.apply("Mul", {x[0], gain}),
+                               graph.channels_of(x[1], channels_, 2 * channels_)});
+  }
+
+ private:
+  int channels_;
 };
 
 class UpsampledSum final : public Layer {
@@ -202,6 +239,15 @@ class UpsampledSum final : public Layer {
   void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
     pass_on(dy, dx[0]);
     if (dx[1]) operations::upsample_gradient(dy, *dx[1]);
+  }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    const std::string doubled = graph.apply("Resize", {x[1], "", graph.constant({4}, {1, 1, 2, 2})},
+                                            {{"mode", "nearest"},
+                                             {"coordinate_transformation_mode", "asymmetric"},
+                                             {"nearest_mode", "floor"}});
+    return graph.apply("Add", {x[0], graph.apply("Slice", {doubled, graph.list({0, 0, 0, 0}),
+                                                           graph.apply("Shape", {x[0]})})});
   }
 };
 
@@ -257,8 +303,8 @@ Node sum(Network& network, Node a, Node b) {
 }
 
 Node modulation(Network& network, Node image, Node controls) {
-  return network.add_layer(std::make_unique<Modulation>(), {image, controls}, image.channels,
-                           image.precision);
+  return network.add_layer(std::make_unique<Modulation>(image.channels), {image, controls},
+                           image.channels, image.precision);
 }
 
 Node upsampled_sum(Network& network, Node fine, Node coarse) {

@@ -20,6 +20,7 @@ Node Network::add_layer(std::unique_ptr<Layer> layer, const std::vector<Node>& i
     step.inputs.push_back(input.index);
     step.wants_gradient = step.wants_gradient || steps_[input.index].wants_gradient;
   }
+  output_channels_ = channels;
   has_bf16_ = has_bf16_ || precision == Precision::bf16;
   step.first_parameter = claimed_parameters_;
   claimed_parameters_ = parameters_.size();
@@ -51,6 +52,21 @@ const Tensor& Network::forward(Backend& backend) {
         step.value);
   }
   return steps_.back().value;
+}
+
+Graph Network::graph(const std::vector<Graph::End>& inputs) const {
+  Graph graph{inputs, {"output", output_channels_}, {}, {}, {}, {}};
+  for (NamedArray& array : parameters_.to_host())
+    graph.parameters.emplace(parameters_.list()[graph.parameters.size()].offset, std::move(array));
+  Names names;
+  auto input = inputs.begin();
+  for (const Step& step : steps_) {
+    Names operands;
+    for (const int index : step.inputs) operands.push_back(names[index]);
+    names.push_back(step.layer ? step.layer->add_to(graph, operands) : (input++)->name);
+  }
+  graph.operators.push_back({"Identity", {names.back()}, {}, graph.output.name});
+  return graph;
 }
 
 Tensor& Network::output_gradient() {

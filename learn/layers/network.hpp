@@ -36,6 +36,9 @@ class Network {
   /// Runs on the values of the inputs.
   const Tensor& forward(Backend& backend);
 
+  /// Takes its inputs in the order in which they were added. The output is called "output".
+  Graph graph(const std::vector<Graph::End>& inputs) const;
+
   /// Where a loss puts its gradient between `forward` and `backward`; it has the output's shape.
   Tensor& output_gradient();
 
@@ -58,6 +61,7 @@ class Network {
   std::vector<Step> steps_;
   Parameters parameters_;
   std::size_t claimed_parameters_ = 0;
+  int output_channels_ = 0;
   bool has_bf16_ = false;
   DeviceArray<Bf16> rounded_parameters_{"learn::rounded_parameters"};
   Tensor scratch_;

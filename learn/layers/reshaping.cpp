@@ -27,6 +27,10 @@ class Concatenation final : public Layer {
     if (dx[0]) operations::copy_channels(dy, 0, first, *dx[0], 0);
     if (dx[1]) operations::copy_channels(dy, first, dy.shape().channels - first, *dx[1], 0);
   }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    return graph.apply("Concat", x, {{"axis", 1}});
+  }
 };
 
 class Ramps final : public Layer {
@@ -41,6 +45,20 @@ class Ramps final : public Layer {
   void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
     if (dx[0]) operations::copy_channels(dy, 0, dx[0]->shape().channels, *dx[0], 0);
   }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    const std::string one = graph.number(1);
+    const std::string ones =
+        graph.apply("Expand", {one, graph.apply("Shape", {graph.channels_of(x[0], 0, 1)})});
+    Names parts = x;
+    for (const int axis : {2, 3}) {
+      const std::string place = graph.apply(
+          "CumSum", {ones, graph.apply("Squeeze", {graph.list({axis})})}, {{"exclusive", 1}});
+      const std::string share = graph.apply("Div", {place, graph.apply("ReduceMax", {place})});
+      parts.push_back(graph.apply("Sub", {graph.apply("Add", {share, share}), one}));
+    }
+    return graph.apply("Concat", parts, {{"axis", 1}});
+  }
 };
 
 class ReflectionPadding final : public Layer {
@@ -54,6 +72,10 @@ class ReflectionPadding final : public Layer {
 
   void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
     if (dx[0]) operations::reflect_gradient(dy, *dx[0]);
+  }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    return graph.apply("Pad", {x[0], graph.list({0, 0, 1, 1, 0, 0, 1, 1})}, {{"mode", "reflect"}});
   }
 };
 
@@ -74,6 +96,13 @@ class Enlargement final : public Layer {
     operations::bias_gradient(dy, pass.scratch, pass.gradients + bias_);
     operations::enlarge_tap_gradient(*pass.inputs[0], dy, pass.scratch, taps_.data());
     operations::transpose(kTaps, channels_, taps_.data(), pass.gradients + weights_);
+  }
+
+  std::string add_to(Graph& graph, const Names& x) const override {
+    return graph.apply("ConvTranspose", {x[0], graph.parameter(weights_), graph.parameter(bias_)},
+                       {{"strides", Graph::Integers(2, 2)},
+                        {"pads", Graph::Integers(4, 1)},
+                        {"group", channels_}});
   }
 
  private:

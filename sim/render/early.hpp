@@ -6,7 +6,7 @@
 
 namespace echofield::sim {
 
-/// Renders the exact paths, in mono or ambisonics.
+/// Renders the exact paths, in mono or ambisonics, or at an array.
 class EarlyRenderer {
  public:
   explicit EarlyRenderer(int sample_rate);

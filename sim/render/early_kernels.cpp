@@ -5,16 +5,34 @@
 namespace echofield::sim {
 namespace {
 
+/// Each capsule of an array has pulses of its own; other channels share theirs.
+ECHOFIELD_KERNEL int copies_of(const RenderRows& rows) { return max(rows.array.count, 1); }
+
 struct PulseMaker {
   RenderRows rows;
   Pulse* pulses;
   PulseFilters filters;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const RenderRow& row = rows.rows[rows.row_of_path(index)];
-    const StoredPath& path = row.echogram.paths()[index - row.first_path];
-    pulses[index] = Pulse::of(path, row.axes.own(path.from()),
-                              static_cast<double>(path.delay_ms) * rows.samples_per_ms, filters);
+    const std::int64_t number = index / copies_of(rows);
+    const RenderRow& row = rows.rows[rows.row_of_path(number)];
+    const StoredPath& path = row.echogram.paths()[number - row.first_path];
+    const Vec3f from = row.axes.own(path.from());
+    const double delay = static_cast<double>(path.delay_ms) * rows.samples_per_ms;
+    if (rows.array.count == 0) {
+      pulses[index] = Pulse::of(path, from, delay, filters);
+      return;
+    }
+    // The path comes from a point, so its wave is a sphere.
+    constexpr double kNearestM = 0.005;
+    const Capsule& capsule = rows.array.capsules[index % rows.array.count];
+    const double centre_m = delay / rows.array.samples_per_m;
+    const Vec3d way = from.as<double>() * centre_m - capsule.position_m.as<double>();
+    const double own_m = max(norm(way), kNearestM);
+    const double gain =
+        capsule.omni_share + (1 - capsule.omni_share) * dot(way, capsule.axis.as<double>()) / own_m;
+    pulses[index] = Pulse::of(path, from, own_m * rows.array.samples_per_m, filters);
+    pulses[index].steps *= static_cast<float>(gain * centre_m / own_m);
   }
 };
 
@@ -27,11 +45,12 @@ struct PulseAdder {
   PulseFilters filters;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const RenderRow& row = rows.rows[index / tiles];
+    const int copies = copies_of(rows), copy = static_cast<int>(index / tiles % copies);
+    const RenderRow& row = rows.rows[index / tiles / copies];
     const int start = static_cast<int>(index % tiles) * kTile;
     const int end = min(start + kTile, row.length);
     for (int i = 0; i < row.echogram.header().paths; ++i) {
-      const Pulse& pulse = pulses[row.first_path + i];
+      const Pulse& pulse = pulses[(row.first_path + i) * copies + copy];
       const int from = max(start, (pulse.sample + 1 - pulse.reach) & -kLanes);
       const int to = min(end, pulse.sample + pulse.reach + 1);
       if (from >= to) continue;
@@ -41,10 +60,10 @@ struct PulseAdder {
         shape[0].set(n - from, shape[0][n - from] + precursor(pulse, n));
       }
 
-      for (int channel = 0; channel < rows.channels; ++channel) {
+      for (int channel = 0; channel < rows.channels / copies; ++channel) {
         const float gain =
             harmonic(channel, pulse.direction.x, pulse.direction.y, pulse.direction.z);
-        float* out = row.samples + std::int64_t{channel} * row.length;
+        float* out = row.samples + std::int64_t{copy + channel} * row.length;
         for (int n = from; n < to; n += kLanes) {
           store_some(fma(shape[(n - from) / kLanes], gain, load_some(out + n, end - n)), out + n,
                      end - n);
@@ -77,10 +96,13 @@ EarlyRenderer::EarlyRenderer(int sample_rate) {
 }
 
 void EarlyRenderer::render(const RenderRows& rows, int last_sample) {
-  pulses_.resize(rows.paths);
+  const int copies = copies_of(rows);
+  if (rows.array.count > 0)
+    last_sample += static_cast<int>(kMaxArrayRadiusM * rows.array.samples_per_m) + 1;
+  pulses_.resize(rows.paths * copies);
   const int tiles = divide_up(last_sample + filters_.filter[0].reach + 2, PulseAdder::kTile);
-  launch("sim::make_pulses", rows.paths, PulseMaker{rows, pulses_.data(), filters_});
-  launch("sim::add_pulses", std::int64_t{rows.count} * tiles,
+  launch("sim::make_pulses", rows.paths * copies, PulseMaker{rows, pulses_.data(), filters_});
+  launch("sim::add_pulses", std::int64_t{rows.count} * copies * tiles,
          PulseAdder{rows, pulses_.data(), tiles, filters_});
 }
 

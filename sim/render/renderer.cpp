@@ -16,9 +16,11 @@ struct Renderer::State {
   std::optional<EarRenderer> ears;
   DeviceArray<std::uint8_t> bytes{"sim::echograms"};
   DeviceArray<RenderRow> rows{"sim::render_rows"};
+  DeviceArray<Capsule> capsules{"sim::capsules"};
   OutgoingPool<float> samples{"sim::samples"};
 
   explicit State(const Response& given) : response(given), tail(given.sample_rate) {
+    capsules.assign(given.capsules);
     if (!given.binaural) {
       early.emplace(given.sample_rate);
       return;
@@ -66,7 +68,9 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
                   TailRenderer::frame_size(response.sample_rate),
                   static_cast<float>(response.sample_rate / 1000.0),
                   0,
-                  0};
+                  0,
+                  {state.capsules.data(), static_cast<int>(state.capsules.size()),
+                   static_cast<float>(response.sample_rate / response.speed_m_s)}};
   std::vector<RenderRow> rows;
   std::size_t floats = 0;
   double last_sample = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/echogram/layout.hpp"
+#include "sim/render/capsule.hpp"
 #include "sim/scene/orientation.hpp"
 
 namespace echofield::sim {
@@ -23,6 +24,7 @@ struct RenderRows {
   int frame_size;  ///< samples; a power of two
   float samples_per_ms;
   std::int64_t frames, paths;  ///< in all
+  ArrayView array;
 
   /// The last row for which `first(row)` is at most `index`.
   template <class First>

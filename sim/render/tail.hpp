@@ -15,7 +15,7 @@ namespace echofield::sim {
 /// too long for.
 ///
 /// At a head, each coefficient takes the ears' gains for its direction. The right ear's phase needs
-/// a second set of frames, in the lapped sine basis.
+/// a second set of frames, in the lapped sine basis. So does each capsule of an array.
 class TailRenderer {
  public:
   static constexpr int kDraws = 64;

@@ -22,9 +22,13 @@ ECHOFIELD_KERNEL T random_word(const EchogramHeader& header, T counter) {
 /// Counters for signs count from 0, and the others from these.
 constexpr std::uint32_t kDirectionCounters = 1U << 30, kDrawCounters = 2U << 30;
 
-/// The sets of frames in a row: one for each channel, and the right ear's sines.
+/// The last so many channels have sines too: the right ear, or every capsule.
+ECHOFIELD_KERNEL int sine_planes_of(const RenderRows& rows, bool binaural) {
+  return rows.array.count + int{binaural};
+}
+/// The sets of frames in a row: one for each channel, and then the sines.
 ECHOFIELD_KERNEL int planes_of(const RenderRows& rows, bool binaural) {
-  return rows.channels + int{binaural};
+  return rows.channels + sine_planes_of(rows, binaural);
 }
 
 /// Each bin's energy in one sample.
@@ -127,8 +131,9 @@ struct FrameMaker {
       const int planes = planes_of(rows, ear_gains != nullptr);
       float* out = frames + (row.first_frame * planes + first) * size;
       const std::int64_t plane_size = std::int64_t{row.frames} * size;
-      if (ear_gains == nullptr) transform([&](int k) { return values[k]; }, work, out);
-      if (rows.channels == 1) continue;
+      const bool harmonics = ear_gains == nullptr && rows.array.count == 0;
+      if (harmonics) transform([&](int k) { return values[k]; }, work, out);
+      if (draws == nullptr) continue;
       for (int k = 0; k < size; ++k) {
         const Words word = random_word(header, counters + (kDirectionCounters + k));
         const Pack3<kLanes> in_room = draw_direction(lane_draws, band_of[k] / 2, word);
@@ -147,11 +152,35 @@ struct FrameMaker {
         transform([&](int k) { return values[k ^ flip] * gains[k ^ flip]; }, work,
                   out + plane * plane_size);
       }
-      for (int channel = 1; channel < planes && ear_gains == nullptr; ++channel) {
+      for (int plane = 0; plane < 2 * rows.array.count; ++plane) {
+        const bool sines = plane >= rows.array.count;
+        const int flip = sines ? size - 1 : 0;
+        const Capsule capsule = rows.array.capsules[plane % rows.array.count];
+        transform(
+            [&](int k) {
+              const int j = k ^ flip;
+              return values[j] * capsule_gain(capsule, {x[j], y[j], z[j]}, j, sines);
+            },
+            work, out + plane * plane_size);
+      }
+      for (int channel = 1; channel < planes && harmonics; ++channel) {
         transform([&](int k) { return values[k] * harmonic(channel, x[k], y[k], z[k]); }, work,
                   out + channel * plane_size);
       }
     }
+  }
+
+  /// For a plane wave, which reaches a capsule early by as far as that stands towards it.
+  ECHOFIELD_KERNEL Lanes capsule_gain(const Capsule& capsule, const Pack3<kLanes>& direction, int k,
+                                      bool sines) const {
+    constexpr float kMoreTurns = 1024;
+    const Lanes turns = direction.dot(capsule.position_m) *
+                        (rows.array.samples_per_m * (static_cast<float>(k) + 0.5F) /
+                         static_cast<float>(2 * rows.frame_size));
+    const SinCos<Lanes> phase = sin_cos_turns(
+        turns - ((turns + (kMoreTurns + 0.5F)).as<std::int32_t>().as<float>() - kMoreTurns));
+    return fma(direction.dot(capsule.axis), 1 - capsule.omni_share, capsule.omni_share) *
+           (sines ? -phase.sin : phase.cos);
   }
 
   /// Of the left ear's cosines, the right's, and the right's sines.
@@ -224,7 +253,7 @@ struct FrameJoiner {
     Lanes gains[kTile / kLanes];
     find_gains(row.echogram.header(), powers + std::int64_t{index} * kMaxBins, start, gains);
 
-    const int end = min(start + kTile, row.length);
+    const int end = min(start + kTile, row.length), sines = sine_planes_of(rows, binaural);
     const std::int64_t plane_size = std::int64_t{row.frames} * size;
     for (int channel = 0; channel < rows.channels; ++channel) {
       const float* noise =
@@ -232,9 +261,9 @@ struct FrameJoiner {
       float* out = row.samples + std::int64_t{channel} * row.length;
       for (int n = start; n < end; n += kLanes) {
         Lanes value = lapped(noise, n);
-        if (binaural && channel == 1) {
+        if (channel >= rows.channels - sines) {
           const Lanes signs = 1.0F - ((Lanes::Mask::iota() + n) & 1).as<float>() * 2.0F;
-          value = fma(lapped(noise + plane_size, n), signs, value);
+          value = fma(lapped(noise + sines * plane_size, n), signs, value);
         }
         store_some(value * gains[(n - start) / kLanes], out + n, end - n);
       }
@@ -329,7 +358,7 @@ void TailRenderer::render(const RenderRows& rows) {
   frames_.resize(rows.frames * planes_of(rows, binaural) * rows.frame_size);
   launch("sim::find_powers", std::int64_t{rows.count} * kMaxBins,
          PowerFinder{rows, powers_.data()});
-  if (rows.channels > 1) {
+  if (rows.channels > 1 || rows.array.count > 0) {
     draws_.resize(std::int64_t{rows.count} * kMaxSpans);
     launch("sim::draw_cells", std::int64_t{rows.count} * kMaxSpans,
            CellDrawer{rows, draws_.data()});

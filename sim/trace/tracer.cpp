@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/core/cancel.hpp"
 #include "sim/source/directivity.hpp"
 #include "sim/trace/air.hpp"
 #include "sim/trace/convergence.hpp"
@@ -214,6 +215,7 @@ struct Tracer::State {
                           population.progress().data()};
     while (int rays = population.emit(batch)) {
       while (rays > 0) {
+        throw_if_cancelled();
         advance_rays(batch, results.images, results.tally, results.progress, population.rays(),
                      rays);
         rays = population.renew(batch, results.tally, rays);

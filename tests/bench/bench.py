@@ -8,6 +8,7 @@ from pathlib import Path
 import accuracy
 import binaural
 import meshes
+import package
 import speed
 from rooms import DATA, ROOT
 
@@ -21,6 +22,7 @@ BENCHMARKS: dict[str, tuple[str, list[Part]]] = {
     "fit": (FIGURES, [accuracy.fitted_room]),
     "meshes": (meshes.COLUMNS, [meshes.exports, meshes.million]),
     "embree": ("rays | echofield | Embree | ratio", [meshes.beside_embree]),
+    "python": ("what | echofield | pyroomacoustics | ratio", [package.one_room, package.rendering]),
     "binaural": ("room | echofield | pyroomacoustics | ratio", [binaural.beside_the_peer]),
     "vast": ("store | responses | time | CPU time | size", [binaural.vast]),
     "mras": ("scenes | responses | CPU time a response | bytes a response", [speed.mras_sample]),

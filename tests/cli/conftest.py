@@ -4,6 +4,7 @@ import ctypes
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from small_jobs import apartments
 
 ROOT = Path(__file__).resolve().parents[2]
 BAD_INPUT = 2
+sys.path.insert(0, str(ROOT / "build" / "python"))
 
 
 class Program:

@@ -1,6 +1,6 @@
 add_executable(gpu_compare compare.cpp)
 echofield_program(gpu_compare)
-find_package(nlohmann_json 3 REQUIRED)
+echofield_find(nlohmann_json 3)
 target_link_libraries(gpu_compare PRIVATE echofield_io nlohmann_json::nlohmann_json)
 
 # Found only by tests that put its folder in LD_LIBRARY_PATH.

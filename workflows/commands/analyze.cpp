@@ -99,7 +99,7 @@ void analyze(const Call& call) {
   if (!faults.empty()) throw InputError(fmt::format("{}", fmt::join(faults, "\n")));
 }
 
-const Registration registration({
+const Registration analyze_command({
     .name = "analyze",
     .summary = "Give the room-acoustic parameters of impulse responses, by octave",
     .details =

@@ -8,7 +8,7 @@
 namespace echofield::workflows {
 namespace {
 
-void run(const Call& /*call*/) {
+void run_devices(const Call& /*call*/) {
   fmt::print("cpu: {}\n", counted(allowed_cores(), "core"));
   const GpuSurvey survey = survey_gpus();
   for (const Gpu& gpu : survey.gpus) fmt::print("{} {}: {}\n", survey.kind, gpu.ordinal, gpu.name);
@@ -17,10 +17,10 @@ void run(const Call& /*call*/) {
              survey.remedy);
 }
 
-const Registration registration({
+const Registration devices_command({
     .name = "devices",
     .summary = "List the cores and GPUs that can be used here, or say why no GPU can",
-    .run = run,
+    .run = run_devices,
 });
 
 }  // namespace

@@ -17,12 +17,12 @@ bool is_for_localizer(const Arguments& arguments) {
          io::Dataset(arguments.text("DIR")).settings().response.binaural;
 }
 
-void run(const Call& call) {
+void run_evaluate(const Call& call) {
   const bool localizer = call.ranks.together([&] { return is_for_localizer(call.arguments); });
   (localizer ? evaluate_localizer_command : evaluate_heatmap_command)(call);
 }
 
-const Registration registration({
+const Registration evaluate_command({
     .name = "evaluate",
     .summary = "Score a model on data that it never trained on",
     .details =
@@ -48,7 +48,7 @@ const Registration registration({
     .runs_on = RunsOn::all_ranks,
     // Most of its time goes to preparing maps, which the CPU's ranks share out.
     .repays_gpu = [](const Arguments&) { return false; },
-    .run = run,
+    .run = run_evaluate,
 });
 
 }  // namespace

@@ -41,7 +41,7 @@ void report(const ImportPlan& plan, const fs::path& folder, const Imported& made
   if (made.rows == 0) fmt::print("all were there already\n");
 }
 
-void run(const Call& call) {
+void run_import(const Call& call) {
   const Arguments& arguments = call.arguments;
   const Ranks& ranks = call.ranks;
   const fs::path folder = arguments.text("output");
@@ -60,7 +60,7 @@ void run(const Call& call) {
   ranks.on_root([&] { report(plan, folder, made); });
 }
 
-const Registration registration({
+const Registration import_command({
     .name = "import",
     .summary = "Turn a folder of MRAS or SoundSpaces responses into a dataset",
     .details =
@@ -71,7 +71,7 @@ const Registration registration({
                 {"meshes", "FOLDER", "Replica's folder, which holds SCENE/mesh.ply"},
                 {"ambisonic", "", "keep every channel, and not only the pressure"}},
     .runs_on = RunsOn::all_ranks,
-    .run = run,
+    .run = run_import,
 });
 
 }  // namespace

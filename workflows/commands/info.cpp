@@ -8,7 +8,7 @@
 namespace echofield::workflows {
 namespace {
 
-void run(const Call& call) {
+void run_info(const Call& call) {
   const io::Dataset dataset(call.arguments.text("DIR"));
   if (call.arguments.has("materials")) {
     const sim::Scene scene = dataset.scene(0);
@@ -17,13 +17,13 @@ void run(const Call& call) {
   fmt::print("{}", call.arguments.has("job") ? dataset.provenance().job : describe(dataset));
 }
 
-const Registration registration({
+const Registration info_command({
     .name = "info",
     .summary = "Describe a dataset, and check that all its shards are there",
     .operands = {{"DIR", "a dataset's folder"}},
     .options = {{"job", "", "print only the job that made it, with every setting as used"},
                 {"materials", "", "print only its first scene's materials, as fitted, as a table"}},
-    .run = run,
+    .run = run_info,
 });
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <fmt/os.h>
 
 #include "io/materials/materials.hpp"
 #include "io/pictures/room_picture.hpp"
@@ -19,15 +18,11 @@ void write_unless_there(const fs::path& path, const std::string& text) {
     fmt::print("{:<11}{}, which was there; remove it to get a new one\n", "kept", path.string());
     return;
   }
-  io::StagedFile staged(path);
-  fmt::ostream file = fmt::output_file(staged.path().string());
-  file.print("{}", text);
-  file.close();
-  staged.commit();
+  io::write_whole(path, text);
   fmt::print("{:<11}{}\n", "wrote", path.string());
 }
 
-void run(const Call& call) {
+void run_inspect(const Call& call) {
   const Arguments& arguments = call.arguments;
   const auto word = [&](const char* name) {
     return arguments.has(name) ? arguments.text(name) : "";
@@ -53,7 +48,7 @@ void run(const Call& call) {
   write_unless_there(folder / "job.toml", starting_job(found, folder, materials));
 }
 
-const Registration registration({
+const Registration inspect_command({
     .name = "inspect",
     .summary = "Measure and draw a mesh, and write a job and materials to start from",
     .details = "It never replaces a job.toml or a materials.csv that is in the folder.",
@@ -67,7 +62,7 @@ const Registration registration({
                 {"max-hole", "M2", "holes up to this area are closed", Times::at_most_once,
                  fmt::format("{}", sim::kUsualLargestHoleM2)},
                 {"materials", "FILE.csv", "a table to use, in place of guesses"}},
-    .run = run,
+    .run = run_inspect,
 });
 
 }  // namespace

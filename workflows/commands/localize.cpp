@@ -79,7 +79,7 @@ void localize(const Call& call) {
   if (!faults.empty()) throw InputError(fmt::format("{}", fmt::join(faults, "\n")));
 }
 
-const Registration registration({
+const Registration localize_command({
     .name = "localize",
     .summary = "Tell where a sound came from, by what two ears heard",
     .details = "Azimuth is positive to the left, and within ±90°: a source behind the head is "

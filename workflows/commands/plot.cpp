@@ -52,7 +52,7 @@ std::int64_t first_or(const std::vector<std::int64_t>& numbers, std::int64_t oth
   return numbers.empty() ? otherwise : numbers.front();
 }
 
-void run(const Call& call) {
+void run_plot(const Call& call) {
   const Arguments& arguments = call.arguments;
   check_kind(arguments);
   const std::string& kind = arguments.text("kind");
@@ -86,7 +86,7 @@ void run(const Call& call) {
   fmt::print("{}\n", output);
 }
 
-const Registration registration({
+const Registration plot_command({
     .name = "plot",
     .summary = "Draw a dataset's heatmaps, a plan or a response",
     .details = "Scenes, sources and receivers count from 0, as the dataset's rows do.",
@@ -104,7 +104,7 @@ const Registration registration({
           Times::any},
          {"band", "HZ", "the maps' octave (default: 1000)"},
          {"beam", "DEGREES", "maps as a beam with this azimuth hears them"}},
-    .run = run,
+    .run = run_plot,
 });
 
 }  // namespace

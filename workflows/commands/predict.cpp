@@ -34,7 +34,6 @@ struct Room {
 };
 
 Room read_room(const Arguments& arguments, Vec3d source) {
-  constexpr double kUsualCeilingM = 2.7;
   if (arguments.has("mesh") == arguments.has("plan"))
     throw InputError("give the room as one of --mesh and --plan");
   if (arguments.has("mesh")) {
@@ -51,7 +50,7 @@ Room read_room(const Arguments& arguments, Vec3d source) {
   if (!arguments.has("scale")) throw InputError("--plan needs --scale, the metres of one pixel");
   const bool measured = arguments.has("ceiling");
   const io::PlanFrame frame{arguments.number("scale", 1e-4, 1),
-                            measured ? arguments.number("ceiling", 1, 50) : kUsualCeilingM};
+                            measured ? arguments.number("ceiling", 1, 50) : io::kUsualCeilingM};
   const std::string& file = arguments.text("plan");
   return {file, io::read_floor_plan(file, frame, source),
           measured ? learn::Heights::known : learn::Heights::unknown};
@@ -75,7 +74,7 @@ void write_results(const std::filesystem::path& folder, const std::string& forma
   }
 }
 
-void run(const Call& call) {
+void run_predict(const Call& call) {
   const Arguments& arguments = call.arguments;
   const Vec3d source = arguments.points("source").front();
   const std::vector<Vec3d> receivers = arguments.points("receiver");
@@ -128,7 +127,7 @@ void run(const Call& call) {
   write_results(folder, format, prediction, mesh, source, receivers, beam);
 }
 
-const Registration registration({
+const Registration predict_command({
     .name = "predict",
     .summary = "Map a room's T30, EDT, C50 and DRR from its mesh or plan, and an impulse response",
     .details =
@@ -154,7 +153,7 @@ const Registration registration({
          {"pictures", "png|pdf|svg", "their format", Times::at_most_once, "png"},
          device_option()},
     .repays_gpu = [](const Arguments&) { return false; },
-    .run = run,
+    .run = run_predict,
 });
 
 }  // namespace

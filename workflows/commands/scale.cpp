@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 constexpr StudySize kUsualSize;
 
-void run(const Call& call) {
+void run_scale(const Call& call) {
   const Arguments& arguments = call.arguments;
   const Ranks& ranks = call.ranks;
   const StudySize size{arguments.integer("scenes", 1, 100'000),
@@ -42,7 +42,7 @@ void run(const Call& call) {
   });
 }
 
-const Registration registration({
+const Registration scale_command({
     .name = "scale",
     .summary = "Measure how simulation and training scale, weakly and strongly",
     .details = "It runs on 1, 2, 4, ... of its ranks in turn, and projects the simulation to "
@@ -58,7 +58,7 @@ const Registration registration({
                  fmt::format("{}", kUsualSize.sample_s)},
                 device_option()},
     .runs_on = RunsOn::all_ranks,
-    .run = run,
+    .run = run_scale,
 });
 
 }  // namespace

@@ -107,7 +107,7 @@ void print_estimate(const Job& job) {
                    counted(estimate.sampled_units, "sample")));
 }
 
-void run(const Call& call) {
+void run_simulate(const Call& call) {
   const auto start = std::chrono::steady_clock::now();
   const Arguments& arguments = call.arguments;
   const bool dry = arguments.has("dry-run");
@@ -137,7 +137,7 @@ void run(const Call& call) {
   });
 }
 
-const Registration registration({
+const Registration simulate_command({
     .name = "simulate",
     .summary = "Simulate a job's room impulse responses into a dataset",
     .details =
@@ -157,7 +157,7 @@ const Registration registration({
     .runs_on = RunsOn::all_ranks,
     .resumes = true,
     .repays_gpu = repays_gpu,
-    .run = run,
+    .run = run_simulate,
 });
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Training kDefaults;
 
-void run(const Call& call) {
+void run_train(const Call& call) {
   const std::string& task = call.arguments.text("TASK");
   if (task == "heatmap") return train_heatmap_command(call);
   if (task == "localizer") return train_localizer_command(call);
@@ -26,7 +26,7 @@ Option with_default(const char* name, const char* value, const char* help, auto 
   return {name, value, help, Times::at_most_once, fmt::format("{}", preset)};
 }
 
-const Registration registration({
+const Registration train_command({
     .name = "train",
     .summary = "Train a model on a dataset",
     .details =
@@ -78,7 +78,7 @@ const Registration registration({
          device_option()},
     .runs_on = RunsOn::all_ranks,
     .resumes = true,
-    .run = run,
+    .run = run_train,
 });
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace echofield::workflows {
 namespace {
 
-void run(const Call& call) {
+void run_verify(const Call& call) {
   using enum io::Condition;
   std::filesystem::path folder = call.arguments.text("DIR");
   if (folder.filename() == io::kIndexName)
@@ -42,13 +42,13 @@ void run(const Call& call) {
   });
 }
 
-const Registration registration({
+const Registration verify_command({
     .name = "verify",
     .summary = "Check every file of a dataset against its checksum",
     .details = "It names what is missing or damaged, and changes nothing. Ranks share the reading.",
     .operands = {{"DIR", "a dataset's folder, finished or not"}},
     .runs_on = RunsOn::all_ranks,
-    .run = run,
+    .run = run_verify,
 });
 
 }  // namespace

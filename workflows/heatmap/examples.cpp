@@ -22,12 +22,13 @@ auto in_scene(const io::Dataset& dataset, std::int64_t scene, const Work& work) 
 }  // namespace
 
 void require_responses(const io::Dataset& dataset) {
-  if (dataset.store() == io::Store::waveforms && dataset.settings().response.binaural) {
+  const sim::Response& response = dataset.settings().response;
+  if (dataset.store() == io::Store::waveforms &&
+      (response.binaural || !response.capsules.empty())) {
     throw InputError(
-        fmt::format("{}: it holds binaural waveforms, and heatmaps need omnidirectional ones; "
-                    "simulate it again "
-                    "with --set response.store=echograms",
-                    dataset.folder().string()));
+        fmt::format("{}: it holds {} waveforms, and heatmaps need omnidirectional ones; simulate "
+                    "it again with --set response.store=echograms",
+                    dataset.folder().string(), response.format_name()));
   }
   if (dataset.store() != io::Store::parameters) return;
   throw InputError(fmt::format(

@@ -97,7 +97,9 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
         learn::place_reference(map, geometry, view, recording.receiver, sound_of(recording)));
   }
   learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references, heights);
-  return {std::move(map), std::move(heatmap), std::move(references)};
+  learn::Features features =
+      learn::make_features(map, view, references, heights, model.shape.directional);
+  return {std::move(map), std::move(heatmap), std::move(references), std::move(features)};
 }
 
 }  // namespace echofield::workflows

@@ -19,6 +19,7 @@ struct Prediction {
   learn::FloorMap map;
   learn::Heatmap heatmap;
   std::vector<learn::Reference> references;  ///< one for each recording
+  learn::Features features;                  ///< what the network was given
 };
 
 /// Maps a room at `height_m`. Left out, that is the receivers' height, brought to between 1 and

@@ -81,13 +81,17 @@ std::vector<std::string> recipe_names() {
 }
 
 Job Job::load(const std::string& path_or_recipe, std::span<const std::string> overrides) {
+  return Job(read(path_or_recipe, overrides));
+}
+
+io::JobFile Job::read(const std::string& path_or_recipe, std::span<const std::string> overrides) {
   const std::filesystem::path path = path_or_recipe;
   std::error_code error;
   // A folder of the recipe's name is likely to be its output.
   if (!is_regular_file(path, error)) {
     for (const Recipe& recipe : kRecipes) {
       if (recipe.name != path_or_recipe) continue;
-      return Job(io::parse_job(recipe.text, "recipe " + path_or_recipe, {}, overrides));
+      return io::parse_job(recipe.text, "recipe " + path_or_recipe, {}, overrides);
     }
   }
   if (!exists(path, error) && !error) {
@@ -96,8 +100,8 @@ Job Job::load(const std::string& path_or_recipe, std::span<const std::string> ov
                                  path_or_recipe, io::suggest(path_or_recipe, names),
                                  fmt::join(names, ", ")));
   }
-  return Job(io::parse_job(io::read_text(path, io::kMaxJobBytes), path_or_recipe,
-                           path.parent_path(), overrides));
+  return io::parse_job(io::read_text(path, io::kMaxJobBytes), path_or_recipe, path.parent_path(),
+                       overrides);
 }
 
 Job::Job(io::JobFile file) {

@@ -21,6 +21,10 @@ class Job {
   /// Takes a job file or a recipe's name, and overrides of the form `key=value`. Checks everything,
   /// writes nothing, and gives the same on every rank. Throws InputError.
   static Job load(const std::string& path_or_recipe, std::span<const std::string> overrides = {});
+  /// Its two steps: the job's own text, and then the files that it names.
+  static io::JobFile read(const std::string& path_or_recipe,
+                          std::span<const std::string> overrides);
+  explicit Job(io::JobFile file);
 
   const sim::Settings& settings() const { return file_->settings; }
   Store store() const { return file_->store; }
@@ -44,8 +48,6 @@ class Job {
   const std::string& fingerprint() const { return fingerprint_; }
 
  private:
-  explicit Job(io::JobFile file);
-
   std::shared_ptr<const io::JobFile> file_;
   std::shared_ptr<const sim::Scene> scene_;         ///< unless generated
   std::shared_ptr<const io::Positions> positions_;  ///< likewise

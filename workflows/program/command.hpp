@@ -86,7 +86,7 @@ struct Command {
   void (*run)(const Call&) = nullptr;
 };
 
-/// A file in workflows/commands/ adds its command with `const Registration registration({...});`.
+/// A file in workflows/commands/ adds its command with `const Registration NAME_command({...});`.
 struct Registration {
   explicit Registration(Command command);
 };

@@ -1,5 +1,5 @@
-find_package(Boost 1.71 REQUIRED CONFIG COMPONENTS program_options)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+echofield_find(Boost 1.71 CONFIG COMPONENTS program_options)
+echofield_find(OpenMP COMPONENTS CXX)
 target_link_libraries(echofield PRIVATE Boost::program_options OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 if("OPENMP" IN_LIST Kokkos_DEVICES OR "THREADS" IN_LIST Kokkos_DEVICES)

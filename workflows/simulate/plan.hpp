@@ -61,6 +61,10 @@ class Plan {
   std::vector<PlannedShard> shards_;
 };
 
+inline Plan::Reciprocity reciprocity_for(const sim::Settings& settings) {
+  return settings.directivity ? Plan::Reciprocity::never : Plan::Reciprocity::where_faster;
+}
+
 /// How many of `ranks` make each shard together, when `shards` with `units` in all are to be made.
 /// Ranks that work alone never wait, so groups are only as large as it takes to keep all busy.
 int group_size(int ranks, std::int64_t shards, std::int64_t units);

@@ -16,11 +16,12 @@ constexpr std::int64_t kRowsAtOnce = 8192;
 
 std::string response_text(const io::Dataset& dataset) {
   const sim::Response& response = dataset.settings().response;
-  const std::string format = response.binaural ? "binaural (left, right)"
-                             : response.ambisonic_order == 0
-                                 ? "mono"
-                                 : fmt::format("ambisonic, order {} ({} channels, ACN/SN3D)",
-                                               response.ambisonic_order, response.channels());
+  const std::string format =
+      !response.capsules.empty()      ? "an array of " + counted(response.channels(), "capsule")
+      : response.binaural             ? "binaural (left, right)"
+      : response.ambisonic_order == 0 ? "mono"
+                                      : fmt::format("ambisonic, order {} ({} channels, ACN/SN3D)",
+                                                    response.ambisonic_order, response.channels());
   return fmt::format("{}, {} Hz, {}{:.4g} s", format, response.sample_rate,
                      response.seconds ? "" : "up to ",
                      static_cast<double>(dataset.longest()) / response.sample_rate);

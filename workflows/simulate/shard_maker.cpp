@@ -26,8 +26,9 @@ sim::Traced part_of(const sim::Traced& traced, std::int64_t unit, std::int64_t r
 }  // namespace
 
 sim::Directions directions_for(const Job& job) {
-  const bool needed = job.store() == Store::echograms ||
-                      (job.store() == Store::waveforms && job.settings().response.channels() > 1);
+  const bool needed =
+      job.store() == Store::echograms ||
+      (job.store() == Store::waveforms && job.settings().response.hears_directions());
   return needed ? sim::Directions::kept : sim::Directions::left_out;
 }
 

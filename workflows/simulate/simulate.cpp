@@ -158,14 +158,13 @@ void make_missing(const Job& job, const Plan& plan, const fs::path& folder,
 
 Plan plan_of(const Job& job, const Ranks& ranks) {
   const auto edge = [&](int rank) { return job.scene_count() * rank / ranks.size(); };
-  return Plan(
-      ranks.allgather(ranks.together([&] {
-        std::vector<sim::SceneSize> mine;
-        for (std::int64_t scene = edge(ranks.rank()); scene < edge(ranks.rank() + 1); ++scene)
-          mine.push_back(job.size(scene));
-        return mine;
-      })),
-      job.settings().directivity ? Plan::Reciprocity::never : Plan::Reciprocity::where_faster);
+  return Plan(ranks.allgather(ranks.together([&] {
+    std::vector<sim::SceneSize> mine;
+    for (std::int64_t scene = edge(ranks.rank()); scene < edge(ranks.rank() + 1); ++scene)
+      mine.push_back(job.size(scene));
+    return mine;
+  })),
+              reciprocity_for(job.settings()));
 }
 
 Workload work_left(const Job& job, const fs::path& folder, Part part) {

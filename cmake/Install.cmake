@@ -1,0 +1,36 @@
+# The program, the shared library with its header, find_package(echofield), and the Debian package.
+
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/library.cpp" CONTENT "")
+add_library(echofield_shared SHARED "${PROJECT_BINARY_DIR}/library.cpp")
+target_link_libraries(echofield_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,echofield_workflows>")
+target_include_directories(echofield_shared INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_compile_features(echofield_shared INTERFACE cxx_std_20)
+set_target_properties(echofield_shared PROPERTIES OUTPUT_NAME echofield EXPORT_NAME echofield
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(echofield echofield_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/echofield")
+install(TARGETS echofield)
+install(TARGETS echofield_shared EXPORT echofield)
+install(EXPORT echofield NAMESPACE echofield:: FILE echofieldConfig.cmake DESTINATION "${config_folder}")
+write_basic_package_version_file(echofieldConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/echofieldConfigVersion.cmake" DESTINATION "${config_folder}")
+install(FILES workflows/library/echofield.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/echofield")
+install(FILES sim/core/cancel.hpp sim/core/error.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/echofield/sim/core")
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The echofield project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Room acoustics at dataset scale")
+set(CPACK_PACKAGE_DESCRIPTION "Simulates room impulse responses, predicts acoustic heatmaps and localizes sound.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, fonts-dejavu-core")
+include(CPack)

@@ -1,0 +1,23 @@
+echofield_find(Python 3.11 COMPONENTS Interpreter Development.Module)
+echofield_find(pybind11 2.10 CONFIG)
+
+set(package "${PROJECT_BINARY_DIR}/python/echofield")
+pybind11_add_module(echofield_python NO_EXTRAS module.cpp)
+target_link_libraries(echofield_python PRIVATE echofield_workflows)
+target_link_options(echofield_python PRIVATE "LINKER:--exclude-libs,ALL")
+set_target_properties(echofield_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}")
+add_dependencies(echofield_python echofield)
+file(CONFIGURE OUTPUT "${package}/install-line.txt" CONTENT "${echofield_install_line}")
+
+if(SKBUILD)
+  set_target_properties(echofield echofield_python PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS echofield echofield_python DESTINATION echofield)
+  install(FILES "${package}/install-line.txt" DESTINATION echofield)
+else()
+  # A package to import from the build folder, which follows edits.
+  file(GLOB sources CONFIGURE_DEPENDS echofield/*.py)
+  foreach(source IN LISTS sources ITEMS "${PROJECT_BINARY_DIR}/echofield")
+    cmake_path(GET source FILENAME name)
+    file(CREATE_LINK "${source}" "${package}/${name}" SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,34 @@
+"""Room impulse responses, acoustic heatmaps and sound localization.
+
+Lengths are in metres with z up. Figures by octave run from 125 Hz to 4 kHz, and are NaN where
+undefined. Bad input raises `InputError`, which is a `ValueError`.
+"""
+
+from pathlib import Path
+
+try:
+    from ._core import InputError, version
+except ImportError as error:
+    _line = Path(__file__).with_name("install-line.txt").read_text()
+    raise ImportError(f"{error}\nOn Debian 12, this installs what is needed:\n{_line}") from None
+
+from ._dataset import Dataset, Response, open, simulate
+from ._estimates import Maps, Position, analyze, localize, predict, run_network
+from ._stream import Stream, stream
+
+__version__ = version()
+__all__ = [
+    "Dataset",
+    "InputError",
+    "Maps",
+    "Position",
+    "Response",
+    "Stream",
+    "analyze",
+    "localize",
+    "open",
+    "predict",
+    "run_network",
+    "simulate",
+    "stream",
+]

@@ -1,0 +1,77 @@
+"""Python's values as the library takes and gives them."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._core import InputError
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+PathLike = str | os.PathLike[str]
+Job = PathLike | Mapping[str, Any]
+Changes = Mapping[str, Any] | None
+
+
+def toml(value: object) -> str:
+    if isinstance(value, np.ndarray | np.generic):
+        return toml(value.tolist())
+    if isinstance(value, str | os.PathLike):
+        return json.dumps(os.fspath(value), ensure_ascii=False)
+    if isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, int | float):
+        return repr(value)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(assignments(value)) + "}"
+    if isinstance(value, Sequence):
+        return "[" + ", ".join(map(toml, value)) + "]"
+    raise InputError(f"a job cannot hold {value!r}")
+
+
+def assignments(table: Mapping[str, Any]) -> list[str]:
+    return [f"{toml(str(key))} = {toml(item)}" for key, item in table.items() if item is not None]
+
+
+def changes_of(changes: Changes, prefix: str = "") -> list[str]:
+    return [
+        f"{prefix}{key}={toml(value)}"
+        for key, value in (changes or {}).items()
+        if value is not None
+    ]
+
+
+def source_of(job: Job) -> tuple[str, bool]:
+    """A job's name or text, and whether it is its text."""
+    if isinstance(job, Mapping):
+        return "\n".join(assignments(job)), True
+    return os.fspath(job), False
+
+
+def array_of(shaped: tuple[list[int], bytearray]) -> Floats:
+    return np.frombuffer(shaped[1], np.float32).reshape(shaped[0])
+
+
+def checked(
+    values: ArrayLike, name: str, shape: Sequence[int | None], dtype: type = np.float64
+) -> NDArray[Any]:
+    """An array of this shape, in which None is any length."""
+    array: NDArray[Any] = np.asarray(values, dtype)
+    if array.ndim != len(shape) or any(
+        n not in (None, m) for n, m in zip(shape, array.shape, strict=True)
+    ):
+        wanted = " × ".join("n" if n is None else str(n) for n in shape)
+        raise InputError(f"{name} has the shape {array.shape}; it must be {wanted}")
+    return array
+
+
+def channels_of(sound: ArrayLike, name: str) -> Floats:
+    """Channels × samples, from that or from one channel's samples."""
+    array = checked(np.atleast_2d(sound), name, (None, None), np.float32)
+    if not 0 < array.shape[0] <= array.shape[1]:
+        raise InputError(f"{name} has the shape {array.shape}; it must be channels × samples")
+    return array

@@ -1,0 +1,103 @@
+"""Making and opening datasets."""
+
+import operator
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, SupportsIndex
+
+import numpy as np
+
+from . import _core, _program
+from ._convert import Changes, Doubles, Floats, Job, PathLike, array_of, changes_of, source_of
+
+
+class Response(NamedTuple):
+    """One source at one receiver. PyTorch collates a batch of these into one of tensors."""
+
+    rir: Floats
+    """Channels × samples. Sample 0 is the emission, and direct sound at r metres is 1/r."""
+    sample_rate: int
+    scene: int
+    source: Doubles
+    receiver: Doubles
+    orientation: Doubles
+    """The receiver's yaw, pitch and roll, in degrees."""
+    t30: Floats
+    edt: Floats
+    c50: Floats
+    drr: Floats
+
+
+class Dataset:
+    """Responses by row, over scenes, then sources, then receivers. It can be pickled."""
+
+    def __init__(self, responses: _core.Responses) -> None:
+        self._responses = responses
+        self._size = responses.size()
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, index: SupportsIndex) -> Response:
+        row = operator.index(index)
+        if not -self._size <= row < self._size:
+            raise IndexError(f"there is no row {row} among {self._size}")
+        rir, sample_rate, scene, places, figures = self._responses.at(row % self._size)
+        source, receiver, orientation = np.array(places)
+        t30, edt, c50, drr = np.array(figures, np.float32)
+        return Response(
+            array_of(rir), sample_rate, scene, source, receiver, orientation, t30, edt, c50, drr
+        )
+
+    def __iter__(self) -> Iterator[Response]:
+        return (self[row] for row in range(self._size))
+
+    def __repr__(self) -> str:
+        return f"<echofield.Dataset of {self._size} responses>"
+
+    @property
+    def job(self) -> str:
+        """Every setting that made it, as TOML."""
+        return self._responses.job()
+
+    def render(
+        self,
+        format: str | None = None,
+        *,
+        order: int | None = None,
+        hrtf: PathLike | None = None,
+        capsules: Sequence[Any] | Doubles | None = None,
+        sample_rate: int | None = None,
+        seconds: float | None = None,
+    ) -> "Dataset":
+        """The same rows, rendered from their echograms with these keys of a job's `[response]`."""
+        keys: Mapping[str, Any] = {
+            "format": format,
+            "order": order,
+            "hrtf": hrtf,
+            "capsules": capsules,
+            "sample_rate": sample_rate,
+            "seconds": seconds,
+        }
+        return Dataset(self._responses.rendered_as(changes_of(keys, "response.")))
+
+
+def open(folder: PathLike, format: str | None = None, **response: Any) -> Dataset:
+    """Opens a dataset's folder. Further arguments are those of `Dataset.render`."""
+    return Dataset(_core.open(os.fspath(folder))).render(format, **response)
+
+
+def simulate(job: Job, out: PathLike | None = None, *, set: Changes = None) -> Dataset:
+    """Simulates a job file, a recipe's name, or a dict with a job's sections.
+
+    `set` changes keys, as in `{"response.seconds": 1}`. Without `out` it works on one core, in
+    memory. With it, it is `echofield simulate` on every core, and goes on from where it stopped.
+    """
+    if out is None:
+        return Dataset(_core.simulate(*source_of(job), changes_of(set)))
+    with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as file:
+        file.write(_core.resolve(*source_of(job), changes_of(set)))
+        file.flush()
+        _program.run("simulate", file.name, "-o", os.path.abspath(out))
+    return open(out)

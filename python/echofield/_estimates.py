@@ -1,0 +1,116 @@
+"""Figures, maps and positions from sound."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._convert import Doubles, Floats, PathLike, array_of, channels_of, checked
+
+
+def analyze(rir: ArrayLike, sample_rate: float) -> dict[str, Doubles]:
+    """t20, t30, edt, c50, c80, d50 and drr, after ISO 3382-1.
+
+    Each has six octaves; for `rir` of channels × samples, channels × 6.
+    """
+    found = [_core.analyze(channel.tobytes(), sample_rate) for channel in channels_of(rir, "rir")]
+    figures = {name: np.array([each[name] for each in found]) for name in found[0]}
+    return {name: rows[0] if np.ndim(rir) == 1 else rows for name, rows in figures.items()}
+
+
+class Maps(NamedTuple):
+    """The four figures are 6 × y × x, and NaN outside the room."""
+
+    x: Doubles
+    y: Doubles
+    height: float
+    t30: Floats
+    edt: Floats
+    c50: Floats
+    drr: Floats
+    network_inputs: list[Floats]
+    """For `run_network`, or the model's ONNX file."""
+
+
+def predict(
+    room: PathLike | tuple[ArrayLike, ArrayLike],
+    rir: ArrayLike | Sequence[ArrayLike],
+    sample_rate: float,
+    source: ArrayLike,
+    receiver: ArrayLike,
+    *,
+    units: str = "",
+    up: str = "",
+    exclude: Sequence[str] = (),
+    scale: float | None = None,
+    ceiling: float | None = None,
+    height: float | None = None,
+    beam: float | None = None,
+    model: PathLike = "default",
+) -> Maps:
+    """Maps a room from one to eight responses to one source, as `echofield predict` does.
+
+    `room` is a mesh file; or vertices (n × 3) and triangles (m × 3); or with `scale`, in metres a
+    pixel, a PNG of its plan. With several receivers (k × 3), `rir` has a response for each. Of a
+    response with several channels the first is used.
+    """
+    path, triangles = "", b""
+    if isinstance(room, str | os.PathLike):
+        path = os.fspath(room)
+    else:
+        vertices = checked(room[0], "vertices", (None, 3))
+        corners = checked(room[1], "triangles", (None, 3), np.int64)
+        if corners.size and not 0 <= corners.min() <= corners.max() < len(vertices):
+            raise _core.InputError(
+                f"triangles must count their vertices from 0 to {len(vertices) - 1}"
+            )
+        triangles = vertices[corners].tobytes()
+    rirs: list[ArrayLike] = [rir] if np.ndim(receiver) == 1 else list(rir)  # type: ignore[arg-type, list-item]
+    x, y, level, figures, inputs = _core.predict(
+        room=path,
+        triangles=triangles,
+        rirs=[channels_of(each, "rir")[0].tobytes() for each in rirs],
+        sample_rate=float(sample_rate),
+        source=checked(source, "source", (3,)).tolist(),
+        receivers=checked(np.atleast_2d(receiver), "receiver", (None, 3)).tolist(),
+        units=units,
+        up=up,
+        exclude=[exclude] if isinstance(exclude, str) else list(exclude),
+        scale=scale,
+        ceiling=ceiling,
+        height=height,
+        beam=beam,
+        model=os.fspath(model),
+    )
+    t30, edt, c50, drr = (array_of(figures[name]) for name in ("t30", "edt", "c50", "drr"))
+    return Maps(
+        np.array(x), np.array(y), level, t30, edt, c50, drr, [array_of(each) for each in inputs]
+    )
+
+
+class Position(NamedTuple):
+    """Azimuth is positive to the left. All are NaN for silence, or two channels that are the same."""
+
+    azimuth_deg: float
+    elevation_deg: float
+    distance_m: float
+    expected_error: Doubles
+    """Of each of the three."""
+
+
+def localize(sound: ArrayLike, sample_rate: int, *, model: PathLike = "default") -> Position:
+    """Where a response or a recording came from. It is 2 × samples, with the left ear first."""
+    left, right = checked(sound, "sound", (2, None), np.float32)
+    found, error = _core.localize(
+        left.tobytes(), right.tobytes(), round(sample_rate), os.fspath(model)
+    )
+    return Position(found[0], found[1], found[2], np.array(error))
+
+
+def run_network(model: PathLike, *inputs: ArrayLike) -> Floats:
+    """Runs the network of a model file, or of "heatmap" or "localizer", as its ONNX file would."""
+    arrays = [np.asarray(each, np.float32) for each in inputs]
+    return array_of(_core.run_network(os.fspath(model), [(a.shape, a.tobytes()) for a in arrays]))

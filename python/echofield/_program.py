@@ -1,0 +1,37 @@
+"""The `echofield` command, which is a program beside this file."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from ._core import InputError
+
+PROGRAM = Path(__file__).with_name("echofield")
+BAD_INPUT = 2
+
+
+def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])
+
+
+def run(*arguments: str) -> None:
+    """Passes its progress and warnings on to standard error, and raises its error."""
+    failure: list[str] = []
+    with subprocess.Popen(
+        [PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            for line in process.stderr or ():
+                if failure or line.startswith("echofield: "):
+                    failure.append(line.removeprefix("echofield: "))
+                elif not line.startswith("device: "):
+                    sys.stderr.write(line)
+        except BaseException:
+            process.send_signal(signal.SIGINT)
+            raise
+    if process.returncode != 0:
+        message = "".join(failure).strip() or f"echofield ended with status {process.returncode}"
+        raise (InputError if process.returncode == BAD_INPUT else RuntimeError)(message)

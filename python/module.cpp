@@ -1,0 +1,133 @@
+// The library, for the Python package. Arrays cross as bytes, so no version of NumPy is built in.
+
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <cstring>
+#include <future>
+
+#include "workflows/library/echofield.hpp"
+
+namespace py = pybind11;
+using namespace echofield;
+
+namespace {
+
+using Array = std::pair<std::vector<std::int64_t>, py::bytes>;
+
+template <class T>
+std::vector<T> values_of(std::string_view bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  return values;
+}
+
+py::tuple python_of(const NdArray& array) {
+  return py::make_tuple(array.shape,
+                        py::bytearray(reinterpret_cast<const char*>(array.values.data()),
+                                      array.values.size() * sizeof(float)));
+}
+
+template <class Work>
+auto briefly(const Work& work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
+/// Works on another thread, so that this one can run Python's signal handlers.
+template <class Work>
+auto interruptibly(const Work& work) {
+  std::atomic<bool> cancelled = false;
+  auto result = std::async(std::launch::async, [&] {
+    cancel_flag() = &cancelled;
+    return work();
+  });
+  while (briefly([&] { return result.wait_for(std::chrono::milliseconds(50)); }) !=
+         std::future_status::ready) {
+    if (PyErr_CheckSignals() == 0) continue;
+    cancelled = true;
+    briefly([&] { result.wait(); });
+    throw py::error_already_set();
+  }
+  return result.get();
+}
+
+void bind_responses(py::module_& module) {
+  py::class_<Responses>(module, "Responses")
+      .def("rendered_as", &Responses::rendered_as, py::call_guard<py::gil_scoped_release>())
+      .def("size", &Responses::size, py::call_guard<py::gil_scoped_release>())
+      .def("job", &Responses::job)
+      .def("at",
+           [](const Responses& responses, std::int64_t row) {
+             const ImpulseResponse at = briefly([&] { return responses.at(row); });
+             return py::make_tuple(python_of(at.rir), at.sample_rate, at.scene,
+                                   std::array{at.source, at.receiver, at.orientation},
+                                   std::array{at.t30, at.edt, at.c50, at.drr});
+           })
+      .def(py::pickle([](const Responses& responses) { return py::bytes(responses.to_bytes()); },
+                      [](const py::bytes& bytes) { return Responses::from_bytes(bytes); }));
+  module.def("resolve", [](const std::string& job, bool is_text, const Changes& changes) {
+    return resolve_job({job, is_text, changes});
+  });
+  module.def("simulate", [](const std::string& job, bool is_text, const Changes& changes) {
+    return interruptibly([&] { return Responses::simulate({job, is_text, changes}); });
+  });
+  module.def("open", [](const std::string& folder) {
+    return briefly([&] { return Responses::open(folder); });
+  });
+}
+
+py::tuple predict_maps(const py::kwargs& given) {
+  const auto get = [&]<class T>(const char* key, T& value) { value = given[key].cast<T>(); };
+  MapRequest request;
+  request.room = given["room"].cast<std::string>();
+  request.triangles = values_of<std::array<Xyz, 3>>(given["triangles"].cast<std::string>());
+  for (const std::string& rir : given["rirs"].cast<std::vector<std::string>>())
+    request.rirs.push_back(values_of<float>(rir));
+  get("units", request.units);
+  get("up", request.up);
+  get("exclude", request.exclude);
+  get("scale", request.plan_scale);
+  get("ceiling", request.plan_ceiling);
+  get("source", request.source);
+  get("receivers", request.receivers);
+  get("sample_rate", request.sample_rate);
+  get("height", request.height);
+  get("beam", request.beam_deg);
+  get("model", request.model);
+  const Maps maps = interruptibly([&] { return predict(request); });
+  py::dict figures;
+  for (const auto& [name, array] : maps.figures) figures[name.c_str()] = python_of(array);
+  py::list inputs;
+  for (const NdArray& array : maps.network_inputs) inputs.append(python_of(array));
+  return py::make_tuple(maps.x, maps.y, maps.height, figures, inputs);
+}
+
+void bind_estimates(py::module_& module) {
+  module.def("predict", predict_maps);
+  module.def("analyze", [](std::string_view samples, double sample_rate) {
+    return briefly([&] { return analyze(values_of<float>(samples), sample_rate); });
+  });
+  module.def("localize", [](std::string_view left, std::string_view right, int sample_rate,
+                            const std::string& model) {
+    const Position position = briefly([&] {
+      return localize(values_of<float>(left), values_of<float>(right), sample_rate, model);
+    });
+    return std::pair(position.found, position.expected_error);
+  });
+  module.def("run_network", [](const std::string& model, const std::vector<Array>& arrays) {
+    std::vector<NdArray> inputs;
+    inputs.reserve(arrays.size());
+    for (const auto& [shape, bytes] : arrays) inputs.push_back({shape, values_of<float>(bytes)});
+    return python_of(briefly([&] { return run_network(model, inputs); }));
+  });
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
+  module.def("version", version);
+  bind_responses(module);
+  bind_estimates(module);
+}

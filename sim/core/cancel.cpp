@@ -1,0 +1,10 @@
+#include "sim/core/cancel.hpp"
+
+namespace echofield {
+
+const std::atomic<bool>*& cancel_flag() {
+  thread_local const std::atomic<bool>* flag = nullptr;
+  return flag;
+}
+
+}  // namespace echofield

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <atomic>
+#include <stdexcept>
+
+namespace echofield {
+
+struct Cancelled : std::runtime_error {
+  Cancelled() : std::runtime_error("cancelled") {}
+};
+
+/// Tracing on this thread throws Cancelled soon after any thread sets the flag that this points to.
+const std::atomic<bool>*& cancel_flag();
+
+inline void throw_if_cancelled() {
+  if (cancel_flag() != nullptr && *cancel_flag()) throw Cancelled();
+}
+
+}  // namespace echofield

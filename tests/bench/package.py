@@ -1,0 +1,84 @@
+"""The Python package: one new room beside pyroomacoustics, and rendering from stored echograms."""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from rooms import PROGRAM, Floats
+
+sys.path.insert(0, str(PROGRAM.parent / "python"))
+os.environ["PRA_NUM_THREADS"] = "1"
+
+import echofield  # noqa: E402
+
+RATE, ROOMS, ABSORPTION, SCATTERING = 16000, 15, 0.22, 0.2
+Room = tuple[Floats, Floats, Floats]
+
+
+def new_rooms() -> Iterator[Room]:
+    """Sizes, sources and microphones. T30 is about half a second."""
+    random = np.random.default_rng(1)
+    for _ in range(ROOMS):
+        size = np.array([6, 5, 3]) * random.uniform(0.9, 1.1, 3)
+        yield size, size * random.uniform(0.1, 0.4, 3), size * random.uniform(0.6, 0.9, 3)
+
+
+def ours(room: Room) -> int:
+    size, source, microphone = room
+    job = {
+        "scene": {"shoebox": size},
+        "materials": {"default": {"absorption": ABSORPTION, "scattering": SCATTERING}},
+        "positions": {"sources": [source], "receivers": [microphone]},
+        "response": {"sample_rate": RATE},
+    }
+    return int(echofield.simulate(job)[0].rir.shape[1])
+
+
+def peers(room: Room, order: int | None) -> int:
+    """Without an order, its hybrid method with its own defaults."""
+    import pyroomacoustics as pra
+
+    size, source, microphone = room
+    box = pra.ShoeBox(
+        size,
+        fs=RATE,
+        materials=pra.Material(ABSORPTION, SCATTERING if order is None else 0.0),
+        max_order=order or 3,
+        ray_tracing=order is None,
+        air_absorption=True,
+    )
+    box.add_source(source).add_microphone(microphone).compute_rir()
+    return len(box.rir[0][0])
+
+
+def median_ms(simulate: Callable[[Room], int]) -> float:
+    times = []
+    for room in new_rooms():
+        start = time.process_time()
+        simulate(room)
+        times.append(1000 * (time.process_time() - start))
+    return statistics.median(times)
+
+
+def one_room(_: Path) -> Iterator[str]:
+    room = next(new_rooms())
+    order = next(order for order in range(5, 200) if peers(room, order) >= ours(room))
+    own = median_ms(ours)
+    for name, way in (("hybrid", None), (f"image sources to order {order}", order)):
+        peer = median_ms(partial(peers, order=way))
+        yield f"| one new room; {name} | {own:.1f} ms | {peer:.1f} ms | {peer / own:.1f} |"
+
+
+def rendering(folder: Path) -> Iterator[str]:
+    changes = {"scene.count": 30, "response.seconds": 1}
+    dataset = echofield.simulate("homes", folder / "homes", set=changes)
+    rows = np.random.default_rng(1).integers(len(dataset), size=5000)
+    start = time.process_time()
+    for row in rows:
+        dataset[row]
+    yield f"| random rows of echograms | {len(rows) / (time.process_time() - start):,.0f} a second | | |"

@@ -1,0 +1,139 @@
+"""Exported files, read by other people's code; and `auralize`."""
+
+import csv
+
+import h5py
+import numpy as np
+import onnxruntime
+import pytest
+import sofar
+import soundfile
+from scipy.signal import butter, fftconvolve, sosfilt
+from small_jobs import apartments, box_job, settings
+
+import echofield as ef
+
+
+@pytest.fixture(scope="module")
+def flats(echofield, tmp_path_factory):
+    changes = ("scene.count=2", "positions.grid.spacing_m=1.5", "response.format=ambisonic")
+    return apartments(echofield, tmp_path_factory.mktemp("export") / "flats", *changes)
+
+
+def test_wav_files_and_their_table(echofield, flats, tmp_path):
+    changes = settings("response.format=binaural")
+    echofield("export", flats, "--to", "wav", "-o", f"{tmp_path}/wavs/", "--rows", "2:5", *changes)
+    with (tmp_path / "wavs" / "responses.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [row["row"] for row in rows] == ["2", "3", "4"]
+    for row in rows:
+        expected = ef.open(flats, "binaural")[int(row["row"])]
+        samples, rate = soundfile.read(tmp_path / "wavs" / row["file"], dtype="float32")
+        np.testing.assert_array_equal(samples.T, expected.rir)
+        assert (rate, float(row["source_y"])) == (16000, expected.source[1])
+        assert float(row["t30_500"]) == pytest.approx(expected.t30[2], abs=1e-4)
+    echofield("export", flats, "--to", "csv", "-o", tmp_path / "all.csv")
+    assert len((tmp_path / "all.csv").read_text().splitlines()) == len(ef.open(flats)) + 1
+
+
+@pytest.mark.parametrize("format", ["mono", "ambisonic", "binaural"])
+def test_sofar_accepts_a_sofa_file(echofield, flats, tmp_path, format):
+    path = tmp_path / "out.sofa"
+    echofield("export", flats, "--to", "sofa", "-o", path, *settings(f"response.format={format}"))
+    sofa = sofar.read_sofa(path, verify=True, verbose=False)
+    assert sofa.verify(issue_handling="return", mode="write") is None
+    last = ef.open(flats, format)[-1]
+    found = sofa.Data_IR[-1].reshape(len(last.rir), -1)
+    np.testing.assert_array_equal(found[:, : last.rir.shape[1]], last.rir)
+    np.testing.assert_array_equal(sofa.ListenerPosition[-1], last.receiver)
+    assert sofa.Data_SamplingRate == 16000
+
+
+def test_an_mras_folder_is_imported_as_it_was(echofield, flats, tmp_path):
+    echofield("export", flats, "--to", "mras", "-o", tmp_path / "mras")
+    echofield("import", tmp_path / "mras", "--ambisonic", "-o", tmp_path / "again")
+    for before, after in zip(ef.open(flats), ef.open(tmp_path / "again"), strict=True):
+        np.testing.assert_allclose(after.rir, before.rir, atol=1e-6)
+        np.testing.assert_array_equal(
+            [after.source, after.receiver], [before.source, before.receiver]
+        )
+
+
+def test_an_export_replaces_nothing_and_leaves_no_part(echofield, flats, tmp_path):
+    (tmp_path / "mine").write_text("mine")
+    for kind in ("wav", "sofa", "csv", "mras"):
+        assert "it exists" in echofield.refuses(
+            "export", flats, "--to", kind, "-o", tmp_path / "mine"
+        )
+    words = ("export", flats, "--to", "mras", "-o", tmp_path / "out")
+    assert "mono or ambisonic" in echofield.refuses(*words, *settings("response.format=binaural"))
+    assert "has only" in echofield.refuses(*words, "--rows", "0:999999")
+    assert "only how responses" in echofield.refuses(*words, *settings("seed=2"))
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("mine", "mine")]
+
+
+@pytest.mark.parametrize(
+    ("model", "size"), [("heatmap", (13, 22)), ("localizer", (1, 3)), ("paper", (128, 128))]
+)
+def test_onnxruntime_gives_our_outputs(echofield, flats, tmp_path, model, size):
+    if model == "paper":
+        model = tmp_path / "paper.h5"
+        options = ("--preset", "paper", "--steps", 2, "--batch", 1, "--hold-out", 0)
+        echofield("train", "heatmap", flats, "-o", model, *options)
+    echofield("export", model, "--to", "onnx", "-o", tmp_path / "net.onnx")
+    session = onnxruntime.InferenceSession(tmp_path / "net.onnx")
+    random = np.random.default_rng(1)
+    inputs = {
+        each.name: random.uniform(
+            -1, 1, (2, each.shape[1], *((1, 1) if each.name == "scene" else size))
+        ).astype(np.float32)
+        for each in session.get_inputs()
+    }
+    ours = ef.run_network(model, *inputs.values())
+    assert np.abs(ours).max() > 0.05
+    np.testing.assert_allclose(session.run(["output"], inputs)[0], ours, atol=1e-4)
+
+
+def test_a_fixed_source_is_a_convolution(echofield, tmp_path):
+    job = box_job(tmp_path, 2, 3)
+    dry = np.random.default_rng(1).normal(0, 0.02, 20000)
+    soundfile.write(tmp_path / "dry.wav", dry, 8000, "DOUBLE")
+    options = (
+        "--source",
+        0,
+        "--receiver",
+        0,
+        *settings(
+            "response.format=ambisonic",
+            "response.order=2",
+            "positions.sources=[[1, 1, 2]]",
+            "positions.receivers=[[4, 3, 1]]",
+        ),
+    )
+    echofield("auralize", job, tmp_path / "dry.wav", "-o", tmp_path / "wet.wav", *options)
+    echofield("simulate", job, "-o", tmp_path / "out", *options[4:])
+    with h5py.File(tmp_path / "out" / "dataset.h5") as file:
+        expected = fftconvolve(file["rir"][0], dry[None], axes=1)
+    np.testing.assert_allclose(soundfile.read(tmp_path / "wet.wav")[0].T, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("moving", ["source", "receiver"])
+def test_a_moving_tone_has_no_clicks_and_follows_its_distance(echofield, tmp_path, moving):
+    job = box_job(tmp_path, 1, 1)
+    time = np.arange(32000) / 16000
+    soundfile.write(tmp_path / "dry.wav", 0.1 * np.sin(2 * np.pi * 400 * time), 16000, "DOUBLE")
+    ends = settings("positions.sources=[[1, 1, 1.5]]", "positions.receivers=[[1, 1, 1.51]]")
+    words = ("auralize", job, tmp_path / "dry.wav", "--moving", moving, *ends, "--path", "2,1,1.5")
+    for name, room in (("room", []), ("free", settings("materials.default=1"))):
+        echofield(
+            *words, "--path", "3,1,1.5", "--path", "5,1,1.5", "-o", tmp_path / f"{name}.wav", *room
+        )
+        wet = soundfile.read(tmp_path / f"{name}.wav")[0]
+        high = sosfilt(butter(8, 2000, "high", fs=16000, output="sos"), wet)
+        assert np.abs(high[12000:31000]).max() < 2e-3 * np.abs(wet).max()
+    for start, metres in ((8000, 1.75), (24000, 3.25)):
+        assert wet[start - 400 : start + 400].std() == pytest.approx(
+            0.1 / np.sqrt(2) / metres, rel=0.03
+        )
+    assert "not inside" in echofield.refuses(*words, "--path", "7,1,1", "-o", tmp_path / "x.wav")
+    assert "it exists" in echofield.refuses(*words, "--path", "3,1,1", "-o", tmp_path / "dry.wav")

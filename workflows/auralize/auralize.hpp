@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "workflows/job/job.hpp"
+
+namespace echofield::workflows {
+
+/// Who speaks and who listens in a job's scene.
+struct Performance {
+  std::int64_t scene = 0, source = 0, receiver = 0;
+  /// Two points or more, passed at an even speed while the sound lasts; none if nothing moves.
+  std::vector<Vec3d> path;
+  bool receiver_moves = false;
+};
+
+/// Plays a dry sound, at the job's sample rate, in its room. Returns channels × samples, which last
+/// as long as the sound and its decay. Throws InputError.
+std::vector<float> auralize(const Job& job, const Performance& performance,
+                            std::span<const float> dry);
+
+}  // namespace echofield::workflows

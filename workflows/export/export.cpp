@@ -1,0 +1,189 @@
+#include "workflows/export/export.hpp"
+
+#include <fmt/format.h>
+#include <fmt/os.h>
+
+#include <algorithm>
+
+#include "io/mesh/obj.hpp"
+#include "io/model/onnx.hpp"
+#include "io/sofa/writer.hpp"
+#include "io/sound/sound.hpp"
+#include "io/staging/staged_file.hpp"
+#include "workflows/library/turn.hpp"
+#include "workflows/models/networks.hpp"
+#include "workflows/ranks/progress.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The rows of a task, and where their files go.
+struct Rows {
+  Responses responses;
+  io::RowRange range;
+  io::StagedFile staged;
+  Progress progress;
+
+  Rows(const Export& task, bool needs_sound)
+      : responses(Responses::open(task.dataset).rendered_as(task.changes)),
+        range(checked_range(task, needs_sound)),
+        staged(io::free_name(task.output)),
+        progress("responses", range.count, task.progress) {}
+
+  ImpulseResponse at(std::int64_t row) {
+    progress.update(row - range.first);
+    return responses.at(row);
+  }
+  std::int64_t finish() {
+    staged.commit();
+    return range.count;
+  }
+
+ private:
+  static io::RowRange checked_range(const Export& task, bool needs_sound) {
+    const io::Dataset dataset(task.dataset);
+    if (needs_sound && dataset.store() == io::Store::parameters)
+      throw InputError(task.dataset.string() +
+                       ": it stores parameters alone, which export to CSV only");
+    const io::RowRange range = task.rows.value_or(io::RowRange{0, dataset.row_count()});
+    if (range.end() > dataset.row_count())
+      throw InputError(
+          fmt::format("{}: it has only {} rows", task.dataset.string(), dataset.row_count()));
+    return range;
+  }
+};
+
+std::string wav_name(std::int64_t row) { return fmt::format("{:07}.wav", row); }
+
+void write_table(const fs::path& path, const Rows& rows, bool with_files) {
+  fmt::ostream file = fmt::output_file(path.string());
+  file.print(
+      "{}row,scene,source_x,source_y,source_z,receiver_x,receiver_y,receiver_z,yaw_deg,pitch_deg,"
+      "roll_deg,azimuth_deg,elevation_deg,distance_m",
+      with_files ? "file," : "");
+  for (const char* name : {"t30", "edt", "c50", "drr"}) {
+    for (int band = 0; band < kReportedBands; ++band)
+      file.print(",{}_{}", name, band_centre_hz(band));
+  }
+  for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row) {
+    const ImpulseResponse at = rows.responses.describe(row);
+    const auto [yaw, pitch, roll] = at.orientation;
+    const sim::Bearing bearing =
+        sim::bearing_of(vec_of(at.source), vec_of(at.receiver), {yaw, pitch, roll});
+    file.print("\n{}{},{},{},{},{},{:.4f},{:.4f},{:.4f}", with_files ? wav_name(row) + "," : "",
+               row, at.scene, fmt::join(at.source, ","), fmt::join(at.receiver, ","),
+               fmt::join(at.orientation, ","), bearing.azimuth_deg, bearing.elevation_deg,
+               bearing.distance_m);
+    for (const Octaves& values : {at.t30, at.edt, at.c50, at.drr}) {
+      for (const double value : values)
+        file.print(",{}", std::isnan(value) ? "" : fmt::format("{:.4f}", value));
+    }
+  }
+  file.print("\n");
+  file.close();
+}
+
+void write_wav(const fs::path& path, const ImpulseResponse& response) {
+  io::write_wav(path, response.rir.values, static_cast<int>(response.rir.shape[0]),
+                response.sample_rate);
+}
+
+void write_points(const fs::path& path, const char* role, const std::vector<Vec3d>& points) {
+  fmt::ostream file = fmt::output_file(path.string());
+  for (std::size_t i = 0; i < points.size(); ++i)
+    file.print("{0} {1}_{0} {2} {3} {4}\n", i, role, points[i].x, points[i].y, points[i].z);
+  file.close();
+}
+
+void scale_to_n3d(NdArray& rir) {
+  for (std::size_t i = 0; i < rir.values.size(); ++i) {
+    const std::size_t channel = i / rir.shape[1];
+    rir.values[i] *= std::sqrt(2 * std::floor(std::sqrt(static_cast<float>(channel))) + 1);
+  }
+}
+
+}  // namespace
+
+std::int64_t export_csv(const Export& task) {
+  Rows rows(task, false);
+  write_table(rows.staged.path(), rows, false);
+  return rows.finish();
+}
+
+std::int64_t export_wav(const Export& task) {
+  Rows rows(task, true);
+  const fs::path& folder = rows.staged.make_folder();
+  for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row)
+    write_wav(folder / wav_name(row), rows.at(row));
+  write_table(folder / "responses.csv", rows, true);
+  return rows.finish();
+}
+
+std::int64_t export_sofa(const Export& task) {
+  Rows rows(task, true);
+  const auto [name, sample_rate, channels] = rows.responses.format();
+  io::SofaWriter::Header header{
+      rows.range.count,
+      1,
+      sample_rate,
+      {},
+      name == "ambisonic" ? "The receivers are ambisonic channels, ACN/SN3D" : name};
+  std::ranges::transform(channels, std::back_inserter(header.channels_m), vec_of);
+  for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row)
+    header.samples = std::max(header.samples, rows.responses.at(row).rir.shape[1]);
+  io::SofaWriter writer(rows.staged.path(), header);
+  for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row) {
+    const ImpulseResponse at = rows.at(row);
+    writer.add(at.rir.values, vec_of(at.source), vec_of(at.receiver),
+               {at.orientation[0], at.orientation[1], at.orientation[2]});
+  }
+  writer.close();
+  return rows.finish();
+}
+
+std::int64_t export_mras(const Export& task) {
+  Rows rows(task, true);
+  const std::string format = rows.responses.format().name;
+  if (format != "mono" && format != "ambisonic") {
+    throw InputError(fmt::format(
+        "{}: MRAS holds mono or ambisonic responses, not {} ones; see --set response.format",
+        task.dataset.string(), format));
+  }
+  const io::Dataset dataset(task.dataset);
+  const fs::path& root = rows.staged.make_folder();
+  std::map<std::int64_t, int> variants;
+  for (std::int64_t index = 0; index < dataset.scene_count(); ++index) {
+    const io::SceneEntry& entry = dataset.entry(index);
+    const fs::path folder = root / fmt::format("scene{}_materials_{}", entry.geometry_id,
+                                               variants[entry.geometry_id]++);
+    const std::int64_t first = std::max(entry.first_row, rows.range.first);
+    const std::int64_t end = std::min(dataset.rows(index).end(), rows.range.end());
+    if (first >= end) continue;
+    create_directories(folder / "outputs");
+    const sim::Scene scene = dataset.scene(index);
+    io::write_obj(folder / "combined.obj", scene.mesh);
+    write_points(folder / "sources.txt", "source", scene.sources);
+    write_points(folder / "listeners.txt", "listener", scene.receivers);
+    for (std::int64_t row = first; row < end; ++row) {
+      ImpulseResponse response = rows.at(row);
+      scale_to_n3d(response.rir);
+      const auto [source, receiver] = std::lldiv(row - entry.first_row, entry.receivers);
+      write_wav(folder / "outputs" / fmt::format("ir_T#0_L#{}_S#{}.wav", receiver, source),
+                response);
+    }
+  }
+  return rows.finish();
+}
+
+void export_onnx(const std::string& model, const fs::path& output) {
+  const LoadedNetwork loaded = load_network(model);
+  std::vector<learn::Graph::End> inputs;
+  inputs.reserve(loaded.inputs.size());
+  for (const auto& [name, node, side] : loaded.inputs) inputs.push_back({name, node.channels});
+  io::write_whole(io::free_name(output),
+                  io::onnx_bytes(loaded.network->graph(inputs), fs::path(model).stem()));
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,130 @@
+#pragma once
+
+/// The installed interface of echofield, on which the Python package stands too.
+///
+/// Bad input is an InputError, and any other failure a std::exception. Any thread may call, but
+/// calls take turns. Lengths are in metres with z up, and octaves run from 125 Hz to 4 kHz.
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/core/cancel.hpp"
+#include "sim/core/error.hpp"
+
+namespace echofield {
+
+using Xyz = std::array<double, 3>;
+using Octaves = std::array<double, 6>;
+/// Changes to a job, each `key=value`, as `--set` takes them.
+using Changes = std::vector<std::string>;
+
+std::string version();
+
+/// Floats in row-major order.
+struct NdArray {
+  std::vector<std::int64_t> shape;
+  std::vector<float> values;
+};
+
+/// A job file, a recipe's name, or else a job's own text, whose paths start from the working
+/// folder.
+struct JobSource {
+  std::string name_or_text;
+  bool is_text = false;
+  Changes changes{};
+};
+/// Every setting as it would be used, with absolute paths. It opens no mesh or table.
+std::string resolve_job(const JobSource& job);
+
+struct ImpulseResponse {
+  NdArray rir;  ///< channels × samples; no samples if only parameters were kept
+  int sample_rate;
+  std::int64_t scene;
+  Xyz source, receiver;
+  Xyz orientation;  ///< the receiver's yaw, pitch and roll, in degrees
+  Octaves t30, edt, c50, drr;
+};
+
+/// A dataset, in a folder or in memory. Rows run over scenes, then sources, then receivers.
+class Responses {
+ public:
+  /// On this thread, into memory.
+  static Responses simulate(const JobSource& job);
+  /// On this thread, into a folder, as `echofield simulate` does.
+  static Responses simulate(const JobSource& job, const std::filesystem::path& folder);
+  static Responses open(const std::filesystem::path& folder);
+
+  /// The same rows with other `response.*` settings, rendered from their echograms.
+  Responses rendered_as(const Changes& changes) const;
+
+  std::int64_t size() const;
+  /// Throws std::out_of_range.
+  ImpulseResponse at(std::int64_t row) const;
+  /// The same without its samples, which is quicker.
+  ImpulseResponse describe(std::int64_t row) const;
+
+  struct Format {
+    std::string name;  ///< mono, ambisonic, binaural or array
+    int sample_rate;
+    std::vector<Xyz> channels;  ///< where each is, in the receiver's own axes
+  };
+  Format format() const;
+  const std::string& job() const;
+
+  /// For another process of the same build: a folder's name, or all that is in memory.
+  std::string to_bytes() const;
+  static Responses from_bytes(const std::string& bytes);
+
+ private:
+  struct State;
+  explicit Responses(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<State> state_;
+};
+
+/// t20, t30, edt, c50, c80, d50 and drr of an impulse response, after ISO 3382-1; NaN where it has
+/// none.
+std::map<std::string, Octaves> analyze(std::span<const float> samples, double sample_rate);
+
+struct MapRequest {
+  /// One of: a mesh file; a PNG with `plan_scale`; or `triangles`.
+  std::filesystem::path room{};
+  std::string units{}, up{};
+  std::vector<std::string> exclude{};
+  std::optional<double> plan_scale{}, plan_ceiling{};
+  std::vector<std::array<Xyz, 3>> triangles{};
+
+  Xyz source{};
+  std::vector<Xyz> receivers{};
+  std::vector<std::vector<float>> rirs{};  ///< one for each receiver
+  double sample_rate = 0;
+  std::optional<double> height{}, beam_deg{};
+  std::string model = "default";
+};
+struct Maps {
+  std::vector<double> x, y;  ///< of the pixels' centres
+  double height;
+  std::map<std::string, NdArray> figures;  ///< t30, edt, c50 and drr: 6 × y × x, NaN outside
+  std::vector<NdArray> network_inputs;
+};
+Maps predict(const MapRequest& request);
+
+struct Position {
+  /// Azimuth and elevation in degrees, and distance; NaN if the sound does not tell.
+  Xyz found, expected_error;
+};
+Position localize(std::span<const float> left, std::span<const float> right, int sample_rate,
+                  const std::string& model = "default");
+
+/// `model` is a file, or "heatmap" or "localizer" for a shipped one. Arrays are samples × channels
+/// × rows × columns, as its ONNX file takes them.
+NdArray run_network(const std::string& model, const std::vector<NdArray>& inputs);
+
+}  // namespace echofield

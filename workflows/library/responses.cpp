@@ -1,0 +1,248 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "io/dataset/version.hpp"
+#include "sim/render/renderer.hpp"
+#include "workflows/job/given_scene.hpp"
+#include "workflows/library/turn.hpp"
+#include "workflows/simulate/in_memory.hpp"
+#include "workflows/simulate/simulate.hpp"
+
+namespace echofield {
+namespace {
+
+using workflows::HeldRow, workflows::take_turn;
+
+io::JobFile read_job(const JobSource& job) {
+  return job.is_text ? io::parse_job(job.name_or_text, "the job", {}, job.changes)
+                     : workflows::Job::read(job.name_or_text, job.changes);
+}
+
+HeldRow row_of(const io::Dataset& dataset, std::int64_t row) {
+  const auto [source, receiver] = dataset.ends({row, 1})[0];
+  return {dataset.scene_of(row), source, receiver, dataset.orientations({row, 1})[0],
+          dataset.parameters({row, 1})[0]};
+}
+
+template <class Items>
+void append(std::string& bytes, const Items& items) {
+  const std::uint64_t size = items.size();
+  bytes.append(reinterpret_cast<const char*>(&size), sizeof(size));
+  if (size > 0) bytes.append(reinterpret_cast<const char*>(items.data()), size * sizeof(items[0]));
+}
+
+template <class Items>
+Items take(std::string_view& bytes) {
+  std::uint64_t size = ~std::uint64_t{0};
+  if (bytes.size() >= sizeof(size)) std::memcpy(&size, bytes.data(), sizeof(size));
+  bytes.remove_prefix(std::min(bytes.size(), sizeof(size)));
+  if (size > bytes.size() / sizeof(typename Items::value_type))
+    throw InputError("the bytes of a dataset are cut off");
+  Items items;
+  items.resize(size);
+  if (size > 0)
+    std::memcpy(static_cast<void*>(items.data()), bytes.data(), size * sizeof(items[0]));
+  bytes.remove_prefix(size * sizeof(items[0]));
+  return items;
+}
+
+}  // namespace
+
+struct Responses::State {
+  std::string folder;  ///< absolute; empty for one in memory
+  std::shared_ptr<const workflows::Held> held;
+  std::string job;
+  io::Store store = io::Store::echograms;
+  Changes changes;
+  sim::Response response;
+
+  std::optional<io::Dataset> opened;
+  pid_t opened_by = 0;
+  std::optional<sim::Renderer> renderer;
+
+  ~State() {
+    const auto turn = take_turn();
+    opened.reset();
+    renderer.reset();
+  }
+
+  /// A forked process must not share its parent's places in the files.
+  const io::Dataset& dataset() {
+    if (opened_by != getpid() || !opened) opened.emplace(folder);
+    opened_by = getpid();
+    return *opened;
+  }
+  std::string name() const { return held ? "the dataset" : folder; }
+
+  sim::Echograms echogram(std::int64_t row) {
+    if (!held) return dataset().echograms({row, 1});
+    sim::Echograms one;
+    one.push_back(held->echograms[row]);
+    return one;
+  }
+
+  /// Takes `response` from the job and the changes. A head that is at hand is not read again.
+  void read_response() {
+    const io::JobFile file = io::parse_job(job, name(), {}, changes);
+    const bool same_head =
+        response.hrtf && response.sample_rate == file.settings.response.sample_rate &&
+        std::ranges::none_of(
+            changes, [](const std::string& change) { return change.starts_with("response.hrtf"); });
+    const std::shared_ptr<const sim::Hrtf> head = response.hrtf;
+    response = file.settings.response;
+    if (response.binaural)
+      response.hrtf =
+          same_head ? head : std::make_shared<const sim::Hrtf>(workflows::load_hrtf(file));
+  }
+};
+
+std::string version() { return std::string(io::program_version()); }
+
+std::string resolve_job(const JobSource& job) { return read_job(job).text; }
+
+Responses Responses::simulate(const JobSource& source) {
+  const auto turn = take_turn();
+  const workflows::Job job(read_job(source));
+  const auto state = std::make_shared<State>();
+  state->held = std::make_shared<const workflows::Held>(workflows::simulate_in_memory(job));
+  state->job = job.text();
+  state->store = job.store() == io::Store::parameters ? job.store() : io::Store::echograms;
+  state->response = job.settings().response;
+  return Responses(state);
+}
+
+Responses Responses::simulate(const JobSource& job, const std::filesystem::path& folder) {
+  const auto turn = take_turn();
+  workflows::simulate(workflows::Job(read_job(job)), folder);
+  return open(folder);
+}
+
+Responses Responses::open(const std::filesystem::path& folder) {
+  const auto turn = take_turn();
+  const auto state = std::make_shared<State>();
+  state->folder = absolute(folder);
+  const io::Provenance& provenance = state->dataset().provenance();
+  state->job = provenance.job;
+  state->store = provenance.store;
+  state->response = provenance.settings.response;
+  return Responses(state);
+}
+
+Responses Responses::rendered_as(const Changes& changes) const {
+  if (changes.empty()) return *this;
+  const auto turn = take_turn();
+  if (state_->store != io::Store::echograms) {
+    throw InputError(
+        fmt::format("{}: it stores {}, and another format needs response.store = \"echograms\"",
+                    state_->name(), io::store_name(state_->store)));
+  }
+  for (const std::string& change : changes) {
+    if (!change.starts_with("response.") || change.starts_with("response.store"))
+      throw InputError(fmt::format("{}: only how responses are rendered can be changed, not {}",
+                                   state_->name(), change));
+  }
+  const auto state = std::make_shared<State>();
+  std::tie(state->folder, state->held, state->response) =
+      std::tie(state_->folder, state_->held, state_->response);
+  // Earlier changes become part of the job, so that a new format sets them aside too.
+  state->job = state_->changes.empty()
+                   ? state_->job
+                   : io::parse_job(state_->job, state_->name(), {}, state_->changes).text;
+  state->changes = changes;
+  state->read_response();
+  return Responses(state);
+}
+
+std::int64_t Responses::size() const {
+  const auto turn = take_turn();
+  return state_->held ? std::ssize(state_->held->rows) : state_->dataset().row_count();
+}
+
+ImpulseResponse Responses::describe(std::int64_t row) const {
+  const auto turn = take_turn();
+  if (row < 0 || row >= size())
+    throw std::out_of_range(fmt::format("there is no row {} among {}", row, size()));
+  const auto [scene, source, receiver, orientation, parameters] =
+      state_->held ? state_->held->rows[row] : row_of(state_->dataset(), row);
+  const auto octaves = [](const float(&values)[kReportedBands]) {
+    Octaves all{};
+    std::ranges::copy(values, all.begin());
+    return all;
+  };
+  return {{{state_->response.channels(), 0}, {}},
+          state_->response.sample_rate,
+          scene,
+          workflows::xyz_of(source),
+          workflows::xyz_of(receiver),
+          {orientation.yaw_deg, orientation.pitch_deg, orientation.roll_deg},
+          octaves(parameters.t30_s),
+          octaves(parameters.edt_s),
+          octaves(parameters.c50_db),
+          octaves(parameters.drr_db)};
+}
+
+ImpulseResponse Responses::at(std::int64_t row) const {
+  const auto turn = take_turn();
+  State& state = *state_;
+  ImpulseResponse found = describe(row);
+  if (state.store == io::Store::waveforms) found.rir.values = state.dataset().waveform(row).samples;
+  if (state.store == io::Store::echograms) {
+    if (!state.renderer) state.renderer.emplace(state.response);
+    const sim::Orientation orientation{found.orientation[0], found.orientation[1],
+                                       found.orientation[2]};
+    const std::span<const float> samples =
+        state.renderer->render(state.echogram(row), 0, 1, {&orientation, 1});
+    found.rir.values.assign(samples.begin(), samples.end());
+  }
+  found.rir.shape[1] = std::ssize(found.rir.values) / found.rir.shape[0];
+  return found;
+}
+
+Responses::Format Responses::format() const {
+  constexpr double kEarM = 0.09;
+  const sim::Response& response = state_->response;
+  Format format{response.format_name(), response.sample_rate,
+                std::vector<Xyz>(response.channels())};
+  if (response.binaural) format.channels = {{0, kEarM, 0}, {0, -kEarM, 0}};
+  for (std::size_t i = 0; i < response.capsules.size(); ++i)
+    format.channels[i] = workflows::xyz_of(response.capsules[i].position_m.as<double>());
+  return format;
+}
+
+const std::string& Responses::job() const { return state_->job; }
+
+std::string Responses::to_bytes() const {
+  std::string bytes;
+  append(bytes, state_->folder);
+  append(bytes, state_->job);
+  append(bytes, std::string(state_->changes.size(), '\0'));
+  for (const std::string& change : state_->changes) append(bytes, change);
+  if (!state_->held) return bytes;
+  append(bytes, state_->held->rows);
+  append(bytes, state_->held->echograms.bytes);
+  append(bytes, state_->held->echograms.offsets);
+  return bytes;
+}
+
+Responses Responses::from_bytes(const std::string& bytes) {
+  const auto turn = take_turn();
+  std::string_view left = bytes;
+  const auto folder = take<std::string>(left);
+  const auto state = folder.empty() ? std::make_shared<State>() : open(folder).state_;
+  state->job = take<std::string>(left);
+  state->changes.resize(take<std::string>(left).size());
+  for (std::string& change : state->changes) change = take<std::string>(left);
+  if (folder.empty()) {
+    state->held = std::make_shared<const workflows::Held>(workflows::Held{
+        take<std::vector<HeldRow>>(left),
+        {take<std::vector<std::uint8_t>>(left), take<std::vector<std::uint64_t>>(left)}});
+    if (state->held->echograms.size() == 0) state->store = io::Store::parameters;
+  }
+  if (folder.empty() || !state->changes.empty()) state->read_response();
+  return Responses(state);
+}
+
+}  // namespace echofield

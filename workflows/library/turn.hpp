@@ -1,0 +1,16 @@
+#pragma once
+
+#include <mutex>
+
+#include "sim/core/vec3.hpp"
+#include "workflows/library/echofield.hpp"
+
+namespace echofield::workflows {
+
+/// Neither HDF5 nor Kokkos takes two threads at once. A forked process starts with the turn free.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> take_turn();
+
+inline Vec3d vec_of(const Xyz& point) { return {point[0], point[1], point[2]}; }
+inline Xyz xyz_of(Vec3d point) { return {point.x, point.y, point.z}; }
+
+}  // namespace echofield::workflows

@@ -1,0 +1,56 @@
+#include "workflows/simulate/in_memory.hpp"
+
+#include <fmt/core.h>
+
+#include "sim/core/error.hpp"
+#include "workflows/simulate/simulate.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+using SceneMaker = std::function<std::shared_ptr<const sim::Scene>(std::int64_t)>;
+
+Held trace_plan(const sim::Settings& settings, const Plan& plan, const SceneMaker& make_scene,
+                bool keeps_echograms) {
+  if (plan.row_count() > kMaxHeldRows) {
+    throw InputError(
+        fmt::format("the job has {} responses, and memory takes at most {}; give a folder",
+                    plan.row_count(), kMaxHeldRows));
+  }
+  sim::Tracer tracer(settings, keeps_echograms ? sim::Directions::kept : sim::Directions::left_out);
+  Held held;
+  sim::Unit unit;
+  for (std::int64_t index = 0; index < plan.unit_count(); ++index) {
+    const PlannedUnit planned = plan.unit(index);
+    unit = planned.in(unit.scene && unit.scene_index == planned.scene ? unit.scene
+                                                                      : make_scene(planned.scene));
+    const sim::Traced traced = tracer.trace({&unit, 1});
+    for (std::int64_t row = 0; row < unit.rows(); ++row) {
+      const std::int64_t receiver = unit.first_receiver + row % unit.receiver_count;
+      held.rows.push_back({planned.scene,
+                           unit.scene->sources[unit.source + row / unit.receiver_count],
+                           unit.scene->receivers[receiver], unit.scene->orientation(receiver),
+                           traced.parameters[row]});
+      if (keeps_echograms) held.echograms.push_back(traced.echograms[row]);
+    }
+  }
+  return held;
+}
+
+}  // namespace
+
+Held simulate_in_memory(const Job& job) {
+  return trace_plan(
+      job.settings(), plan_of(job), [&](std::int64_t index) { return job.scene(index); },
+      job.store() != Store::parameters);
+}
+
+Held simulate_in_memory(const sim::Settings& settings, const sim::Scene& scene) {
+  const Plan plan({{std::ssize(scene.sources), std::ssize(scene.receivers)}},
+                  reciprocity_for(settings));
+  return trace_plan(
+      settings, plan, [&](std::int64_t) { return std::make_shared<const sim::Scene>(scene); },
+      true);
+}
+
+}  // namespace echofield::workflows
