@@ -28,6 +28,12 @@ py::tuple python_of(const NdArray& array) {
                                       array.values.size() * sizeof(float)));
 }
 
+py::list python_of(const std::vector<NdArray>& arrays) {
+  py::list all;
+  for (const NdArray& array : arrays) all.append(python_of(array));
+  return all;
+}
+
 template <class Work>
 auto briefly(const Work& work) {
   const py::gil_scoped_release released;
@@ -98,9 +104,7 @@ py::tuple predict_maps(const py::kwargs& given) {
   const Maps maps = interruptibly([&] { return predict(request); });
   py::dict figures;
   for (const auto& [name, array] : maps.figures) figures[name.c_str()] = python_of(array);
-  py::list inputs;
-  for (const NdArray& array : maps.network_inputs) inputs.append(python_of(array));
-  return py::make_tuple(maps.x, maps.y, maps.height, figures, inputs);
+  return py::make_tuple(maps.x, maps.y, maps.height, figures, python_of(maps.network_inputs));
 }
 
 void bind_estimates(py::module_& module) {
@@ -113,7 +117,8 @@ void bind_estimates(py::module_& module) {
     const Position position = briefly([&] {
       return localize(values_of<float>(left), values_of<float>(right), sample_rate, model);
     });
-    return std::pair(position.found, position.expected_error);
+    return py::make_tuple(position.found, position.expected_error,
+                          python_of(position.network_inputs));
   });
   module.def("run_network", [](const std::string& model, const std::vector<Array>& arrays) {
     std::vector<NdArray> inputs;

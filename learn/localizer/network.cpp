@@ -30,7 +30,7 @@ NeuralLocalizer::NeuralLocalizer(const LocalizerWeights& weights)
   net_.network.parameters().assign(weights.arrays);
 }
 
-Estimate NeuralLocalizer::locate(const Binaural& sound, SoundKind kind) {
+std::vector<float> network_input(const Binaural& sound, SoundKind kind) {
   std::array<Cues, 2> views{};
   if (kind == SoundKind::response) {
     views = {response_cues(sound), response_cues({sound.right, sound.left})};
@@ -45,6 +45,13 @@ Estimate NeuralLocalizer::locate(const Binaural& sound, SoundKind kind) {
   for (std::size_t view = 0; view < views.size(); ++view) {
     std::ranges::copy(views[view], &input[(view * kTowers + tower) * kCues]);
   }
+  return input;
+}
+
+Estimate NeuralLocalizer::locate(const Binaural& sound, SoundKind kind) {
+  const std::vector<float> input = network_input(sound, kind);
+  if (input.empty()) return {};
+  const auto tower = static_cast<std::size_t>(kind);
   net_.network.value(net_.cues).assign({1, 1, 2, kTowers * kCues}, input);
   const std::vector<float> output = net_.network.forward(*backend_).to_host();
   const float* own = &output[tower * kTowerOutputs];

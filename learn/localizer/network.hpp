@@ -38,6 +38,10 @@ struct LocalizerWeights {
   std::vector<NamedArray> arrays;
 };
 
+/// The network's input, in two columns: the sound and its mirror image. Empty for a recording in
+/// which no source stands out.
+std::vector<float> network_input(const Binaural& sound, SoundKind kind);
+
 class NeuralLocalizer {
  public:
   /// Throws InputError if the weights do not fit their shape.

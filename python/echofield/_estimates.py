@@ -99,15 +99,17 @@ class Position(NamedTuple):
     distance_m: float
     expected_error: Doubles
     """Of each of the three."""
+    network_inputs: list[Floats]
+    """For `run_network`, or the model's ONNX file."""
 
 
 def localize(sound: ArrayLike, sample_rate: int, *, model: PathLike = "default") -> Position:
     """Where a response or a recording came from. It is 2 × samples, with the left ear first."""
     left, right = checked(sound, "sound", (2, None), np.float32)
-    found, error = _core.localize(
+    found, error, inputs = _core.localize(
         left.tobytes(), right.tobytes(), round(sample_rate), os.fspath(model)
     )
-    return Position(found[0], found[1], found[2], np.array(error))
+    return Position(found[0], found[1], found[2], np.array(error), [array_of(a) for a in inputs])
 
 
 def run_network(model: PathLike, *inputs: ArrayLike) -> Floats:

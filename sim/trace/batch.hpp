@@ -13,6 +13,7 @@ struct RayBudget {
   int emitted;    ///< in each round
   int least;      ///< the population that the late tail keeps
   float early_m;  ///< the population is whole until rays have flown this far
+  float late_m;   ///< from here on, receivers collect in their late spheres
   int least_rounds, most_rounds;
 };
 

@@ -43,8 +43,9 @@ struct Segment {
 class Depositor {
  public:
   ECHOFIELD_KERNEL Depositor(const Batch& batch, const TallyView& tally, int unit,
-                             std::int64_t sheet)
-      : listeners_(batch.units[unit].listeners),
+                             std::int64_t sheet, bool late)
+      : catchment_(late ? batch.units[unit].listeners.late : batch.units[unit].listeners.early),
+        listeners_(batch.units[unit].listeners.count),
         origins_m_(tally.origins_m + std::int64_t{unit} * batch.slots),
         counts_(tally.counts_of(sheet)),
         cell_counts_(tally.cell_counts_of(sheet)),
@@ -60,9 +61,9 @@ class Depositor {
     for (int i = 0; i < count; ++i) {
       const Segment& segment = segments[i];
       const Vec3f inverse = reciprocal(segment.direction);
-      for (int first = 0; first * kGroup < listeners_.count; first += kWide) {
+      for (int first = 0; first * kGroup < listeners_; first += kWide) {
         Wide entry_m;
-        const std::uint32_t groups = listeners_.group_boxes[first / kWide].crossed(
+        const std::uint32_t groups = catchment_.group_boxes[first / kWide].crossed(
             segment.start, inverse, segment.length_m, entry_m);
         (Numbers::iota() + (i * kMaxGroups + first)).store_chosen(groups, near + near_count);
         near_count += count_bits(groups);
@@ -101,7 +102,7 @@ class Depositor {
   ECHOFIELD_KERNEL int cut_chords(const Segment* segments, int number, int slot, Chords& chords,
                                   int waiting) const {
     const Segment& segment = segments[number];
-    const Spheres& spheres = listeners_.spheres[slot / kWide];
+    const Spheres& spheres = catchment_.spheres[slot / kWide];
     const Vec3f d = segment.direction;
     const Pack3<kWide> offset{spheres.centre.x - segment.start.x,
                               spheres.centre.y - segment.start.y,
@@ -116,7 +117,7 @@ class Depositor {
     if (spheres.cut_lanes != 0) {
       for (std::uint32_t cut = lanes & spheres.cut_lanes; cut != 0; cut &= cut - 1) {
         const int lane = first_bit(cut);
-        const Stretch kept = listeners_.cuts[slot + lane].stretch(segment.start, d);
+        const Stretch kept = catchment_.cuts[slot + lane].stretch(segment.start, d);
         const Numbers here = (Numbers::iota() <= lane) & (Numbers::iota() >= lane);
         from_m = select(here, max(from_m, Wide(kept.from_m)), from_m);
         to_m = select(here, min(to_m, Wide(kept.to_m)), to_m);
@@ -126,7 +127,7 @@ class Depositor {
     const Wide flown_m = fma(from_m + to_m, 0.5F, segment.flown_m);
     const Numbers bin =
         min(bin_at((flown_m - Wide::load(origins_m_ + slot)) * ms_per_m_), Numbers(kMaxBins - 1));
-    (to_m - from_m).store_chosen(lanes, chords.length_m + waiting);
+    ((to_m - from_m) * spheres.share).store_chosen(lanes, chords.length_m + waiting);
     (((Numbers::iota() + slot) * kCountStride + bin) * kBlock + number)
         .store_chosen(lanes, chords.place + waiting);
     return count_bits(lanes);
@@ -146,7 +147,8 @@ class Depositor {
     }
   }
 
-  ListenersView listeners_;
+  Catchment catchment_;
+  int listeners_;
   const float* origins_m_;
   BandCounts* counts_;
   PairCounts* cell_counts_;

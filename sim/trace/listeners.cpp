@@ -11,6 +11,7 @@ namespace {
 
 /// Half a metre in a living room. Larger spheres catch more rays, and blur more.
 constexpr double kRadiusInFreePaths = 0.22;
+constexpr double kLateRadiusInFreePaths = 0.7;
 
 /// The volume of a convex body is the mean of r³ over directions, times 4π/3.
 double volume_m3(const Cuts& cuts, int cut_count, double radius_m) {
@@ -81,50 +82,68 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
   return sphere;
 }
 
-Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
-  constexpr Vec3d kNoSpecialDirection{0.3713, 0.5931, 0.7144};
-  const Geometry& geometry = room.geometry();
-  const double radius_m = kRadiusInFreePaths * room.view().mean_free_path_m;
-  const int count = static_cast<int>(receivers.size());
-  const int groups = divide_up(count, kGroup);
-
-  std::vector<std::int32_t> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
-  sort_into_groups(rows, receivers);
-
-  std::vector<Spheres> spheres(groups * kGroup / kWide);
+Catchment Listeners::Volumes::assign(std::span<const FreeSphere> own,
+                                     std::span<const FreeSphere> early, double radius_m) {
+  const int count = static_cast<int>(own.size()), groups = divide_up(count, kGroup);
+  std::vector<Spheres> packs(groups * kGroup / kWide);
   std::vector<Bounds> bounds(groups);
-  std::vector<Listener> listeners;
-  std::vector<Cuts> cuts;
-  std::vector<Vec3d> points;
+  std::vector<Cuts> planes;
   for (int slot = 0; slot < count; ++slot) {
-    const Vec3d point = points.emplace_back(geometry.off_surfaces(receivers[rows[slot]]));
-    const FreeSphere sphere = free_sphere(geometry, point, radius_m);
-    const double nudge_m = min(8 * geometry.standoff_m(), sphere.cuts.distance_m[0] / 2.0);
-    listeners.push_back({geometry.local(receivers[rows[slot]]),
-                         geometry.local(point + kNoSpecialDirection * nudge_m).as<float>(),
-                         static_cast<float>(1 / sphere.volume_m3), rows[slot]});
-    cuts.push_back(sphere.cuts);
-    Spheres& pack = spheres[slot / kWide];
-    pack.centre.set(slot % kWide, geometry.local(point));
+    const FreeSphere& sphere = own[slot];
+    planes.push_back(sphere.cuts);
+    Spheres& pack = packs[slot / kWide];
+    pack.centre.set(slot % kWide, sphere.cuts.centre);
     pack.radius_m2.set(slot % kWide, static_cast<float>(sphere.radius_m * sphere.radius_m));
+    pack.share.set(slot % kWide, static_cast<float>(early[slot].volume_m3 / sphere.volume_m3));
     if (sphere.cut_count > 0) pack.cut_lanes |= 1U << (slot % kWide);
-    bounds[slot / kGroup].include(geometry.local(point));
+    bounds[slot / kGroup].include(sphere.cuts.centre.as<double>());
   }
   std::vector<Boxes> boxes(divide_up(groups, kWide));
   for (Boxes& pack : boxes) pack.clear();
   for (int group = 0; group < groups; ++group)
     boxes[group / kWide].set(group % kWide, bounds[group], radius_m);
+  spheres.assign(packs);
+  group_boxes.assign(boxes);
+  cuts.assign(planes);
+  return {cuts.data(), spheres.data(), group_boxes.data()};
+}
+
+Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
+  constexpr Vec3d kNoSpecialDirection{0.3713, 0.5931, 0.7144};
+  const Geometry& geometry = room.geometry();
+  const double radius_m = kRadiusInFreePaths * room.view().mean_free_path_m;
+  const double late_radius_m = kLateRadiusInFreePaths * room.view().mean_free_path_m;
+  const int count = static_cast<int>(receivers.size());
+
+  std::vector<std::int32_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  sort_into_groups(rows, receivers);
+
+  std::vector<Listener> listeners;
+  std::vector<FreeSphere> early, late;
+  std::vector<Vec3d> points;
+  for (const std::int32_t row : rows) {
+    const Vec3d point = points.emplace_back(geometry.off_surfaces(receivers[row]));
+    const FreeSphere& sphere = early.emplace_back(free_sphere(geometry, point, radius_m));
+    const double nudge_m = min(8 * geometry.standoff_m(), sphere.cuts.distance_m[0] / 2.0);
+    listeners.push_back({geometry.local(receivers[row]),
+                         geometry.local(point + kNoSpecialDirection * nudge_m).as<float>(),
+                         static_cast<float>(1 / sphere.volume_m3), row});
+    if (room.view().is_shoebox && count < kFewListeners)
+      late.push_back(free_sphere(geometry, point, late_radius_m));
+  }
   const Zones zones = make_zones(room, points);
 
   listeners_.assign(listeners);
-  spheres_.assign(spheres);
-  group_boxes_.assign(boxes);
-  cuts_.assign(cuts);
   zones_.assign({&zones, 1});
   zone_count_ = zones.count;
-  view_ = {count,           static_cast<float>(radius_m), listeners_.data(), cuts_.data(),
-           spheres_.data(), group_boxes_.data(),          zones_.data()};
+  const Catchment first = early_.assign(early, early, radius_m);
+  view_ = {count,
+           static_cast<float>(radius_m),
+           listeners_.data(),
+           first,
+           late.empty() ? first : late_.assign(late, early, late_radius_m),
+           zones_.data()};
 }
 
 }  // namespace echofield::sim

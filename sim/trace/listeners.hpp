@@ -8,23 +8,8 @@
 
 namespace echofield::sim {
 
-/// A run of receivers, set up once for all the sources of their scene.
-class Listeners {
- public:
-  Listeners(const Room& room, std::span<const Vec3d> receivers);
-
-  const ListenersView& view() const { return view_; }
-  int zone_count() const { return zone_count_; }
-
- private:
-  DeviceArray<Listener> listeners_{"sim::listeners"};
-  DeviceArray<Spheres> spheres_{"sim::spheres"};
-  DeviceArray<Boxes> group_boxes_{"sim::listener_boxes"};
-  DeviceArray<Cuts> cuts_{"sim::cuts"};
-  DeviceArray<Zones> zones_{"sim::zones"};
-  ListenersView view_{};
-  int zone_count_ = 0;
-};
+/// With fewer, a trace says little about its own noise, and its rays cost more than their tallies.
+inline constexpr int kFewListeners = 32;
 
 /// The part of a sphere about `point` that is free of surfaces.
 struct FreeSphere {
@@ -34,5 +19,31 @@ struct FreeSphere {
   double volume_m3;
 };
 FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m);
+
+/// A run of receivers, set up once for all the sources of their scene.
+class Listeners {
+ public:
+  Listeners(const Room& room, std::span<const Vec3d> receivers);
+
+  const ListenersView& view() const { return view_; }
+  int zone_count() const { return zone_count_; }
+  bool is_widened() const { return late_.cuts.size() > 0; }
+
+ private:
+  struct Volumes {
+    DeviceArray<Spheres> spheres{"sim::spheres"};
+    DeviceArray<Boxes> group_boxes{"sim::listener_boxes"};
+    DeviceArray<Cuts> cuts{"sim::cuts"};
+
+    Catchment assign(std::span<const FreeSphere> own, std::span<const FreeSphere> early,
+                     double radius_m);
+  };
+
+  DeviceArray<Listener> listeners_{"sim::listeners"};
+  Volumes early_, late_;
+  DeviceArray<Zones> zones_{"sim::zones"};
+  ListenersView view_{};
+  int zone_count_ = 0;
+};
 
 }  // namespace echofield::sim

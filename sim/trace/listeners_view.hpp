@@ -38,6 +38,7 @@ struct Cuts {
 struct Spheres {
   Pack3<kWide> centre;
   Wide radius_m2;
+  Wide share;  ///< of a chord that counts: the early sphere's volume over this one's
   std::uint32_t cut_lanes;
 };
 
@@ -94,13 +95,19 @@ struct Zones {
   }
 };
 
+/// Where receivers collect rays.
+struct Catchment {
+  const Cuts* cuts;          ///< by slot
+  const Spheres* spheres;    ///< by slot / kWide, for whole groups
+  const Boxes* group_boxes;  ///< by group / kWide
+};
+
 struct ListenersView {
   int count;
-  float radius_m;             ///< of the largest sphere
+  float radius_m;             ///< of the largest sphere of `early`
   const Listener* listeners;  ///< by slot
-  const Cuts* cuts;           ///< by slot
-  const Spheres* spheres;     ///< by slot / kWide, for whole groups
-  const Boxes* group_boxes;   ///< by group / kWide
+  Catchment early;
+  Catchment late;  ///< the same, or wider where sound has spread evenly by then
   const Zones* zones;
 };
 

@@ -198,8 +198,10 @@ struct RayTracer {
     const auto [unit, number] = UnitItem(index, workers);
     const UnitView& view = batch.units[unit];
     const std::int64_t sheet = tally.sheet(unit, kGpuLayout ? 0 : number);
-    const Worker worker(view, images.tree(unit, view.room), Depositor(batch, tally, unit, sheet),
-                        progress[unit], tally.censuses[sheet]);
+    const Worker worker(
+        view, images.tree(unit, view.room),
+        Depositor(batch, tally, unit, sheet, progress[unit].start_m >= view.budget.late_m),
+        progress[unit], tally.censuses[sheet]);
     const int population = progress[unit].population;
     for (int first = number * kBlock; first < population; first += workers * kBlock) {
       worker.follow(rays + std::int64_t{unit} * batch.most_emitted + first, first,

@@ -98,17 +98,21 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   constexpr int kEmittedPerZone = 384, kFewestZones = 4;
   // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
   const int least_per_zone = prepared.room->scatters_evenly() ? 48 : 144;
-  const int zones = max(prepared.listeners->zone_count(), kFewestZones);
-  double furthest_m = 0;
+  // Wide spheres catch some ten times the rays.
+  const bool wide = prepared.listeners->is_widened();
+  const int zones = wide ? divide_up(prepared.listeners->zone_count(), 3)
+                         : max(prepared.listeners->zone_count(), kFewestZones);
+  const float path_m = prepared.room->view().mean_free_path_m;
+  float furthest_m = 0;
   for (const Vec3d& point : prepared.points)
-    furthest_m = max(furthest_m, norm(point - prepared.emitter));
+    furthest_m = max(furthest_m, static_cast<float>(norm(point - prepared.emitter)));
   // Few receivers say little about the noise, so they get more rounds before they are believed.
-  RayBudget budget{
-      .emitted = zones * kEmittedPerZone,
-      .least = zones * least_per_zone,
-      .early_m = static_cast<float>(furthest_m + 4 * prepared.room->view().mean_free_path_m),
-      .least_rounds = prepared.points.size() < 32 ? 8 : 4,
-      .most_rounds = 64};
+  RayBudget budget{.emitted = zones * kEmittedPerZone,
+                   .least = zones * least_per_zone,
+                   .early_m = furthest_m + (wide ? 2 : 4) * path_m,
+                   .late_m = furthest_m + path_m,
+                   .least_rounds = prepared.points.size() < kFewListeners ? 8 : 4,
+                   .most_rounds = wide ? 256 : 64};
   if (solver.rays) {
     const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
     budget.emitted = static_cast<int>(divide_up(*solver.rays, rounds));

@@ -39,8 +39,8 @@ def ours(room: Room) -> int:
     return int(echofield.simulate(job)[0].rir.shape[1])
 
 
-def peers(room: Room, order: int | None) -> int:
-    """Without an order, its hybrid method with its own defaults."""
+def peers(room: Room, order: int | None = None, rays: int | None = None) -> int:
+    """Without an order, its hybrid method; without rays, with as many as it chooses."""
     import pyroomacoustics as pra
 
     size, source, microphone = room
@@ -52,6 +52,8 @@ def peers(room: Room, order: int | None) -> int:
         ray_tracing=order is None,
         air_absorption=True,
     )
+    if rays:
+        box.set_ray_tracing(n_rays=rays)
     box.add_source(source).add_microphone(microphone).compute_rir()
     return len(box.rir[0][0])
 
@@ -69,8 +71,13 @@ def one_room(_: Path) -> Iterator[str]:
     room = next(new_rooms())
     order = next(order for order in range(5, 200) if peers(room, order) >= ours(room))
     own = median_ms(ours)
-    for name, way in (("hybrid", None), (f"image sources to order {order}", order)):
-        peer = median_ms(partial(peers, order=way))
+    ways = {
+        "hybrid, its default rays": partial(peers),
+        "hybrid, 10,000 rays": partial(peers, rays=10_000),
+        f"image sources to order {order}": partial(peers, order=order),
+    }
+    for name, way in ways.items():
+        peer = median_ms(way)
         yield f"| one new room; {name} | {own:.1f} ms | {peer:.1f} ms | {peer / own:.1f} |"
 
 

@@ -72,26 +72,28 @@ def test_an_export_replaces_nothing_and_leaves_no_part(echofield, flats, tmp_pat
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("mine", "mine")]
 
 
-@pytest.mark.parametrize(
-    ("model", "size"), [("heatmap", (13, 22)), ("localizer", (1, 3)), ("paper", (128, 128))]
-)
-def test_onnxruntime_gives_our_outputs(echofield, flats, tmp_path, model, size):
-    if model == "paper":
+@pytest.mark.parametrize("model", ["heatmap", "localizer", "paper"])
+def test_onnxruntime_gives_our_outputs(echofield, flats, tmp_path, model):
+    if model == "heatmap":
+        echofield("export", flats, "--to", "mras", "--rows", "0:1", "-o", tmp_path / "mras")
+        at, mesh = ef.open(flats)[0], next(tmp_path.rglob("*.obj"))
+        inputs = ef.predict(mesh, at.rir, 16000, at.source, at.receiver).network_inputs
+    elif model == "localizer":
+        inputs = ef.localize(
+            ef.stream(set={"response.format": "binaural"})[0].rir, 16000
+        ).network_inputs
+    else:
         model = tmp_path / "paper.h5"
         options = ("--preset", "paper", "--steps", 2, "--batch", 1, "--hold-out", 0)
         echofield("train", "heatmap", flats, "-o", model, *options)
+        inputs = [np.random.default_rng(1).uniform(-1, 1, (1, 5, 128, 128)).astype(np.float32)]
+    inputs = [np.concatenate([each, each[..., ::-1]]) for each in inputs]
     echofield("export", model, "--to", "onnx", "-o", tmp_path / "net.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "net.onnx")
-    random = np.random.default_rng(1)
-    inputs = {
-        each.name: random.uniform(
-            -1, 1, (2, each.shape[1], *((1, 1) if each.name == "scene" else size))
-        ).astype(np.float32)
-        for each in session.get_inputs()
-    }
-    ours = ef.run_network(model, *inputs.values())
-    assert np.abs(ours).max() > 0.05
-    np.testing.assert_allclose(session.run(["output"], inputs)[0], ours, atol=1e-4)
+    names = [each.name for each in session.get_inputs()]
+    theirs = session.run(["output"], dict(zip(names, inputs, strict=True)))[0]
+    assert np.abs(theirs).max() > 0.05
+    np.testing.assert_allclose(theirs, ef.run_network(model, *inputs), atol=1e-4)
 
 
 def test_a_fixed_source_is_a_convolution(echofield, tmp_path):

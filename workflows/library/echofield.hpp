@@ -119,6 +119,7 @@ Maps predict(const MapRequest& request);
 struct Position {
   /// Azimuth and elevation in degrees, and distance; NaN if the sound does not tell.
   Xyz found, expected_error;
+  std::vector<NdArray> network_inputs{};  ///< none without a position
 };
 Position localize(std::span<const float> left, std::span<const float> right, int sample_rate,
                   const std::string& model = "default");

@@ -145,7 +145,13 @@ Position localize(std::span<const float> left, std::span<const float> right, int
   const learn::Estimate estimate = workflows::obstacle_in(sound)
                                        ? learn::Estimate{}
                                        : method.estimate(sound, workflows::kind_of(sound));
-  return {estimate.position, estimate.spread};
+  Position position{estimate.position, estimate.spread};
+  if (std::isnan(position.found[0]) || method.key != "neural") return position;
+  constexpr int kChannels = learn::kTowers * learn::kCues;
+  position.network_inputs = {
+      {{1, kChannels, 1, 2},
+       transposed(learn::network_input(sound, workflows::kind_of(sound)), kChannels)}};
+  return position;
 }
 
 NdArray run_network(const std::string& model, const std::vector<NdArray>& inputs) {
