@@ -92,7 +92,7 @@ def predict(
 
 
 class Position(NamedTuple):
-    """Azimuth is positive to the left. All are NaN for silence, or two channels that are the same."""
+    """Azimuth is positive to the left. All are NaN for silence, or for two equal channels."""
 
     azimuth_deg: float
     elevation_deg: float

@@ -14,7 +14,7 @@ BAD_INPUT = 2
 
 def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])
+    os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])
 
 
 def run(*arguments: str) -> None:

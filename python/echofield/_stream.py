@@ -35,7 +35,7 @@ class Stream:
         return simulate(self._job, set={**self._changes, "seed": self._draw("room", room)})
 
     def __len__(self) -> int:
-        """As good as endless. With a length, a `DataLoader` shares the numbers among its workers."""
+        """As good as endless. It lets a `DataLoader` share the numbers among its workers."""
         return sys.maxsize
 
     def __getitem__(self, index: SupportsIndex) -> Response:

@@ -88,4 +88,5 @@ def rendering(folder: Path) -> Iterator[str]:
     start = time.process_time()
     for row in rows:
         dataset[row]
-    yield f"| random rows of echograms | {len(rows) / (time.process_time() - start):,.0f} a second | | |"
+    rate = len(rows) / (time.process_time() - start)
+    yield f"| random rows of echograms | {rate:,.0f} a second | | |"
