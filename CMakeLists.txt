@@ -6,7 +6,7 @@ option(ECHOFIELD_CUDA "Build for the GPU, with a Kokkos that has the CUDA back e
 option(ECHOFIELD_EMULATE_GPU "For tests: give kernels their GPU shapes, and memory of their own" OFF)
 option(ECHOFIELD_TESTS "Build the tests" ON)
 option(ECHOFIELD_PACKAGE "Build for any recent processor, as for a Debian package" OFF)
-option(ECHOFIELD_PYTHON "Build the Python package, in python/ of the build folder" ${SKBUILD})
+option(ECHOFIELD_PYTHON "Build the Python package, in python/ of the build folder" OFF)
 option(CMAKE_UNITY_BUILD "Compile the sources of each folder as one" ON)
 
 # A cluster's login nodes and GPU nodes seldom have the same processor, and a package goes anywhere.
