@@ -15,6 +15,15 @@ ECHOFIELD_KERNEL float broadband(Bands energy) {
   return sum(select(Bands::iota() < float{kReportedBands}, energy, Bands(0)));
 }
 
+/// The same, for how high a path stands in a waveform. Sound that has come round an edge or through
+/// a wall is mostly low, and its peak is no higher than its wide, high octaves make it.
+ECHOFIELD_KERNEL float strength_of(const Path& path) {
+  if (path.reflections > 0) return broadband(path.energy);
+  const Bands widths = exp2(Bands::iota());
+  const float peak = broadband(sqrt(path.energy) * widths) / broadband(widths);
+  return kReportedBands * peak * peak;
+}
+
 /// The least-squares line through the part of a decay curve that lies between two levels.
 class DecayFit {
  public:
@@ -146,7 +155,7 @@ class Measurer {
     constexpr float kPeakMs = 0.25F, kSmoothingMs = 2.5F;
     float strongest = 0;
     for (int i = 0; i < arrivals_.path_count; ++i) {
-      const float energy = broadband(arrivals_.paths[i].energy);
+      const float energy = strength_of(arrivals_.paths[i]);
       if (energy <= strongest) continue;
       strongest = energy;
       strongest_ms_ = time_ms(arrivals_.paths[i]);
@@ -165,7 +174,7 @@ class Measurer {
     first_ms_ = strongest_ms_;
     for (int i = 0; i < arrivals_.path_count; ++i) {
       const Path& path = arrivals_.paths[i];
-      if (broadband(path.energy) >= 0.01F * strongest) first_ms_ = min(first_ms_, time_ms(path));
+      if (strength_of(path) >= 0.01F * strongest) first_ms_ = min(first_ms_, time_ms(path));
     }
     for (int bin = 0; bin < arrivals_.bins && bin_centre_ms(bin) < first_ms_; ++bin) {
       const float peak = broadband(arrivals_.tail(bin)) * kPeakMs / bin_width_ms(bin);

@@ -116,7 +116,7 @@ struct DirectFinder {
       const Vec3d from =
           normalized((view.reciprocal ? ways[i].leaves : ways[i].arrives).as<double>());
       images.add(batch, slot, from * max(double{ways[i].length_m}, norm(straight)),
-                 ways[i].field.energy(), int{images.path_counts[slot] > 0});
+                 ways[i].field.energy(), 0);
     }
   }
 };
