@@ -70,6 +70,25 @@ void Geometry::visit_within(Vec3d local_point, std::int32_t node, const double& 
   }
 }
 
+bool Geometry::is_box() const {
+  const Vec3d size = bounds_.size();
+  double covered[3][2] = {};  // the share of each side
+  for (const auto& [a, b, c] : triangles_) {
+    const Vec3d area = cross(b - a, c - a) * 0.5;
+    const int axis = std::abs(area.x) > norm(area) / 2   ? 0
+                     : std::abs(area.y) > norm(area) / 2 ? 1
+                                                         : 2;
+    const double side_m = std::copysign(size[axis] / 2, a[axis]);
+    for (const Vec3d& corner : {a, b, c}) {
+      if (norm(area) > 0 && std::abs(corner[axis] - side_m) > 1e-9) return false;
+    }
+    covered[axis][side_m > 0 ? 1 : 0] += norm(area) * size[axis] / (size.x * size.y * size.z);
+  }
+  return std::ranges::all_of(covered, [](const double(&sides)[2]) {
+    return std::abs(sides[0] - 1) < 1e-9 && std::abs(sides[1] - 1) < 1e-9;
+  });
+}
+
 double Geometry::clearance_m(Vec3d point) const {
   double least_m = HUGE_VAL;
   visit_within(local(point), 0, least_m, [&](const Nearby& found) { least_m = found.distance_m; });

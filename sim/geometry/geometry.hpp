@@ -12,6 +12,9 @@ class Geometry {
  public:
   explicit Geometry(const Mesh& mesh);
 
+  /// Whether it is the six sides of its bounds, whole, and nothing else.
+  bool is_box() const;
+
   /// The distance to the nearest surface.
   double clearance_m(Vec3d point) const;
   /// Whether no surface lies between two points.

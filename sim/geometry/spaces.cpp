@@ -116,12 +116,17 @@ bool is_furniture(const Cavity& cavity, const std::vector<Cavity>& all) {
 
 }  // namespace
 
-Spaces::Spaces(const Geometry& geometry) : geometry_(geometry), lattice_(geometry) {
+Spaces::Spaces(const Geometry& geometry) : geometry_(geometry) {
   constexpr double kNarrowestRoomM = 0.35;
   constexpr double kShaft = 0.6, kClosed = 0.3;
   const Vec3d size = geometry.bounds().size();
   if (!(size.x * size.y * size.z > 0)) return;
-  const std::vector<Cavity> cavities = find_cavities(geometry, lattice_, labels_);
+  if (geometry.is_box()) {
+    count_ = 1;
+    return;
+  }
+  const Lattice& lattice = lattice_.emplace(geometry);
+  const std::vector<Cavity> cavities = find_cavities(geometry, lattice, labels_);
   double roomiest_m = 0;
   std::size_t largest_closed = 0;
   for (const Cavity& cavity : cavities) roomiest_m = max(roomiest_m, cavity.clearance_m);
@@ -139,19 +144,19 @@ Spaces::Spaces(const Geometry& geometry) : geometry_(geometry), lattice_(geometr
     const int label = is_solid(cavity) ? kSolid : is_shaft ? kOutside : count_++;
     for (const int point : cavity.points) labels_[point] = label;
   }
-  if (count_ > 1) join_spaces();
+  if (count_ > 1) join_spaces(lattice);
 }
 
 /// Rays find the openings that are too narrow for the lattice.
-void Spaces::join_spaces() {
+void Spaces::join_spaces(const Lattice& lattice) {
   Sets sets(count_);
   Random random(0);
-  for (int i = 0; i < lattice_.size(); ++i) {
+  for (int i = 0; i < lattice.size(); ++i) {
     for (int ray = 0; ray < 2 && labels_[i] >= 0; ++ray) {
-      const Vec3d start = lattice_.point(i), way = any_direction(random);
+      const Vec3d start = lattice.point(i), way = any_direction(random);
       const double distance_m = geometry_.distance_m(start, way);
       if (std::isinf(distance_m)) continue;
-      const auto seen = lattice_.seen_from(start + way * (0.95 * distance_m));
+      const auto seen = lattice.seen_from(start + way * (0.95 * distance_m));
       if (seen && labels_[*seen] >= 0) sets.join(labels_[i], labels_[*seen]);
     }
   }
@@ -168,10 +173,11 @@ std::optional<int> Spaces::at(Vec3d point) const {
   for (int axis = 0; axis < 3; ++axis) {
     if (!(std::abs(geometry_.local(point)[axis]) < half_size[axis])) return std::nullopt;
   }
+  if (!lattice_) return 0;
   // A nook that the lattice misses, or takes for a solid, belongs where a random walk leads.
   Random random(0);
   for (int step = 0; step < kMostSteps; ++step) {
-    const auto seen = lattice_.seen_from(point);
+    const auto seen = lattice_->seen_from(point);
     const int label = seen ? labels_[*seen] : kSolid;
     if (label >= 0) return label;
     if (label == kOutside) break;

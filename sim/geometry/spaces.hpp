@@ -24,11 +24,11 @@ class Spaces {
  private:
   static constexpr int kOutside = -1, kSolid = -2;
 
-  void join_spaces();
+  void join_spaces(const Lattice& lattice);
 
   const Geometry& geometry_;
-  Lattice lattice_;
-  std::vector<int> labels_;  ///< by point of the lattice
+  std::optional<Lattice> lattice_;  ///< none in a bare box, which is all air
+  std::vector<int> labels_;         ///< by point of the lattice
   int count_ = 0;
 };
 

@@ -3,13 +3,10 @@
 /// Gives rays' energy to the receivers that they pass. For files that include Kokkos.
 
 #include "sim/core/kokkos.hpp"
+#include "sim/trace/block.hpp"
 #include "sim/trace/tally.hpp"
 
 namespace echofield::sim {
-
-/// Rays that a thread takes through each step together. A ray's steps wait on each other, and its
-/// loops end unpredictably; a block's do neither.
-inline constexpr int kBlock = kGpuLayout ? 1 : 64;
 
 ECHOFIELD_KERNEL void add_to(std::int64_t& total, std::int64_t amount) {
   if constexpr (kGpuLayout) {
@@ -31,13 +28,14 @@ ECHOFIELD_KERNEL void add_to(Pack<std::int64_t, N>& total, Pack<float, N> counts
   }
 }
 
-/// One straight flight.
-struct Segment {
-  Bands weight;
-  Vec3f start, direction;
-  float flown_m;  ///< before it
-  float length_m;
-  std::int32_t first_cell;
+/// Straight flights.
+struct Segments {
+  Bands weight[kBlock];  ///< counts for each metre
+  BlockVectors start, direction;
+  float flown_m[kBlock];  ///< before it
+  float length_m[kBlock];
+  std::int32_t first_cell[kBlock];
+  int count;
 };
 
 class Depositor {
@@ -52,42 +50,19 @@ class Depositor {
         ms_per_m_(batch.ms_per_m),
         reciprocal_(batch.units[unit].reciprocal) {}
 
-  /// Takes at most kBlock segments, whose weights are counts for each metre.
-  ECHOFIELD_KERNEL void deposit(const Segment* segments, int count) const {
-    constexpr int kMaxGroups = kMaxUnitReceivers / kGroup;
-    std::int32_t near[kBlock * kMaxGroups + kWide];  // segment × kMaxGroups + group
-    int near_count = 0;
+  ECHOFIELD_KERNEL void deposit(const Segments& segments) const {
     Directed directed[kBlock];
-    for (int i = 0; i < count; ++i) {
-      const Segment& segment = segments[i];
-      const Vec3f inverse = reciprocal(segment.direction);
-      for (int first = 0; first * kGroup < listeners_; first += kWide) {
-        Wide entry_m;
-        const std::uint32_t groups = catchment_.group_boxes[first / kWide].crossed(
-            segment.start, inverse, segment.length_m, entry_m);
-        (Numbers::iota() + (i * kMaxGroups + first)).store_chosen(groups, near + near_count);
-        near_count += count_bits(groups);
-      }
-      if (kGpuLayout || cell_counts_ != nullptr)
-        directed[i] = {pair_sums(segment.weight),
-                       reciprocal_ ? segment.first_cell : cell_of(-segment.direction)};
+    for (int i = 0; i < segments.count && (kGpuLayout || cell_counts_ != nullptr); ++i) {
+      directed[i] = {pair_sums(segments.weight[i]),
+                     reciprocal_ ? segments.first_cell[i] : cell_of(-segments.direction[i])};
     }
-
-    Chords chords;
-    int waiting = 0;
-    for (int pack = 0; pack < near_count * (kGroup / kWide); ++pack) {
-      const auto pair = static_cast<std::uint32_t>(near[pack / (kGroup / kWide)]);
-      const int slot =
-          static_cast<int>(pair % kMaxGroups) * kGroup + pack % (kGroup / kWide) * kWide;
-      waiting += cut_chords(segments, static_cast<int>(pair / kMaxGroups), slot, chords, waiting);
-      if (waiting <= kRoom - kWide && pack + 1 < near_count * (kGroup / kWide)) continue;
-      tally(segments, directed, chords, waiting);
-      waiting = 0;
+    if constexpr (!kGpuLayout) {
+      if (listeners_ <= kGroup) return deposit_by_receiver(segments, directed);
     }
+    deposit_by_segment(segments, directed);
   }
 
  private:
-  using Numbers = Wide::Mask;
   static constexpr int kRoom = 4 * kBlock + kWide;
   struct Chords {
     float length_m[kRoom];
@@ -98,46 +73,131 @@ class Depositor {
     int cell;
   };
 
-  /// Appends a segment's chords through kWide receivers, and returns how many there are.
-  ECHOFIELD_KERNEL int cut_chords(const Segment* segments, int number, int slot, Chords& chords,
-                                  int waiting) const {
-    const Segment& segment = segments[number];
+  /// Where lines run through receivers, from their starts. A lane is a pair of one and the other.
+  template <int N>
+  struct Stretches {
+    using P = Pack<float, N>;
+    P from_m, to_m;
+
+    /// `offset` leads from a start to the centre of a sphere.
+    ECHOFIELD_KERNEL Stretches(Pack3<N> offset, P radius_m2, Pack3<N> d, P length_m) {
+      const P along_m = offset.dot(d);
+      const Pack3<N> miss{fma(along_m, -d.x, offset.x), fma(along_m, -d.y, offset.y),
+                          fma(along_m, -d.z, offset.z)};
+      const P half_m = sqrt(max(radius_m2 - miss.dot(miss), P(0)));
+      from_m = max(along_m - half_m, P(0));
+      to_m = min(along_m + half_m, length_m);
+    }
+    ECHOFIELD_KERNEL std::uint32_t lanes() const { return lanes_at_most(1e-9F, to_m - from_m); }
+
+    /// Appends the chords of some lanes, and returns how many there are. `place` is that of bin 0.
+    ECHOFIELD_KERNEL int append(std::uint32_t chosen, P flown_m, P origin_m, float ms_per_m,
+                                P share, typename P::Mask place, Chords& chords,
+                                int waiting) const {
+      const auto bin = min(bin_at((fma(from_m + to_m, 0.5F, flown_m) - origin_m) * ms_per_m),
+                           typename P::Mask(kMaxBins - 1));
+      ((to_m - from_m) * share).store_chosen(chosen, chords.length_m + waiting);
+      (place + bin * kBlock).store_chosen(chosen, chords.place + waiting);
+      return count_bits(chosen);
+    }
+  };
+
+  /// For receivers too few to fill the lanes, which segments fill instead.
+  ECHOFIELD_KERNEL void deposit_by_receiver(const Segments& segments,
+                                            const Directed* directed) const {
+    for (int slot = 0; slot < listeners_; ++slot) {
+      Chords chords;
+      int waiting = 0;
+      for (int first = 0; first < segments.count; first += kLanes)
+        waiting += chords_of_receiver(segments, first, slot, chords, waiting);
+      tally(segments, directed, chords, waiting);
+    }
+  }
+
+  /// Appends the chords of kLanes segments through one receiver, and returns how many there are.
+  ECHOFIELD_KERNEL int chords_of_receiver(const Segments& segments, int first, int slot,
+                                          Chords& chords, int waiting) const {
     const Spheres& spheres = catchment_.spheres[slot / kWide];
-    const Vec3f d = segment.direction;
-    const Pack3<kWide> offset{spheres.centre.x - segment.start.x,
-                              spheres.centre.y - segment.start.y,
-                              spheres.centre.z - segment.start.z};
-    const Wide along_m = offset.dot(d);
-    const Pack3<kWide> miss{fma(along_m, -d.x, offset.x), fma(along_m, -d.y, offset.y),
-                            fma(along_m, -d.z, offset.z)};
-    const Wide half_m = sqrt(max(spheres.radius_m2 - miss.dot(miss), Wide(0)));
-    Wide from_m = max(along_m - half_m, Wide(0));
-    Wide to_m = min(along_m + half_m, Wide(segment.length_m));
-    std::uint32_t lanes = lanes_at_most(1e-9F, to_m - from_m);
+    const Cuts& cuts = catchment_.cuts[slot];
+    const Pack3<kLanes> start = segments.start.lanes(first), d = segments.direction.lanes(first);
+    const Pack3<kLanes> offset{cuts.centre.x - start.x, cuts.centre.y - start.y,
+                               cuts.centre.z - start.z};
+    Stretches<kLanes> inside(offset, spheres.radius_m2[slot % kWide], d,
+                             Lanes::load(segments.length_m + first));
+    for (int cut = 0; cut < kMaxCuts && cuts.distance_m[cut] < kFar; ++cut) {
+      const Vec3f normal{cuts.normal.x[cut], cuts.normal.y[cut], cuts.normal.z[cut]};
+      const Lanes approach = d.dot(normal) + 1e-20F;
+      const Lanes crossing_m = (cuts.distance_m[cut] + offset.dot(normal)) / approach;
+      inside.from_m = select(approach < 0.0F, max(inside.from_m, crossing_m), inside.from_m);
+      inside.to_m = select(approach < 0.0F, inside.to_m, min(inside.to_m, crossing_m));
+    }
+    const std::uint32_t in_use = (1U << min(segments.count - first, kLanes)) - 1;
+    return inside.append(inside.lanes() & in_use, Lanes::load(segments.flown_m + first),
+                         origins_m_[slot], ms_per_m_, spheres.share[slot % kWide],
+                         Lanes::Mask::iota() + (slot * kCountStride * kBlock + first), chords,
+                         waiting);
+  }
+
+  ECHOFIELD_KERNEL void deposit_by_segment(const Segments& segments,
+                                           const Directed* directed) const {
+    constexpr int kMaxGroups = kMaxUnitReceivers / kGroup;
+    std::int32_t near[kBlock * kMaxGroups + kWide];  // segment × kMaxGroups + group
+    int near_count = 0;
+    for (int i = 0; i < segments.count; ++i) {
+      const Vec3f inverse = reciprocal(segments.direction[i]);
+      for (int first = 0; first * kGroup < listeners_; first += kWide) {
+        Wide entry_m;
+        const std::uint32_t groups = catchment_.group_boxes[first / kWide].crossed(
+            segments.start[i], inverse, segments.length_m[i], entry_m);
+        (Wide::Mask::iota() + (i * kMaxGroups + first)).store_chosen(groups, near + near_count);
+        near_count += count_bits(groups);
+      }
+    }
+
+    Chords chords;
+    int waiting = 0;
+    for (int pack = 0; pack < near_count * (kGroup / kWide); ++pack) {
+      const auto pair = static_cast<std::uint32_t>(near[pack / (kGroup / kWide)]);
+      const int slot =
+          static_cast<int>(pair % kMaxGroups) * kGroup + pack % (kGroup / kWide) * kWide;
+      waiting +=
+          chords_of_segment(segments, static_cast<int>(pair / kMaxGroups), slot, chords, waiting);
+      if (waiting <= kRoom - kWide && pack + 1 < near_count * (kGroup / kWide)) continue;
+      tally(segments, directed, chords, waiting);
+      waiting = 0;
+    }
+  }
+
+  /// Appends a segment's chords through kWide receivers, and returns how many there are.
+  ECHOFIELD_KERNEL int chords_of_segment(const Segments& segments, int number, int slot,
+                                         Chords& chords, int waiting) const {
+    const Spheres& spheres = catchment_.spheres[slot / kWide];
+    const Vec3f start = segments.start[number], d = segments.direction[number];
+    Stretches<kWide> inside(
+        {spheres.centre.x - start.x, spheres.centre.y - start.y, spheres.centre.z - start.z},
+        spheres.radius_m2, {d.x, d.y, d.z}, segments.length_m[number]);
+    const auto numbers = Wide::Mask::iota();
+    std::uint32_t lanes = inside.lanes();
     if (spheres.cut_lanes != 0) {
       for (std::uint32_t cut = lanes & spheres.cut_lanes; cut != 0; cut &= cut - 1) {
         const int lane = first_bit(cut);
-        const Stretch kept = catchment_.cuts[slot + lane].stretch(segment.start, d);
-        const Numbers here = (Numbers::iota() <= lane) & (Numbers::iota() >= lane);
-        from_m = select(here, max(from_m, Wide(kept.from_m)), from_m);
-        to_m = select(here, min(to_m, Wide(kept.to_m)), to_m);
+        const Stretch kept = catchment_.cuts[slot + lane].stretch(start, d);
+        const auto here = (numbers <= lane) & (numbers >= lane);
+        inside.from_m = select(here, max(inside.from_m, Wide(kept.from_m)), inside.from_m);
+        inside.to_m = select(here, min(inside.to_m, Wide(kept.to_m)), inside.to_m);
       }
-      lanes = lanes_at_most(1e-9F, to_m - from_m);
+      lanes = inside.lanes();
     }
-    const Wide flown_m = fma(from_m + to_m, 0.5F, segment.flown_m);
-    const Numbers bin =
-        min(bin_at((flown_m - Wide::load(origins_m_ + slot)) * ms_per_m_), Numbers(kMaxBins - 1));
-    ((to_m - from_m) * spheres.share).store_chosen(lanes, chords.length_m + waiting);
-    (((Numbers::iota() + slot) * kCountStride + bin) * kBlock + number)
-        .store_chosen(lanes, chords.place + waiting);
-    return count_bits(lanes);
+    return inside.append(lanes, segments.flown_m[number], Wide::load(origins_m_ + slot), ms_per_m_,
+                         spheres.share, (numbers + slot) * (kCountStride * kBlock) + number, chords,
+                         waiting);
   }
 
-  ECHOFIELD_KERNEL void tally(const Segment* segments, const Directed* directed,
+  ECHOFIELD_KERNEL void tally(const Segments& segments, const Directed* directed,
                               const Chords& chords, int count) const {
     for (int i = 0; i < count; ++i) {
       const auto place = static_cast<std::uint32_t>(chords.place[i]);
-      add_to(counts_[place / kBlock], segments[place % kBlock].weight * chords.length_m[i]);
+      add_to(counts_[place / kBlock], segments.weight[place % kBlock] * chords.length_m[i]);
     }
     for (int i = 0; i < count && cell_counts_ != nullptr; ++i) {
       const auto place = static_cast<std::uint32_t>(chords.place[i]);

@@ -51,22 +51,20 @@ std::vector<Plane> merge(const std::vector<Corners>& triangles, const std::vecto
   return planes;
 }
 
-std::optional<Shoebox> as_shoebox(const std::vector<Plane>& planes, const Mesh& mesh, Vec3d size) {
-  if (planes.size() != 6) return std::nullopt;
-  Shoebox box{size * 0.5, {{-1, -1}, {-1, -1}, {-1, -1}}};
+std::optional<Shoebox> as_shoebox(const std::vector<Plane>& planes, const Mesh& mesh,
+                                  const Geometry& geometry) {
+  if (planes.size() != 6 || !geometry.is_box()) return std::nullopt;
+  Shoebox box{geometry.bounds().size() * 0.5, {}, {}};
   for (const Plane& plane : planes) {
     const int axis = std::abs(plane.normal.x) > 0.5 ? 0 : std::abs(plane.normal.y) > 0.5 ? 1 : 2;
-    const double place_m = plane.box.centre()[axis];
-    const double side_m2 = size.x * size.y * size.z / size[axis];
+    const int side = plane.box.centre()[axis] > 0 ? 1 : 0;
     const std::uint32_t surface = mesh.triangles[plane.triangles[0]].surface;
-    const bool is_side = plane.box.size()[axis] < 1e-9 &&
-                         std::abs(std::abs(place_m) - size[axis] / 2) < 1e-9 &&
-                         std::abs(plane.area_m2 / side_m2 - 1) < 1e-9 &&
-                         std::ranges::all_of(plane.triangles, [&](std::int32_t triangle) {
-                           return mesh.triangles[triangle].surface == surface;
-                         });
-    if (!is_side) return std::nullopt;
-    box.surface[axis][place_m > 0 ? 1 : 0] = static_cast<std::int32_t>(surface);
+    if (std::ranges::any_of(plane.triangles, [&](std::int32_t triangle) {
+          return mesh.triangles[triangle].surface != surface;
+        }))
+      return std::nullopt;
+    box.surface[axis][side] = static_cast<std::int32_t>(surface);
+    box.triangle[axis][side] = plane.triangles[0];
   }
   return box;
 }
@@ -86,7 +84,7 @@ Mirrors find_mirrors(const Mesh& mesh, const Geometry& geometry) {
   }
 
   const std::vector<Plane> planes = merge(geometry.triangles(), areas);
-  mirrors.shoebox = as_shoebox(planes, mesh, geometry.bounds().size());
+  mirrors.shoebox = as_shoebox(planes, mesh, geometry);
   const double margin_m = 2 * kFlatnessM + 16 * geometry.standoff_m();
   const Vec3d margin{margin_m, margin_m, margin_m};
   for (const Plane& plane : planes) {

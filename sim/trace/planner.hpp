@@ -2,6 +2,7 @@
 
 /// The kernels, of one thread a unit, that start a round and steer it from epoch to epoch.
 
+#include "sim/trace/rays.hpp"
 #include "sim/trace/tally.hpp"
 
 namespace echofield::sim {
@@ -85,6 +86,7 @@ struct Planner {
     plan_epoch(view, sum(survival * progress.band_worth) / sum(progress.band_worth), left,
                progress);
     share_out(zones, progress);
+    progress.comb_offset = epoch_random(view, progress).uniform();
     largest = max(largest, progress.population);
   }
 

@@ -73,7 +73,8 @@ struct Resampler {
     const Progress& progress = all_progress[unit];
     const std::int64_t base = worth_before[index - number];
     const std::int64_t total = worth_before[index - number + width] - base;
-    const std::int64_t offset = epoch_random(batch.units[unit], progress).below(total);
+    const auto offset =
+        static_cast<std::int64_t>(progress.comb_offset * static_cast<double>(total));
     const std::int64_t first =
         ((worth_before[index] - base) * progress.population + offset) / total;
     const std::int64_t end =

@@ -54,6 +54,7 @@ struct Progress {
   Bands band_worth;         ///< how much each band still matters
   CountedStretch counting;
   CountedStretch to_settle;  ///< empty unless it is due
+  double comb_offset;        ///< from 0 to 1, for resampling
   float start_m, end_m;      ///< of this epoch
   float stop_m;              ///< of every round; 0 while it is being sought
   int parents, population;   ///< in the last epoch and this; 0 once the round is over

@@ -1,66 +1,10 @@
 #include "sim/core/kokkos.hpp"
-#include "sim/geometry/directions.hpp"
 #include "sim/trace/depositor.hpp"
 #include "sim/trace/rays.hpp"
-#include "sim/trace/walls.hpp"
+#include "sim/trace/reflection.hpp"
 
 namespace echofield::sim {
 namespace {
-
-/// Turns a ray at its triangle: specularly, or by Lambert's law.
-///
-/// All bands take one way. Where they scatter unequally, the way is chosen by the bands that the
-/// ray carries most of, and the weights make up for it (spectral tracking; Kutz et al. 2017).
-ECHOFIELD_KERNEL void reflect(const RoomView& room, const ImageTree& tree, Bands band_worth,
-                              std::uint64_t bits, Ray& ray) {
-  const auto uniform = [bits](int part) {
-    return (static_cast<float>(static_cast<std::int32_t>((bits >> (21 * part)) & 0x1fffff)) +
-            0.5F) *
-           0x1p-21F;
-  };
-  const Facet& facet = room.facets[ray.triangle];
-  const Surface& surface = room.surfaces[facet.surface];
-  float chance = surface.scattering[0];
-  if (!surface.scatters_evenly) {
-    const Bands worth = ray.weight * band_worth;
-    chance = sum(worth * surface.scattering) / sum(worth);
-  }
-  // Both ways are worked out and one is multiplied by zero, which is cheaper than a branch at
-  // random.
-  const int scatters = uniform(0) < chance ? 1 : 0;
-  const auto scattered = static_cast<float>(scatters);
-  const float mirrored = 1 - scattered;
-  if (!surface.scatters_evenly) {
-    ray.weight *= fma(surface.scattering, scattered - mirrored, mirrored) *
-                  (1 / (chance * (scattered - mirrored) + mirrored));
-  }
-  const float cosine = dot(facet.normal, ray.direction);
-  const Vec3f diffuse = lambert_chord(facet.normal * copysignf(1, -cosine), uniform(1), uniform(2));
-  ray.direction =
-      normalized(diffuse * scattered + mirror_direction(ray.direction, facet.normal) * mirrored);
-  if (ray.image != ImageTree::kNone)
-    ray.image = scatters != 0 ? ImageTree::kNone : tree.child(ray.image, facet.mirror);
-}
-
-/// Sends a ray through its triangle, or leaves it to be reflected, and says which. It comes out of
-/// a thick wall opposite where it went in, so none is lost inside.
-ECHOFIELD_KERNEL bool transmit(const RoomView& room, Random& random, Ray& ray) {
-  const Facet& facet = room.facets[ray.triangle];
-  const Surface& surface = room.surfaces[facet.surface];
-  if (!surface.transmits()) return false;
-  if (random.uniform() >= surface.chance_through) {
-    ray.weight *= surface.reflectance / (surface.kept * (1 - surface.chance_through));
-    return false;
-  }
-  const Vec3f way = facet.normal * copysignf(1, dot(facet.normal, ray.direction));
-  const Crossing crossing = cross_wall(room, ray.position, way, ray.triangle);
-  ray.weight *= crossing.transmission / (surface.kept * surface.chance_through);
-  ray.position = crossing.position;
-  ray.length_m += crossing.length_m;
-  ray.image =
-      ray.image == 0 || ray.image == ImageTree::kThrough ? ImageTree::kThrough : ImageTree::kNone;
-  return true;
-}
 
 /// One thread's work in one epoch.
 class Worker {
@@ -70,7 +14,7 @@ class Worker {
       : view_(view), tree_(tree), depositor_(depositor), progress_(progress), census_(census) {}
 
   /// `rays` are numbers `first` on, and at most kBlock.
-  ECHOFIELD_KERNEL void follow(Ray* rays, int first, int count) const {
+  ECHOFIELD_KERNEL void follow(Ray* rays, int first, int count) {
     Flight flights[kBlock];
     std::int32_t flying[kBlock];
     int flying_count = 0;
@@ -80,19 +24,20 @@ class Worker {
       flying[flying_count] = i;
       flying_count += goes_on(rays[i]);
     }
-    int segments = 0;
+    int flown = 0;
     for (int step = 0; flying_count > 0 && step < kMostSteps; ++step) {
-      segments += flying_count;
-      for (int i = 0; i < flying_count; ++i) turn(rays[flying[i]], flights[flying[i]]);
+      flown += flying_count;
+      for (int i = 0; i < flying_count; ++i) leave(rays[flying[i]], flying[i], flights[flying[i]]);
+      reflections_.turn(rays);
       for (int i = 0; i < flying_count; ++i) {
         flights[flying[i]].hit =
-            view_.room.bvh.nearest(rays[flying[i]].position, rays[flying[i]].direction);
+            view_.room.next_hit(rays[flying[i]].position, rays[flying[i]].direction);
       }
       fly(rays, flights, flying, flying_count);
     }
     for (int i = 0; i < flying_count; ++i) rays[flying[i]].weight = 0;
     count_in(rays, count);
-    add_to(census_.segments, segments);
+    add_to(census_.segments, flown);
   }
 
  private:
@@ -112,33 +57,33 @@ class Worker {
     return int{ray.length_m < progress_.end_m} & int{lanes_at_most(kLeastWeight, ray.weight) != 0};
   }
 
-  ECHOFIELD_KERNEL void turn(Ray& ray, Flight& flight) const {
+  ECHOFIELD_KERNEL void leave(Ray& ray, int number, Flight& flight) {
     if (ray.triangle < 0) return;
     Random random(flight.random_key);
     const std::uint64_t bits = random.bits();
     flight.transmitted = transmit(view_.room, random, ray);
     flight.random_key = random.key();
-    if (!flight.transmitted) reflect(view_.room, tree_, progress_.band_worth, bits, ray);
+    if (!flight.transmitted)
+      reflect(view_.room, tree_, progress_.band_worth, bits, ray, number, reflections_);
   }
 
   /// Moves the rays to their hits, and drops from `flying` those that are done.
   ECHOFIELD_KERNEL void fly(Ray* rays, const Flight* flights, std::int32_t* flying,
-                            int& flying_count) const {
+                            int& flying_count) {
     const RoomView& room = view_.room;
     const Bands counts_per_m = progress_.energy_per_weight / progress_.counting.energy_per_weight *
                                (kCountsPerWeight / view_.listeners.radius_m);
-    Segment segments[kBlock];
     int segment_count = 0, left = 0;
     for (int i = 0; i < flying_count; ++i) {
       Ray& ray = rays[flying[i]];
       const Hit hit = flights[flying[i]].hit;
       const float length_m = min(hit.distance_m, room.diagonal_m);
-      segments[segment_count] = {ray.weight * counts_per_m,
-                                 ray.position,
-                                 ray.direction,
-                                 ray.length_m,
-                                 length_m,
-                                 ray.first_cell};
+      segments_.weight[segment_count] = ray.weight * counts_per_m;
+      segments_.start.set(segment_count, ray.position);
+      segments_.direction.set(segment_count, ray.direction);
+      segments_.flown_m[segment_count] = ray.length_m;
+      segments_.length_m[segment_count] = length_m;
+      segments_.first_cell[segment_count] = ray.first_cell;
       segment_count += int{ray.image == ImageTree::kNone};
       ray.length_m += length_m;
       if (hit.triangle < 0) {
@@ -156,14 +101,15 @@ class Worker {
       left += goes_on(ray);
     }
     flying_count = left;
-    depositor_.deposit(segments, segment_count);
+    segments_.count = segment_count;
+    depositor_.deposit(segments_);
   }
 
   ECHOFIELD_KERNEL void count_in(Ray* rays, int count) const {
     const Zones& zones = *view_.listeners.zones;
     std::int32_t moved[kBlock];
     int moved_count = 0;
-    for (int i = 0; i < count; ++i) {
+    for (int i = 0; i < count && zones.count > 1; ++i) {
       moved[moved_count] = i;
       moved_count += int{zones.nearest(rays[i].position).zone != rays[i].zone};
     }
@@ -184,6 +130,8 @@ class Worker {
   Depositor depositor_;
   const Progress& progress_;
   Census& census_;
+  Reflections reflections_{};
+  Segments segments_{};
 };
 
 struct RayTracer {
@@ -198,7 +146,7 @@ struct RayTracer {
     const auto [unit, number] = UnitItem(index, workers);
     const UnitView& view = batch.units[unit];
     const std::int64_t sheet = tally.sheet(unit, kGpuLayout ? 0 : number);
-    const Worker worker(
+    Worker worker(
         view, images.tree(unit, view.room),
         Depositor(batch, tally, unit, sheet, progress[unit].start_m >= view.budget.late_m),
         progress[unit], tally.censuses[sheet]);

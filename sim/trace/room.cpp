@@ -41,18 +41,20 @@ Room::Room(const Scene& scene, bool diffraction) : geometry_(scene.mesh) {
   surfaces_.assign(surfaces);
   scatters_evenly_ = std::ranges::all_of(surfaces, &Surface::scatters_evenly);
   mirrors_.assign(mirrors.planes);
-  view_ = {.bvh = {nodes_.data(), leaves_.data()},
-           .facets = facets_.data(),
-           .surfaces = surfaces_.data(),
-           .mirrors = mirrors_.data(),
-           .wedges = nullptr,
-           .mirror_count = static_cast<int>(mirrors.planes.size()),
-           .wedge_count = 0,
-           .is_shoebox = mirrors.shoebox.has_value(),
-           .shoebox = mirrors.shoebox.value_or(Shoebox{}),
-           .standoff_m = static_cast<float>(geometry_.standoff_m()),
-           .diagonal_m = static_cast<float>(norm(geometry_.bounds().size())),
-           .mean_free_path_m = 0};
+  view_ = {
+      .bvh = {nodes_.data(), leaves_.data()},
+      .facets = facets_.data(),
+      .surfaces = surfaces_.data(),
+      .mirrors = mirrors_.data(),
+      .wedges = nullptr,
+      .mirror_count = static_cast<int>(mirrors.planes.size()),
+      .wedge_count = 0,
+      .is_shoebox = mirrors.shoebox.has_value(),
+      .is_sealed_shoebox = mirrors.shoebox && std::ranges::none_of(surfaces, &Surface::transmits),
+      .shoebox = mirrors.shoebox.value_or(Shoebox{}),
+      .standoff_m = static_cast<float>(geometry_.standoff_m()),
+      .diagonal_m = static_cast<float>(norm(geometry_.bounds().size())),
+      .mean_free_path_m = 0};
   explore(scene, mirrors.facets);
   if (diffraction && !view_.is_shoebox) add_wedges(scene);
 }
@@ -75,6 +77,7 @@ void Room::add_wedges(const Scene& scene) {
 void Room::explore(const Scene& scene, std::span<const Facet> facets) {
   constexpr int kWalks = 32, kSteps = 64, kStepsPerPoint = 16;
   RoomView host = view_;
+  host.bvh = geometry_.bvh().view();
   host.facets = facets.data();
   Random random(0);
   double total_m = 0;
@@ -85,7 +88,7 @@ void Room::explore(const Scene& scene, std::span<const Facet> facets) {
     Vec3f origin = geometry_.local(geometry_.off_surfaces(start)).as<float>();
     Vec3f direction = spiral_direction(walk, kWalks);
     for (int step = 1; step <= kSteps; ++step) {
-      const Hit hit = geometry_.bvh().view().nearest(origin, direction);
+      const Hit hit = host.next_hit(origin, direction);
       if (hit.triangle < 0) break;
       if (step > 1) {
         total_m += hit.distance_m;

@@ -42,7 +42,22 @@ struct Mirror {
 /// A room that is an axis-aligned box with one surface to each side.
 struct Shoebox {
   Vec3d half_size_m;
-  std::int32_t surface[3][2];  ///< by axis, then low and high side
+  std::int32_t surface[3][2];   ///< by axis, then low and high side
+  std::int32_t triangle[3][2];  ///< one of each side's
+
+  /// Where a ray from inside meets a side.
+  ECHOFIELD_KERNEL Hit exit(Vec3f origin, Vec3f direction) const {
+    const Vec3f half = half_size_m.as<float>();
+    const Vec3f side{copysignf(half.x, direction.x), copysignf(half.y, direction.y),
+                     copysignf(half.z, direction.z)};
+    const float x = fabsf((side.x - origin.x) / direction.x);
+    const float y = fabsf((side.y - origin.y) / direction.y);
+    const float z = fabsf((side.z - origin.z) / direction.z);
+    const float distance_m = min(min(x, y), z);
+    const int axis = first_bit(int{x <= distance_m} | int{y <= distance_m} << 1 | 4);
+    const int high = int{side.x > 0} | int{side.y > 0} << 1 | int{side.z > 0} << 2;
+    return {distance_m, triangle[axis][(high >> axis) & 1]};
+  }
 };
 
 struct RoomView {
@@ -53,10 +68,15 @@ struct RoomView {
   const Wedge* wedges;
   int mirror_count, wedge_count;
   bool is_shoebox;
+  bool is_sealed_shoebox;  ///< and no ray goes through a side
   Shoebox shoebox;
   float standoff_m;
   float diagonal_m;
   float mean_free_path_m;
+
+  ECHOFIELD_KERNEL Hit next_hit(Vec3f origin, Vec3f direction) const {
+    return is_sealed_shoebox ? shoebox.exit(origin, direction) : bvh.nearest(origin, direction);
+  }
 
   /// Where a ray rests after a hit. It stops short along its own line, which is known to be free,
   /// so it cannot land behind a neighbouring wall.

@@ -1,5 +1,6 @@
 """The Python package: one new room beside pyroomacoustics, and rendering from stored echograms."""
 
+import importlib.util
 import os
 import statistics
 import sys
@@ -90,3 +91,17 @@ def rendering(folder: Path) -> Iterator[str]:
         dataset[row]
     rate = len(rows) / (time.process_time() - start)
     yield f"| random rows of echograms | {rate:,.0f} a second | | |"
+    if importlib.util.find_spec("torch"):
+        yield f"| the same in a DataLoader | {loader_rate(dataset):,.0f} a second a worker | | |"
+
+
+def loader_rate(dataset: echofield.Dataset) -> float:
+    """By the clock, with the workers' start and the batches' way to the parent."""
+    from torch.utils.data import DataLoader
+
+    workers = 2
+    start = time.perf_counter()
+    rows = sum(
+        len(batch.rir) for batch in DataLoader(dataset, 32, shuffle=True, num_workers=workers)
+    )
+    return rows / workers / (time.perf_counter() - start)

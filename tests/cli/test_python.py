@@ -110,6 +110,18 @@ def test_workers_give_their_parents_rows(stored, method):
             assert worker.exitcode == 0
 
 
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_pytorch_collates_what_its_workers_render(stored, method):
+    loaders = pytest.importorskip("torch.utils.data")
+    stream = ef.stream(seed=4, per_room=2)
+    for dataset in (ef.open(stored, "binaural", seconds=0.3), stream):
+        loader = loaders.DataLoader(dataset, 2, num_workers=2, multiprocessing_context=method)
+        batches = list(islice(loader, 2))
+        for name in ("rir", "receiver", "t30"):
+            found = np.concatenate([getattr(batch, name) for batch in batches])
+            np.testing.assert_array_equal(found, [getattr(dataset[row], name) for row in range(4)])
+
+
 def test_threads_take_turns(stored):
     dataset = ef.open(stored)
     with ThreadPoolExecutor(4) as pool:

@@ -29,6 +29,20 @@ double distance_by_search_m(const Mesh& mesh, Vec3d from, Vec3d direction) {
 
 }  // namespace
 
+TEST_CASE("a box has six whole sides and nothing else") {
+  const Mesh box = shoebox_mesh({6, 5, 3});
+  CHECK(Geometry(box).is_box());
+  CHECK(Geometry(test::flipped(box, 3)).is_box());
+  CHECK_FALSE(Geometry(test::l_shaped_mesh(6, 2.5, 3)).is_box());
+  Mesh open = box, furnished = box;
+  open.triangles.pop_back();
+  CHECK_FALSE(Geometry(open).is_box());
+  const auto first = static_cast<std::uint32_t>(box.vertices.size());
+  furnished.vertices.insert(furnished.vertices.end(), {{1, 1, 1}, {2, 1, 1}, {1, 2, 1}});
+  furnished.triangles.push_back({{first, first + 1, first + 2}});
+  CHECK_FALSE(Geometry(furnished).is_box());
+}
+
 TEST_CASE("the hierarchy finds the triangle that a full search finds") {
   Random random(2);
   Mesh mesh;

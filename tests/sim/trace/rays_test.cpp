@@ -106,6 +106,40 @@ TEST_CASE("a receiver loses nothing to a wall or a corner") {
   }
 }
 
+TEST_CASE("few receivers collect what each of many does") {
+  const Vec3d point = GENERATE(Vec3d{4, 3, 1.5}, Vec3d{5.8, 0.3, 0.1});
+  const auto copies = [&](int count) {
+    return trace(box(uniform_material(0.2, 0.4), std::vector(count, point)), with_rays(4000));
+  };
+  const Traced few = copies(kGroup), many = copies(kGroup + 1);
+  for (const int from_ms : {0, 30, 100, 300}) {
+    CHECK(db(energy_of(few, kGroup - 1, 3, from_ms)) ==
+          Approx(db(energy_of(many, kGroup, 3, from_ms))).margin(0.01));
+  }
+}
+
+TEST_CASE("a ray meets a shoebox where the hierarchy says") {
+  const Room room(box(uniform_material(0.2, 0.4)), false);
+  const Bvh& bvh = room.geometry().bvh();
+  const auto normal_of = [&](std::int32_t triangle) {
+    const auto& [a, b, c] = room.geometry().triangles()[triangle];
+    return normalized(cross(b - a, c - a));
+  };
+  REQUIRE(room.view().is_sealed_shoebox);
+  Random random(3);
+  for (int ray = 0; ray < 1000; ++ray) {
+    const Vec3f origin =
+        Vec3d{random.uniform(-3, 3), random.uniform(-2.5, 2.5), random.uniform(-1.5, 1.5)}
+            .as<float>();
+    const Vec3f direction =
+        ray < 2 ? Vec3f{0, ray == 0 ? 1.0F : -1.0F, -0.0F} : spiral_direction(ray, 1000);
+    const Hit found = room.view().shoebox.exit(origin, direction);
+    const Hit expected = bvh.view().nearest(origin, direction);
+    REQUIRE(found.distance_m == Approx(expected.distance_m).margin(1e-4));
+    REQUIRE(dot(normal_of(found.triangle), normal_of(expected.triangle)) == Approx(1));
+  }
+}
+
 TEST_CASE("a sphere's free volume is that of the closed form") {
   const Geometry geometry(shoebox_mesh(kBox));
   const double cap_m3 = kPi * 0.3 * 0.3 * (3 * 0.5 - 0.3) / 3;
