@@ -22,7 +22,8 @@ void check_kind(const hdf5::File& file) {
     refuse_newer(file, fmt::format("the architecture \"{}\"", architecture));
   }
   const int features = file.attribute<int>("feature_set");
-  if (features != learn::kFeatureSet) refuse_newer(file, fmt::format("feature set {}", features));
+  if (features < 1 || features > learn::kFeatureSet)
+    refuse_newer(file, fmt::format("feature set {}", features));
 }
 
 learn::UNetShape read_shape(const hdf5::File& file) {
@@ -43,6 +44,7 @@ learn::HeatmapModel model_in(const hdf5::File& file) {
   learn::HeatmapModel model;
   model.shape = read_shape(file);
   model.shape.directional = directional;
+  model.shape.feature_set = file.attribute<int>("feature_set");
   model.max_references = clamp(file.attribute<int>("max_references"), 1, learn::kMaxReferences);
   model.longest_side_m = file.attribute<double>("longest_side_m");
   model.training = file.attribute<std::string>("training");
@@ -59,7 +61,7 @@ learn::HeatmapModel model_in(const hdf5::File& file) {
 void write_model(const fs::path& path, const learn::HeatmapModel& model) {
   write_model_file(path, {heatmap_task(model.shape.directional), kArchitecture},
                    [&](hdf5::File& file) {
-                     file.set_attribute("feature_set", learn::kFeatureSet);
+                     file.set_attribute("feature_set", model.shape.feature_set);
                      file.set_attribute("context_width", model.shape.context_width);
                      file.set_attribute("max_references", model.max_references);
                      file.set_attribute("longest_side_m", model.longest_side_m);

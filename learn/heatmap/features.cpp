@@ -90,25 +90,33 @@ void add_scaled(std::array<float, N>& sum, const std::array<float, N>& values, f
   for (std::size_t i = 0; i < N; ++i) sum[i] += weight * values[i];
 }
 
-/// For each band, the place among the sketch's absorptions that gives the references' decay.
-using Fit = std::array<float, kReportedBands>;
+/// How the sketch is read.
+struct Fit {
+  /// For each band, the place among its absorptions that gives the references' decay.
+  std::array<float, kReportedBands> places{};
+  bool diffracted = true;
+};
 
 Figures fitted(const Sketched& sketched, const Fit& fit) {
   Figures figures;
   for (int c = 0; c < kMapChannels; ++c)
-    figures[c] = sketched.at(fit[c % kReportedBands], c / kReportedBands);
+    figures[c] = sketched.at(fit.places[c % kReportedBands], c / kReportedBands);
+  for (int band = 0; band < kReportedBands && fit.diffracted; ++band) {
+    figures[map_channel(kC50, band)] += sketched.bent_c50[band];
+    figures[map_channel(kDrr, band)] += sketched.bent_drr[band];
+  }
   return figures;
 }
 
 Fit fit_sketch(const Sketch& sketch, std::span<const Reference> references,
-               std::span<Prepared> prepared) {
-  Fit fit{};
+               std::span<Prepared> prepared, int feature_set) {
+  Fit fit{.diffracted = feature_set > 1};
   for (std::size_t i = 0; i < references.size(); ++i) {
     const Figures& figures = prepared[i].figures;
     for (int band = 0; band < kReportedBands; ++band) {
-      fit[band] += sketch.centres[references[i].pixel].place_of(figures[map_channel(kT30, band)],
-                                                                figures[map_channel(kEdt, band)]) /
-                   static_cast<float>(references.size());
+      fit.places[band] += sketch.centres[references[i].pixel].place_of(
+                              figures[map_channel(kT30, band)], figures[map_channel(kEdt, band)]) /
+                          static_cast<float>(references.size());
     }
   }
   for (std::size_t i = 0; i < references.size(); ++i) {
@@ -180,7 +188,7 @@ void write_scene(const FloorMap& map, const SourceView& view, std::span<const Re
     height_sum_m += map.room_height_m[pixel];
   }
   out << figures << surprise << exposure << t20;
-  for (const float place : fit) out << place - 1.5F;
+  for (const float place : fit.places) out << place - 1.5F;
   for (const auto& levels : decay) out << levels;
   out << -std::log(share) << std::log(inside / 700) << 2 * in_sight / inside - 1
       << 2 * std::log(view.pixels[view.source_pixel].extent_m / 2)
@@ -239,14 +247,14 @@ float denormalised(int channel, float value) {
 
 Features make_features(const FloorMap& map, const SourceView& view,
                        std::span<const Reference> references, Heights heights,
-                       Directional directional) {
+                       Directional directional, int feature_set) {
   if (references.empty() || references.size() > kMaxReferences) {
     throw std::logic_error("the number of references is out of range");
   }
   std::vector<Prepared> prepared;
   prepared.reserve(references.size());
   for (const Reference& reference : references) prepared.push_back(prepare(map, reference));
-  const Fit fit = fit_sketch(view.sketch, references, prepared);
+  const Fit fit = fit_sketch(view.sketch, references, prepared, feature_set);
 
   Features features;
   features.pixels.resize(map.grid.size());

@@ -9,10 +9,11 @@
 #include "learn/heatmap/source_view.hpp"
 
 /// What the network sees. Stored models depend on every number here, and on the maps and references
-/// behind them: a change needs a new `kFeatureSet`, with this one kept beside it.
+/// behind them: a change needs a new `kFeatureSet`, with the earlier ones kept beside it.
 namespace echofield::learn {
 
-inline constexpr int kFeatureSet = 1;
+/// Set 1 leaves diffraction out of the sketch.
+inline constexpr int kFeatureSet = 2;
 
 /// A reference response, and where in the plan it was recorded.
 struct Reference {
@@ -55,7 +56,7 @@ enum class Heights { known, unknown };
 /// Takes 1 to kMaxReferences references, in any order. With a pose the view needs a beam.
 Features make_features(const FloorMap& map, const SourceView& view,
                        std::span<const Reference> references, Heights heights,
-                       Directional directional = Directional::no);
+                       Directional directional = Directional::no, int feature_set = kFeatureSet);
 
 /// How a grid lies on the network's image: flipped, then transposed, then shifted. Pixels that fall
 /// outside the image are cut off.

@@ -17,7 +17,8 @@ Heatmap HeatmapPredictor::predict(const FloorMap& map, const SourceView& view,
                                   std::span<const Reference> references, Heights heights) {
   constexpr int kMirrorImages = 4;
   const PixelGrid& grid = map.grid;
-  const Features features = make_features(map, view, references, heights, unet_.directional);
+  const Features features =
+      make_features(map, view, references, heights, unet_.directional, unet_.feature_set);
   const int channels = unet_.pixels.channels;
   unet_.network.value(unet_.scene).assign({1, 1, 1, kSceneFeatures}, features.scene);
 

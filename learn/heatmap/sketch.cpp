@@ -10,6 +10,7 @@ namespace echofield::learn {
 namespace {
 
 constexpr int kAbsorptions = kSketchAbsorptions.size();
+constexpr int kUsual = 2;  ///< of the absorptions
 constexpr double kScattering = 0.3;
 
 /// Coordinates that are the same however a room is shifted, mirrored or turned by quarters. Its
@@ -30,7 +31,6 @@ class OwnFrame {
   Vec3d source_;
 };
 
-/// The tracer's bands carry the absorptions, so one trace gives them all.
 sim::Scene uniform_scene(const sim::Geometry& geometry, const OwnFrame& frame) {
   sim::Scene scene{.mesh = {}, .materials = {{}}, .sources = {}, .receivers = {}};
   scene.mesh.surfaces = {""};
@@ -39,8 +39,7 @@ sim::Scene uniform_scene(const sim::Geometry& geometry, const OwnFrame& frame) {
     for (const Vec3d& corner : corners) scene.mesh.vertices.push_back(frame(corner));
     scene.mesh.triangles.push_back({{first, first + 1, first + 2}});
   }
-  scene.materials[0].absorption.fill(kSketchAbsorptions[2]);
-  std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
+  scene.materials[0].absorption.fill(kSketchAbsorptions[kUsual]);
   scene.materials[0].scattering.fill(kScattering);
   return scene;
 }
@@ -65,11 +64,17 @@ struct Heard {
   std::vector<sim::Parameters> all_round, through_beam;
 };
 
-Heard trace(sim::Scene scene, std::int64_t rays, std::optional<sim::Beam> beam) {
+enum class Carried { absorptions, octaves };
+
+/// Without diffraction the tracer's bands can carry the absorptions, so one trace gives them all.
+Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<sim::Beam> beam) {
+  if (carried == Carried::absorptions)
+    std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
   // The shortest response, so that tracing ends as soon as the parameters are known.
-  const sim::Settings settings{.air = {.absorption = false},
-                               .solver = {.rays = rays, .image_order = 3, .diffraction = false},
-                               .response = {.seconds = 0.001}};
+  const sim::Settings settings{
+      .air = {.absorption = false},
+      .solver = {.rays = rays, .image_order = 3, .diffraction = carried == Carried::octaves},
+      .response = {.seconds = 0.001}};
   const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   const std::int64_t count = std::ssize(shared->receivers);
   sim::Tracer tracer(settings, beam ? sim::Directions::kept : sim::Directions::left_out);
@@ -86,13 +91,21 @@ Heard trace(sim::Scene scene, std::int64_t rays, std::optional<sim::Beam> beam) 
   return heard;
 }
 
-/// Replaces those of `sketched` that `figures` defines.
-void overwrite(Sketched& sketched, const Figures& figures) {
+/// Replaces those of `sketched` that the two traces define.
+void overwrite(Sketched& sketched, const Figures& figures, const Figures& bent) {
   for (int absorption = 0; absorption < kAbsorptions; ++absorption) {
     for (int quantity = 0; quantity < std::ssize(kQuantities); ++quantity) {
       const int channel = map_channel(quantity, absorption);
       if (!std::isnan(figures[channel]))
         sketched.figures[absorption][quantity] = normalised(channel, figures[channel]);
+    }
+  }
+  for (const auto& [quantity, changes] :
+       {std::pair(kC50, &sketched.bent_c50), std::pair(kDrr, &sketched.bent_drr)}) {
+    for (int band = 0; band < kReportedBands; ++band) {
+      const int channel = map_channel(quantity, band);
+      if (!std::isnan(bent[channel]))
+        (*changes)[band] = normalised(channel, bent[channel]) - sketched.figures[kUsual][quantity];
     }
   }
 }
@@ -133,23 +146,28 @@ Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d sou
   for (const int pixel : pixels)
     scene.receivers.push_back(own(receivers.emplace_back(map.centre(pixel))));
   if (beam) beam = sim::Beam::along(frame(beam->axis()));
-  const Heard heard = trace(std::move(scene), rays, beam);
-  const auto pooled_over = [&](std::vector<Sketched> sketched,
-                               std::span<const sim::Parameters> parameters) {
-    const Heatmap pooled = grown_by_a_pixel(
+  const Heard straight = trace(scene, Carried::absorptions, rays, beam);
+  const Heard bent = trace(std::move(scene), Carried::octaves, rays, beam);
+  const auto pool = [&](std::span<const sim::Parameters> parameters) {
+    return grown_by_a_pixel(
         map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));
+  };
+  const auto pooled_over = [&](std::vector<Sketched> sketched, auto Heard::*hearing) {
+    const Heatmap first = pool(straight.*hearing), second = pool(bent.*hearing);
     for (int pixel = 0; pixel < map.grid.size(); ++pixel)
-      overwrite(sketched[pixel], pooled.pixels[pixel]);
+      overwrite(sketched[pixel], first.pixels[pixel], second.pixels[pixel]);
     return sketched;
   };
 
   // Where no sound comes, as in a room with its door shut, the figures stay the typical ones.
   Sketch sketch;
-  sketch.pooled = pooled_over(std::vector<Sketched>(map.grid.size()), heard.all_round);
-  if (beam) sketch.aimed = pooled_over(sketch.pooled, heard.through_beam);
+  sketch.pooled = pooled_over(std::vector<Sketched>(map.grid.size()), &Heard::all_round);
+  if (beam) sketch.aimed = pooled_over(sketch.pooled, &Heard::through_beam);
   sketch.centres = sketch.pooled;
-  for (std::size_t i = 0; i < pixels.size(); ++i)
-    overwrite(sketch.centres[pixels[i]], figures_of(heard.all_round[i]));
+  for (std::size_t i = 0; i < pixels.size(); ++i) {
+    overwrite(sketch.centres[pixels[i]], figures_of(straight.all_round[i]),
+              figures_of(bent.all_round[i]));
+  }
   return sketch;
 }
 

@@ -18,6 +18,8 @@ inline constexpr std::array<double, 4> kSketchAbsorptions{0.05, 0.11, 0.24, 0.5}
 /// Normalised figures by absorption, then quantity; all defined.
 struct Sketched {
   std::array<std::array<float, kQuantities.size()>, kSketchAbsorptions.size()> figures{};
+  /// What diffraction adds to C50 and DRR, by band.
+  std::array<float, kReportedBands> bent_c50{}, bent_drr{};
 
   /// `place` counts along the absorptions, and may lie between them or a little outside.
   float at(float place, int quantity) const;

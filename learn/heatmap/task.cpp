@@ -101,8 +101,8 @@ void HeatmapTask::fill(Order order, int sample) {
   const std::vector<Reference> references = draw_references(example.references, count, random);
   const Heights heights =
       random.uniform() < kUnknownHeightsShare ? Heights::unknown : Heights::known;
-  const Features features =
-      make_features(*example.map, example.view, references, heights, unet_.directional);
+  const Features features = make_features(*example.map, example.view, references, heights,
+                                          unet_.directional, unet_.feature_set);
   std::ranges::copy(features.scene, scene.begin());
 
   double labelled = 0;

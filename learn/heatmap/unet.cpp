@@ -27,6 +27,7 @@ Node block(Network& net, const std::string& name, Node input, Node context, int 
 
 UNet::UNet(const UNetShape& shape, Precision precision)
     : directional(shape.directional),
+      feature_set(shape.feature_set),
       pixels(network.add_input(kPixelFeatures +
                                (directional == Directional::with_pose ? kPoseFeatures : 0))),
       scene(network.add_input(kSceneFeatures)) {

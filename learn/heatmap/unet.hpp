@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "learn/heatmap/directional.hpp"
+#include "learn/heatmap/features.hpp"
 #include "learn/layers/network.hpp"
 
 namespace echofield::learn {
@@ -11,12 +11,14 @@ struct UNetShape {
   std::vector<int> widths{32, 48, 64, 64};  ///< channels at each level; each has half the pixels
   int context_width = 64;                   ///< of the code that modulates every block
   Directional directional = Directional::no;
+  int feature_set = kFeatureSet;
 };
 
 /// A fully convolutional U-Net of residual blocks, for images of any size. Nothing in it looks
 /// across the batch. It maps `Features` to a change of their first kMapChannels.
 struct UNet {
   Directional directional;
+  int feature_set;
   Network network;
   Node pixels;  ///< input: samples × rows × columns × what Features::write writes
   Node scene;   ///< input: samples × 1 × 1 × kSceneFeatures

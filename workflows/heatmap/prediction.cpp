@@ -97,8 +97,8 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
         learn::place_reference(map, geometry, view, recording.receiver, sound_of(recording)));
   }
   learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references, heights);
-  learn::Features features =
-      learn::make_features(map, view, references, heights, model.shape.directional);
+  learn::Features features = learn::make_features(map, view, references, heights,
+                                                  model.shape.directional, model.shape.feature_set);
   return {std::move(map), std::move(heatmap), std::move(references), std::move(features)};
 }
 

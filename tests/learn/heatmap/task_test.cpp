@@ -156,9 +156,9 @@ TEST_CASE("a short training halves the baseline's error on scenes that it has no
   }
 }
 
-// If this fails, stored models would give other maps: keep feature set 1 as it was, and add
+// If this fails, stored models would give other maps: keep the feature sets as they were, and add
 // another.
-TEST_CASE("feature set 1 and its network compute what they did when models were first stored") {
+TEST_CASE("each feature set and its network compute what they did when it was first stored") {
   const sim::Mesh mesh = test::two_rooms(2);
   const sim::Geometry geometry(mesh);
   const FloorMap map = make_floor_map(mesh, geometry, 1.5);
@@ -172,6 +172,8 @@ TEST_CASE("feature set 1 and its network compute what they did when models were 
         level -= 1;
         for (float& figure : figures) figure = level + static_cast<float>(random.uniform(0, 0.3));
       }
+      sketched.bent_c50 = {0.6F, 0.5F, 0.4F, 0.3F, 0.2F, 0.1F};
+      sketched.bent_drr = {sketched.figures[0][0], 1, 0, -1, 0, 0.5F};
     }
   }
   std::vector<Reference> references;
@@ -188,14 +190,32 @@ TEST_CASE("feature set 1 and its network compute what they did when models were 
       test::noise(static_cast<std::int64_t>(unet.network.parameters().size()), random);
   for (float& value : values) value *= 0.12F;
   unet.network.parameters().values.assign(values);
+  const auto [feature_set, expected] =
+      GENERATE(std::pair(1, std::array{-7.12161, -5.98964, -0.8896, -5.79399}),
+               std::pair(2, std::array{-9.55969, -8.86005, -3.28743, -8.17772}));
+  UNetShape shape = kSmall;
+  shape.feature_set = feature_set;
   HeatmapPredictor predictor(
-      {kSmall, unet.network.parameters().to_host(), kMaxReferences, 6, {}, ""});
+      {shape, unet.network.parameters().to_host(), kMaxReferences, 6, {}, ""});
   const std::vector<float> c50_db =
       predictor.predict(map, view, references).plane(map_channel(kC50, 3));
   const std::array got{c50_db[0], c50_db[49], c50_db[95], c50_db[170]};
   CAPTURE(got);
-  CHECK(largest_difference(got, std::array{-7.12161, -5.98964, -0.8896, -5.79399}) < 1e-3);
+  CHECK(largest_difference(got, expected) < 1e-3);
   CHECK(geometry_fingerprint(mesh) == 0x2d09c6aa25d8e5abULL);
+}
+
+TEST_CASE("diffraction changes a sketch beside a doorway's shadow, and not in a box") {
+  const auto largest_change = [](const sim::Mesh& mesh) {
+    const sim::Geometry geometry(mesh);
+    const FloorMap map = make_floor_map(mesh, geometry, 1.5);
+    float largest = 0;
+    for (const Sketched& sketched : sketch_room(map, geometry, {1, 0.5, 1.5}, 30'000).centres)
+      largest = max(largest, std::abs(sketched.bent_drr[0]));
+    return denormalised(map_channel(kDrr, 0), largest) - denormalised(map_channel(kDrr, 0), 0);
+  };
+  CHECK(largest_change(sim::shoebox_mesh({6, 3, 2.5})) < 0.3);
+  CHECK(largest_change(test::two_rooms(1)) > 1.5);
 }
 
 TEST_CASE("a pose turns with the plan, and a sketch's beam favours the source that it faces") {
