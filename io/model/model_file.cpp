@@ -11,14 +11,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string kArchitecture = "film-unet";
+const std::string kBounded = "bounded-film-unet", kUnbounded = "film-unet";
 
 constexpr std::int64_t kMaxLevels = 10;
 constexpr int kMaxChannels = 1024;
 
 void check_kind(const hdf5::File& file) {
   const auto architecture = file.attribute<std::string>("architecture");
-  if (architecture != kArchitecture) {
+  if (architecture != kBounded && architecture != kUnbounded) {
     refuse_newer(file, fmt::format("the architecture \"{}\"", architecture));
   }
   const int features = file.attribute<int>("feature_set");
@@ -44,6 +44,7 @@ learn::HeatmapModel model_in(const hdf5::File& file) {
   learn::HeatmapModel model;
   model.shape = read_shape(file);
   model.shape.directional = directional;
+  model.shape.bounds_gains = file.attribute<std::string>("architecture") == kBounded;
   model.shape.feature_set = file.attribute<int>("feature_set");
   model.max_references = clamp(file.attribute<int>("max_references"), 1, learn::kMaxReferences);
   model.longest_side_m = file.attribute<double>("longest_side_m");
@@ -59,17 +60,19 @@ learn::HeatmapModel model_in(const hdf5::File& file) {
 }  // namespace
 
 void write_model(const fs::path& path, const learn::HeatmapModel& model) {
-  write_model_file(path, {heatmap_task(model.shape.directional), kArchitecture},
-                   [&](hdf5::File& file) {
-                     file.set_attribute("feature_set", model.shape.feature_set);
-                     file.set_attribute("context_width", model.shape.context_width);
-                     file.set_attribute("max_references", model.max_references);
-                     file.set_attribute("longest_side_m", model.longest_side_m);
-                     file.set_attribute("training", model.training);
-                     file.write("widths", model.shape.widths);
-                     file.write("trained_geometries", model.trained_geometries);
-                     write_weights(file, model.weights);
-                   });
+  write_model_file(
+      path,
+      {heatmap_task(model.shape.directional), model.shape.bounds_gains ? kBounded : kUnbounded},
+      [&](hdf5::File& file) {
+        file.set_attribute("feature_set", model.shape.feature_set);
+        file.set_attribute("context_width", model.shape.context_width);
+        file.set_attribute("max_references", model.max_references);
+        file.set_attribute("longest_side_m", model.longest_side_m);
+        file.set_attribute("training", model.training);
+        file.write("widths", model.shape.widths);
+        file.write("trained_geometries", model.trained_geometries);
+        write_weights(file, model.weights);
+      });
 }
 
 learn::HeatmapModel read_model(const fs::path& path) { return model_in(open_model_file(path)); }

@@ -66,6 +66,18 @@ float height_feature(float height_m, Heights heights) {
                                    : 0;
 }
 
+/// A reference beside the source is nearly all direct sound, and unlike any in training. So it is
+/// taken as it would be heard a little further off.
+Reference stepped_back(Reference reference) {
+  constexpr float kNearestM = 0.4F;
+  Exposure& exposure = reference.exposure;
+  if (!exposure.in_sight || exposure.straight_m >= kNearestM) return reference;
+  const float ratio = exposure.straight_m / kNearestM;
+  reference.sound = with_direct_scaled(reference.sound, ratio * ratio);
+  exposure.straight_m = exposure.geodesic_m = kNearestM;
+  return reference;
+}
+
 /// One reference, ready to be blended with the others.
 struct Prepared {
   Figures figures;
@@ -94,34 +106,46 @@ void add_scaled(std::array<float, N>& sum, const std::array<float, N>& values, f
 struct Fit {
   /// For each band, the place among its absorptions that gives the references' decay.
   std::array<float, kReportedBands> places{};
-  bool diffracted = true;
+  int feature_set = kFeatureSet;
 };
 
 Figures fitted(const Sketched& sketched, const Fit& fit) {
   Figures figures;
   for (int c = 0; c < kMapChannels; ++c)
     figures[c] = sketched.at(fit.places[c % kReportedBands], c / kReportedBands);
-  for (int band = 0; band < kReportedBands && fit.diffracted; ++band) {
+  for (int band = 0; band < kReportedBands && fit.feature_set > 1; ++band) {
     figures[map_channel(kC50, band)] += sketched.bent_c50[band];
     figures[map_channel(kDrr, band)] += sketched.bent_drr[band];
   }
   return figures;
 }
 
-Fit fit_sketch(const Sketch& sketch, std::span<const Reference> references,
+/// The sketch at a reference, which need not stand at the centre of its pixel.
+Figures expected_at(const SourceView& view, const Reference& reference, const Fit& fit) {
+  Figures figures = fitted(view.sketch.centres[reference.pixel], fit);
+  const Exposure& centre = view.pixels[reference.pixel];
+  if (fit.feature_set == 1 || !centre.in_sight || !reference.exposure.in_sight) return figures;
+  const float ratio = max(centre.straight_m, 0.01F) / reference.exposure.straight_m;
+  for (int c = 0; c < kMapChannels; ++c) figures[c] = denormalised(c, figures[c]);
+  figures = with_direct_scaled(figures, ratio * ratio);
+  for (int c = 0; c < kMapChannels; ++c) figures[c] = normalised(c, figures[c]);
+  return figures;
+}
+
+Fit fit_sketch(const SourceView& view, std::span<const Reference> references,
                std::span<Prepared> prepared, int feature_set) {
-  Fit fit{.diffracted = feature_set > 1};
+  Fit fit{.feature_set = feature_set};
   for (std::size_t i = 0; i < references.size(); ++i) {
     const Figures& figures = prepared[i].figures;
     for (int band = 0; band < kReportedBands; ++band) {
-      fit.places[band] += sketch.centres[references[i].pixel].place_of(
+      fit.places[band] += view.sketch.centres[references[i].pixel].place_of(
                               figures[map_channel(kT30, band)], figures[map_channel(kEdt, band)]) /
                           static_cast<float>(references.size());
     }
   }
   for (std::size_t i = 0; i < references.size(); ++i) {
     prepared[i].surprise = prepared[i].figures;
-    add_scaled(prepared[i].surprise, fitted(sketch.centres[references[i].pixel], fit), -1);
+    add_scaled(prepared[i].surprise, expected_at(view, references[i], fit), -1);
   }
   return fit;
 }
@@ -246,15 +270,17 @@ float denormalised(int channel, float value) {
 }
 
 Features make_features(const FloorMap& map, const SourceView& view,
-                       std::span<const Reference> references, Heights heights,
-                       Directional directional, int feature_set) {
+                       std::span<const Reference> given, Heights heights, Directional directional,
+                       int feature_set) {
+  std::vector references(given.begin(), given.end());
+  if (feature_set > 1) std::ranges::transform(given, references.begin(), stepped_back);
   if (references.empty() || references.size() > kMaxReferences) {
     throw std::logic_error("the number of references is out of range");
   }
   std::vector<Prepared> prepared;
   prepared.reserve(references.size());
   for (const Reference& reference : references) prepared.push_back(prepare(map, reference));
-  const Fit fit = fit_sketch(view.sketch, references, prepared, feature_set);
+  const Fit fit = fit_sketch(view, references, prepared, feature_set);
 
   Features features;
   features.pixels.resize(map.grid.size());

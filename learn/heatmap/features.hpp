@@ -12,7 +12,8 @@
 /// behind them: a change needs a new `kFeatureSet`, with the earlier ones kept beside it.
 namespace echofield::learn {
 
-/// Set 1 leaves diffraction out of the sketch.
+/// Set 1 leaves diffraction out of the sketch, and takes no account of a reference's exact
+/// distance.
 inline constexpr int kFeatureSet = 2;
 
 /// A reference response, and where in the plan it was recorded.

@@ -35,7 +35,37 @@ Bands or_nearest_band(const Bands& values) {
   return filled;
 }
 
+float energy_of(float db) { return std::pow(10.0F, db / 10); }
+
+/// What the gain does to the whole response's energy.
+float total_gain(const Figures& figures, int band, float gain) {
+  const float direct = energy_of(figures[map_channel(kDrr, band)]);
+  return (1 + gain * direct) / (1 + direct);
+}
+
 }  // namespace
+
+Figures with_direct_scaled(Figures figures, float gain) {
+  for (int band = 0; band < kReportedBands; ++band) {
+    float& c50_db = figures[map_channel(kC50, band)];
+    const float early = energy_of(c50_db);
+    c50_db = 10 * std::log10(max((1 + early) * total_gain(figures, band, gain) - 1,
+                                 early * min(gain, 1.0F)));
+    figures[map_channel(kDrr, band)] += 10 * std::log10(gain);
+  }
+  return figures;
+}
+
+ReferenceSound with_direct_scaled(ReferenceSound sound, float gain) {
+  for (int band = 0; band < kReportedBands; ++band) {
+    for (float& level_db : sound.decay_db[band])
+      level_db = min(level_db - 10 * std::log10(total_gain(sound.figures, band, gain)), 0.0F);
+    float& edt_s = sound.figures[map_channel(kEdt, band)];
+    edt_s = std::lerp(sound.figures[map_channel(kT30, band)], edt_s, min(gain, 1.0F));
+  }
+  sound.figures = with_direct_scaled(sound.figures, gain);
+  return sound;
+}
 
 std::optional<ReferenceSound> describe_reference(const sim::Analysis& analysis) {
   using Band = sim::BandAnalysis;

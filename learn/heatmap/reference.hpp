@@ -26,4 +26,9 @@ struct ReferenceSound {
 /// time, C50 or DRR.
 std::optional<ReferenceSound> describe_reference(const sim::Analysis& analysis);
 
+/// C50 and DRR as they would be if the direct sound had `gain` times its energy.
+Figures with_direct_scaled(Figures figures, float gain);
+/// Its decay curves too, and for a gain under 1 its EDT, which strong direct sound hides.
+ReferenceSound with_direct_scaled(ReferenceSound sound, float gain);
+
 }  // namespace echofield::learn

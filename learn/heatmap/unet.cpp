@@ -13,11 +13,13 @@ namespace {
 constexpr float kBranchGain = 0.2F;
 constexpr float kActivationGain = 1.4F;
 
-Node block(Network& net, const std::string& name, Node input, Node context, int second_kernel) {
+Node block(Network& net, const std::string& name, Node input, Node context, int second_kernel,
+           bool bounds_gains) {
   const int width = input.channels;
   Node x = convolution(net, name + ".first", input,
                        {.channels = width, .bias = false, .gain = kActivationGain});
-  x = modulation(net, x, dense(net, name + ".film", context, 2 * width, kBranchGain));
+  const Node controls = dense(net, name + ".film", context, 2 * width, kBranchGain);
+  x = modulation(net, x, bounds_gains ? bounded(net, controls) : controls);
   x = convolution(net, name + ".second", activation(net, x),
                   {.channels = width, .kernel = second_kernel, .bias = false, .gain = kBranchGain});
   return sum(net, input, x);
@@ -46,14 +48,16 @@ UNet::UNet(const UNetShape& shape, Precision precision)
       x = convolution(net, fmt::format("down{}", level), x,
                       {.channels = shape.widths[level], .stride = 2});
     }
-    x = block(net, fmt::format("encoder{}", level), x, context, second_kernel(level));
+    x = block(net, fmt::format("encoder{}", level), x, context, second_kernel(level),
+              shape.bounds_gains);
     skips.push_back(x);
   }
   for (std::size_t level = shape.widths.size() - 1; level-- > 0;) {
     x = convolution(net, fmt::format("up{}", level), x,
                     {.channels = shape.widths[level], .kernel = 1, .gain = 0.5F});
     x = upsampled_sum(net, skips[level], x);
-    x = block(net, fmt::format("decoder{}", level), x, context, second_kernel(level));
+    x = block(net, fmt::format("decoder{}", level), x, context, second_kernel(level),
+              shape.bounds_gains);
   }
   x = convolution(net, "head", x, {.channels = kMapChannels, .kernel = 1, .gain = 0.1F});
   // A direct path, by which one band's noise in a reference can be corrected from the others.

@@ -12,6 +12,8 @@ struct UNetShape {
   int context_width = 64;                   ///< of the code that modulates every block
   Directional directional = Directional::no;
   int feature_set = kFeatureSet;
+  /// Unbounded gains multiply from block to block, and an unusual reference can run away with them.
+  bool bounds_gains = true;
 };
 
 /// A fully convolutional U-Net of residual blocks, for images of any size. Nothing in it looks

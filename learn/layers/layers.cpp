@@ -156,6 +156,26 @@ class Dense final : public Layer {
   std::size_t weights_, bias_;
 };
 
+std::string add_bound(Graph& graph, const std::string& x) {
+  const std::string square = graph.apply("Mul", {x, x});
+  return graph.apply("Div",
+                     {x, graph.apply("Sqrt", {graph.apply("Add", {graph.number(1), square})})});
+}
+
+class Bounded final : public Layer {
+ public:
+  void forward(const Pass& pass, Tensor& y) const override {
+    y.reshape_like(*pass.inputs[0]);
+    operations::bound(*pass.inputs[0], y);
+  }
+
+  void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
+    if (dx[0]) operations::bound_gradient(*pass.inputs[0], dy, *dx[0]);
+  }
+
+  std::string add_to(Graph& graph, const Names& x) const override { return add_bound(graph, x[0]); }
+};
+
 class Activation final : public Layer {
  public:
   void forward(const Pass& pass, Tensor& y) const override {
@@ -168,10 +188,7 @@ class Activation final : public Layer {
   }
 
   std::string add_to(Graph& graph, const Names& x) const override {
-    const std::string one = graph.number(1);
-    const std::string root =
-        graph.apply("Sqrt", {graph.apply("Add", {one, graph.apply("Mul", {x[0], x[0]})})});
-    const std::string gate = graph.apply("Add", {one, graph.apply("Div", {x[0], root})});
+    const std::string gate = graph.apply("Add", {graph.number(1), add_bound(graph, x[0])});
     return graph.apply("Mul", {graph.apply("Mul", {x[0], graph.number(0.5F)}), gate});
   }
 };
@@ -296,6 +313,10 @@ Node dense(Network& network, const std::string& name, Node input, int channels, 
 Node activation(Network& network, Node input) {
   return network.add_layer(std::make_unique<Activation>(), {input}, input.channels,
                            input.precision);
+}
+
+Node bounded(Network& network, Node input) {
+  return network.add_layer(std::make_unique<Bounded>(), {input}, input.channels, input.precision);
 }
 
 Node sum(Network& network, Node a, Node b) {

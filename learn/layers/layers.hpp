@@ -33,6 +33,9 @@ Node dense(Network& network, const std::string& name, Node input, int channels, 
 /// See operations::activate.
 Node activation(Network& network, Node input);
 
+/// Keeps fp32 values between -1 and 1: see operations::bound.
+Node bounded(Network& network, Node input);
+
 Node sum(Network& network, Node a, Node b);
 
 /// FiLM (Perez et al. 2018). `controls` has one pixel a sample, twice the image's channels, and

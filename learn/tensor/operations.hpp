@@ -24,6 +24,10 @@ void add(const Tensor& a, const Tensor& b, Tensor& sum);
 void activate(const Tensor& x, Tensor& y);
 void activate_gradient(const Tensor& x, const Tensor& dy, Tensor& dx);
 
+/// y = x / √(1 + x²), in fp32.
+void bound(const Tensor& x, Tensor& y);
+void bound_gradient(const Tensor& x, const Tensor& dy, Tensor& dx);
+
 void add_bias(const float* bias, Tensor& y);
 void bias_gradient(const Tensor& dy, Tensor& scratch, float* bias_gradient);
 

@@ -52,6 +52,27 @@ struct ActivateGradient {
   }
 };
 
+struct Bound {
+  const float* x;
+  float* y;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    const Floats<N> v = load<N>(x + at);
+    store(v / sqrt(1.0F + v * v), y + at);
+  }
+};
+
+struct BoundGradient {
+  const float *x, *dy;
+  float* dx;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    const Floats<N> v = load<N>(x + at);
+    const Floats<N> r = 1.0F / sqrt(1.0F + v * v);
+    store(load<N>(dy + at) * r * r * r, dx + at);
+  }
+};
+
 template <class T>
 struct AddBias {
   int channels;
@@ -234,6 +255,15 @@ void add(const Tensor& a, const Tensor& b, Tensor& sum) {
   with_type(a, [&]<class T>(T) {
     launch_values("learn::add", a.shape().size(), Add<T>{a.data<T>(), b.data<T>(), sum.data<T>()});
   });
+}
+
+void bound(const Tensor& x, Tensor& y) {
+  launch_values("learn::bound", x.shape().size(), Bound{x.data(), y.data()});
+}
+
+void bound_gradient(const Tensor& x, const Tensor& dy, Tensor& dx) {
+  launch_values("learn::bound_gradient", x.shape().size(),
+                BoundGradient{x.data(), dy.data(), dx.data()});
 }
 
 void activate(const Tensor& x, Tensor& y) {

@@ -98,7 +98,8 @@ class Peer:
             return functional.conv2d(x, weight, bias, stride, (weight.shape[-1] - 1) // 2)
 
         def block(name: str, x: Any) -> Any:
-            gain, shift = dense(f"{name}.film", context)[:, :, None, None].chunk(2, dim=1)
+            controls = dense(f"{name}.film", context)[:, :, None, None]
+            gain, shift = (controls / (1 + controls * controls).sqrt()).to(controls).chunk(2, dim=1)
             inner = convolve(f"{name}.first", x) * (1 + gain) + shift
             return x + convolve(f"{name}.second", self.activate(inner, as_silu))
 

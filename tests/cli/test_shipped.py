@@ -181,3 +181,19 @@ def test_training_leaves_a_log_its_curves_and_the_best_weights(echofield, tmp_pa
     assert f"the weights of step {best['step']}," in result.stdout
     assert (tmp_path / "model.h5.curves.png").read_bytes().startswith(b"\x89PNG")
     assert not (tmp_path / "model.h5.checkpoint").exists()
+
+
+@pytest.mark.parametrize("distance", [0.05, 0.2])
+def test_a_reference_beside_the_source_still_maps_the_room(echofield, room, tmp_path, distance):
+    receiver = f"{1.2 + distance},1.1,1.5"
+    moved = f"positions.receivers=[[{receiver}]]"
+    echofield("simulate", room / "job.toml", "-o", tmp_path / "near", "--set", moved)
+    with h5py.File(tmp_path / "near" / "dataset.h5") as file:
+        soundfile.write(tmp_path / "rir.wav", file["rir"][0, 0], 24000, subtype="FLOAT")
+    words = ["--rir", tmp_path / "rir.wav", "--source", SOURCE, "--receiver", receiver]
+    echofield("predict", "--mesh", room / "room.obj", *words, "-o", tmp_path / "maps")
+    maps = read_maps(tmp_path / "maps")
+    with h5py.File(room / "data" / "dataset.h5") as file:
+        for name, tolerance in (("t30", {"rel": 0.2}), ("c50", {"abs": 2.5})):
+            true = file["parameters"][name][1]
+            assert at(maps, name, 5.85, 2.25)[2:] == pytest.approx(true[2:], **tolerance)

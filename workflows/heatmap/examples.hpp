@@ -15,6 +15,9 @@ namespace echofield::workflows {
 /// Throws InputError if the dataset keeps no omnidirectional responses.
 void require_responses(const io::Dataset& dataset);
 
+/// Half of what `predict` spends on a flat, since there are hundreds of sources to score.
+inline constexpr std::int64_t kScoringSketchRays = 15'000;
+
 struct SceneOutline {
   std::uint64_t geometry = 0;  ///< its learn::geometry_fingerprint
   learn::PixelGrid grid;
@@ -45,7 +48,7 @@ class MappedScene {
                                             std::int64_t receiver) const;
   /// With up to `references` of them, at receivers that follow from the dataset alone. Their
   /// numbers are added to `receivers`, unless it is null.
-  learn::Example example(std::int64_t source, std::size_t references,
+  learn::Example example(std::int64_t source, std::size_t references, std::int64_t sketch_rays,
                          std::vector<std::int64_t>* receivers = nullptr) const;
 
  private:

@@ -36,7 +36,7 @@ class ExampleMaker {
     if (beam || source.dataset != dataset_ || source.scene != scene_->index())
       scene_.emplace(*source.dataset, source.scene, beam);
     dataset_ = source.dataset;
-    return scene_->example(source.number, references);
+    return scene_->example(source.number, references, learn::kQuickSketchRays);
   }
 
  private:

@@ -11,4 +11,4 @@ folder=${1:?Usage: heatmap.sh FOLDER}
 "$echofield" simulate homes -o "$folder/dry-air" \
   --set seed=103 --set scene.count=1000 --set air.humidity_percent=25
 "$echofield" train heatmap "$folder"/{usual,no,dry}-air -o "$folder/heatmap.h5" \
-  --steps 24000 --batch 16 --hold-out 0 --precision "${PRECISION:-bf16}"
+  --steps 40000 --batch 16 --hold-out 0 --precision "${PRECISION:-bf16}"

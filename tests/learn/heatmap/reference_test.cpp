@@ -57,3 +57,20 @@ TEST_CASE("missing figures come from T20, then from the nearest band, then from 
 TEST_CASE("silence is no reference") {
   CHECK_FALSE(describe_reference(sim::analyze(std::vector<float>(kRate), kRate)));
 }
+
+TEST_CASE("scaling a reference's direct sound is like scaling it in the waveform") {
+  std::vector<float> loud = response(1, 100);
+  const std::vector<float> quiet = loud;
+  loud[100] *= 8;
+  const auto describe = [](const std::vector<float>& samples) {
+    return describe_reference(sim::analyze(samples, kRate)).value();
+  };
+  const ReferenceSound scaled = with_direct_scaled(describe(loud), 1.0F / 64);
+  const ReferenceSound expected = describe(quiet);
+  // In the highest octave the click is shortest, and most of the direct window's energy.
+  for (const int quantity : {kC50, kDrr}) {
+    const int channel = map_channel(quantity, 5);
+    CHECK(scaled.figures[channel] == Approx(expected.figures[channel]).margin(1));
+  }
+  CHECK(scaled.decay_db[5][2] == Approx(expected.decay_db[5][2]).margin(1));
+}

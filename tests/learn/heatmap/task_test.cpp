@@ -192,9 +192,10 @@ TEST_CASE("each feature set and its network compute what they did when it was fi
   unet.network.parameters().values.assign(values);
   const auto [feature_set, expected] =
       GENERATE(std::pair(1, std::array{-7.12161, -5.98964, -0.8896, -5.79399}),
-               std::pair(2, std::array{-9.55969, -8.86005, -3.28743, -8.17772}));
+               std::pair(2, std::array{-9.52278, -8.81348, -3.27508, -8.12978}));
   UNetShape shape = kSmall;
   shape.feature_set = feature_set;
+  shape.bounds_gains = feature_set > 1;
   HeatmapPredictor predictor(
       {shape, unet.network.parameters().to_host(), kMaxReferences, 6, {}, ""});
   const std::vector<float> c50_db =

@@ -106,6 +106,7 @@ TEST_CASE_METHOD(Fixture, "every layer's gradients match finite differences") {
   }
   SECTION("dense") { dense(network, "d", x, 3); }
   SECTION("activation") { activation(network, x); }
+  SECTION("bounded") { bounded(network, x); }
   SECTION("modulation") { modulation(network, x, input({2, 1, 1, 16})); }
   SECTION("upsampled sum") { upsampled_sum(network, x, input({2, 3, 3, 8})); }
   SECTION("a tensor that is read three times") {
