@@ -91,17 +91,14 @@ def rendering(folder: Path) -> Iterator[str]:
         dataset[row]
     rate = len(rows) / (time.process_time() - start)
     yield f"| random rows of echograms | {rate:,.0f} a second | | |"
-    if importlib.util.find_spec("torch"):
-        yield f"| the same in a DataLoader | {loader_rate(dataset):,.0f} a second a worker | | |"
+    for workers in (1, 2) if importlib.util.find_spec("torch") else ():
+        rate = loader_rate(dataset, workers)
+        yield f"| in a DataLoader of {workers} | {rate:,.0f} a second a worker | | |"
 
 
-def loader_rate(dataset: echofield.Dataset) -> float:
+def loader_rate(dataset: echofield.Dataset, workers: int) -> float:
     """By the clock, with the workers' start and the batches' way to the parent."""
-    from torch.utils.data import DataLoader
-
-    workers = 2
+    loader = importlib.import_module("torch.utils.data").DataLoader
     start = time.perf_counter()
-    rows = sum(
-        len(batch.rir) for batch in DataLoader(dataset, 32, shuffle=True, num_workers=workers)
-    )
+    rows = sum(len(batch.rir) for batch in loader(dataset, 32, shuffle=True, num_workers=workers))
     return rows / workers / (time.perf_counter() - start)
