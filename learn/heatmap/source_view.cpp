@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "sim/settings.hpp"
+
 namespace echofield::learn {
 namespace {
 
@@ -99,6 +101,12 @@ void add_bounces(const FloorMap& map, SourceView& view) {
 }
 
 }  // namespace
+
+std::int64_t fine_sketch_rays(const FloorMap& map) {
+  const std::int64_t traces =
+      divide_up<std::int64_t>(std::ranges::count(map.inside, 1), sim::kMaxUnitReceivers);
+  return max(kQuickSketchRays, 20'000 / max<std::int64_t>(traces, 1));
+}
 
 SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
                        std::int64_t sketch_rays, std::optional<sim::Beam> beam) {

@@ -32,6 +32,8 @@ struct SourceView {
 
 /// Enough for thousands of sources to be sketched in a minute or two.
 inline constexpr std::int64_t kQuickSketchRays = 3000;
+/// For a prediction: enough for the noise hardly to show, unless the plan needs many traces.
+std::int64_t fine_sketch_rays(const FloorMap& map);
 
 SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
                        std::int64_t sketch_rays = kQuickSketchRays,

@@ -8,6 +8,8 @@ import pytest
 import soundfile
 from small_jobs import apartments
 
+import echofield as ef
+
 BOX = "".join(f"v {x} {y} {z}\n" for x in (0, 6) for y in (0, 4) for z in (0, 3)) + (
     "f 1 2 4 3\nf 5 7 8 6\nf 1 5 6 2\nf 3 4 8 7\nf 1 3 7 5\nf 2 6 8 4\n"
 )
@@ -32,6 +34,24 @@ def test_the_pose_helps_in_table_two(echofield, dataset, posed):
     assert errors == sorted(errors)
 
 
+def simulated_gain_db():
+    """How much clearer BOX's far half is at 1 kHz through a beam along -x than along +x."""
+    points = [(x, y, 1.5) for x in (3.4, 4.1, 4.8, 5.5) for y in (0.5, 1.2, 2.1, 2.8, 3.5)]
+    job = {
+        "scene": {"shoebox": [6, 4, 3]},
+        "materials": {"default": {"absorption": 0.17, "scattering": 0.3}},
+        "positions": {"sources": [(1, 2, 1.5)], "receivers": points},
+        "response": {"format": "ambisonic", "order": 2},
+    }
+    gains = []
+    for response in ef.simulate(job):
+        w, x, r, u = response.rir[[0, 3, 6, 8]]
+        even, odd = w + 5 * 0.4 * (np.sqrt(3) * u - r) / 2, 3 * 0.775 * x
+        towards, away = ef.analyze([even - odd, even + odd], response.sample_rate)["c50"][:, 3]
+        gains.append(towards - away)
+    return np.mean(gains)
+
+
 def test_predict_maps_the_beam_that_is_asked_for(echofield, posed, tmp_path):
     (tmp_path / "box.obj").write_text(BOX)
     time = np.arange(16000) / 16000
@@ -46,7 +66,7 @@ def test_predict_maps_the_beam_that_is_asked_for(echofield, posed, tmp_path):
         with h5py.File(tmp_path / "maps" / "maps.h5") as maps:
             assert maps.attrs["beam_azimuth_deg"] == azimuth
             clarity[azimuth] = np.nanmean(maps["c50"][3][:, maps["x"][:] > 3])
-    assert clarity[180] > clarity[0] + 3
+    assert clarity[180] - clarity[0] == pytest.approx(simulated_gain_db(), abs=1)
     assert "--beam" in echofield.refuses(*words, "--model", posed, cwd=tmp_path)
     assert "omnidirectional" in echofield.refuses(*words, "--beam", 0, cwd=tmp_path)
 

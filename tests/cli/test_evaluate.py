@@ -180,26 +180,25 @@ def test_the_random_map_is_another_sources(echofield, tmp_path):
 
 
 def test_the_models_row_scores_what_predict_gives(echofield, tmp_path):
-    # In a smaller room, predict spends more rays on its sketch than evaluate does.
-    scene = write_mras_scene(tmp_path / "in", size=(29.1, 29.1, 3), sources={2: SOURCES[2]})
+    scene = write_mras_scene(tmp_path / "in", size=(7.2, 7.2, 3), sources={2: SOURCES[2]})
     dataset, ((figures,),) = imported(echofield, scene)
     outputs = []
     for number, point in RECEIVERS.items():
-        options = {"model": STORED, "mesh": scene / "combined.obj", "output": tmp_path / "maps"}
+        options = {"mesh": scene / "combined.obj", "output": tmp_path / "maps"}
         options |= {"rir": mras_file(scene, 2, number), "pictures": "svg"}
         options |= {"source": "{},{},{}".format(*SOURCES[2]), "receiver": "{},{},{}".format(*point)}
         echofield("predict", *(f"--{name}={value}" for name, value in options.items()))
         with h5py.File(tmp_path / "maps" / "maps.h5") as file:
             outputs.append(np.array([file[name][:, :24, :24] for name in PARAMETERS], dtype=float))
 
-    result = scores(echofield, STORED, dataset)
+    result = scores(echofield, "default", dataset)
     label = painted(figures, rim=False)
     assert_row(result["model"], [(output, label) for output in outputs])
     assert result["scene_avg_map"]["c50"]["mean"] is None
-    assert "map baselines are missing" in echofield("evaluate", STORED, dataset).stdout
+    assert "map baselines are missing" in echofield("evaluate", "default", dataset).stdout
 
     cells = [cell(RECEIVERS[number], 0.3) for number in sorted(RECEIVERS)]
     with_rim = [painted([output[:, :, r, c] for r, c in cells], rim=True) for output in outputs]
     label = painted(figures, rim=True)
-    result = scores(echofield, STORED, dataset, "--rim")
+    result = scores(echofield, "default", dataset, "--rim")
     assert_row(result["model"], [(output, label) for output in with_rim])

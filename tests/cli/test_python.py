@@ -140,6 +140,7 @@ def test_a_stream_follows_its_seed_and_never_repeats():
 
 
 def test_a_long_call_lets_other_threads_run_and_answers_ctrl_c():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
     threading.Thread(target=lambda: (time.sleep(0.3), os.kill(os.getpid(), signal.SIGINT))).start()
     with pytest.raises(KeyboardInterrupt):
         ef.simulate(BOX, set={"solver.rays": 10**8, "materials.default": 0.001})

@@ -89,8 +89,8 @@ class SceneScorer {
   void score_source(std::int64_t source) {
     const auto count = static_cast<std::size_t>(contest_.settings.references);
     std::vector<std::int64_t> receivers;
-    const learn::Example example =
-        scene_.example(source, kSamplesPerSource * count, kScoringSketchRays, &receivers);
+    const learn::Example example = scene_.example(
+        source, kSamplesPerSource * count, learn::fine_sketch_rays(scene_.map()), &receivers);
     if (!example.usable() || receivers.size() < count) return;
     ++counts_.sources;
     const learn::Heatmap whole = contest_.settings.rim ? canvas_.label(source) : example.truth;

@@ -15,9 +15,6 @@ namespace echofield::workflows {
 /// Throws InputError if the dataset keeps no omnidirectional responses.
 void require_responses(const io::Dataset& dataset);
 
-/// Half of what `predict` spends on a flat, since there are hundreds of sources to score.
-inline constexpr std::int64_t kScoringSketchRays = 15'000;
-
 struct SceneOutline {
   std::uint64_t geometry = 0;  ///< its learn::geometry_fingerprint
   learn::PixelGrid grid;

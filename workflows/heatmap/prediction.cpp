@@ -56,13 +56,6 @@ learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, V
                                height_m ? *height_m : listening_height_m(geometry, recordings));
 }
 
-/// One sketch can afford enough rays for its noise not to show, unless the plan needs many traces.
-std::int64_t sketch_rays(const learn::FloorMap& map) {
-  const std::int64_t traces =
-      divide_up<std::int64_t>(std::ranges::count(map.inside, 1), sim::kMaxUnitReceivers);
-  return max(learn::kQuickSketchRays, 30'000 / traces);
-}
-
 learn::ReferenceSound sound_of(const Recording& recording) {
   if (const auto sound = learn::describe_reference(recording.analysis)) return *sound;
   const sim::BandAnalysis& middle = recording.analysis.bands[kReportedBands / 2];
@@ -90,7 +83,8 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", mesh_name, error.what()));
   }
-  const learn::SourceView view = learn::view_source(map, geometry, source, sketch_rays(map), beam);
+  const learn::SourceView view =
+      learn::view_source(map, geometry, source, learn::fine_sketch_rays(map), beam);
   std::vector<learn::Reference> references;
   for (const Recording& recording : recordings) {
     references.push_back(
