@@ -79,9 +79,12 @@ def test_onnxruntime_gives_our_outputs(echofield, flats, tmp_path, model):
         at, mesh = ef.open(flats)[0], next(tmp_path.rglob("*.obj"))
         inputs = ef.predict(mesh, at.rir, 16000, at.source, at.receiver).network_inputs
     elif model == "localizer":
-        inputs = ef.localize(
-            ef.stream(set={"response.format": "binaural"})[0].rir, 16000
-        ).network_inputs
+        rir = ef.stream(set={"response.format": "binaural"})[0].rir
+        noise = fftconvolve(rir, np.random.default_rng(1).standard_normal((1, 32000)))
+        # Each kind of sound fills its own half of the channels, and leaves the other zero.
+        response, recording = (ef.localize(each, 16000).network_inputs[0] for each in (rir, noise))
+        assert not (response * recording).any()
+        inputs = [response + recording]
     else:
         model = tmp_path / "paper.h5"
         options = ("--preset", "paper", "--steps", 2, "--batch", 1, "--hold-out", 0)
