@@ -72,13 +72,15 @@ for program in "${programs[@]}"; do
   patchelf --force-rpath --set-rpath "\$ORIGIN/$up/lib:\$ORIGIN/$up/glibc-in-use" "$program"
 done
 
-archive=$build/$name.tar.gz
-tar -C "$staging" --owner=0 --group=0 -czf "$staging/archive" "$name"
+archive=$build/$name.tar.xz
+# The programs share most of their code and the shipped models, which a wide window stores once.
+tar -C "$staging" --owner=0 --group=0 --sort=name -I 'xz --lzma2=preset=4,dict=128MiB' \
+  -cf "$staging/archive" "$name"
 bytes=$(stat -c %s "$staging/archive")
 if ((bytes > most_bytes)); then
   echo "The bundle would be $((bytes >> 20)) MiB, which is over $((most_bytes >> 20))" >&2
   exit 1
 fi
 mv "$staging/archive" "$archive"
-echo "$(((bytes + (1 << 19)) >> 20)) MiB. On the node: tar xf $name.tar.gz && $name/gpu-check" >&2
+echo "$(((bytes + (1 << 19)) >> 20)) MiB. On the node: tar xf $name.tar.xz && $name/gpu-check" >&2
 echo "$archive"

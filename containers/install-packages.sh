@@ -12,7 +12,7 @@ declare -A groups=(
   [package]="dpkg-dev file"
   [lint]="clang-format clang-tidy libembree-dev libomp-dev shellcheck"
   [bench]="libembree-dev"
-  [bundle]="binutils patchelf"
+  [bundle]="binutils patchelf xz-utils"
   [spack]="bzip2 ca-certificates file gfortran git make patch python3 unzip xz-utils zstd"
   [cluster]="debootstrap iproute2 munge slurm-wlm"
 )
