@@ -140,7 +140,7 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
       options.validate_every > 0 ? options.validate_every
                                  : std::clamp<std::int64_t>(training.steps / 10, 100, 1000);
   Monitor monitor(
-      {training.steps, validate_every, training.patience, files}, ranks, log,
+      {training.steps, validate_every, training.patience, files, options.minutes}, ranks, log,
       [&] { return validate(net, *backend, corpus.validation, training.directional, ranks); },
       [&] {
         ranks.on_root([&] {
@@ -155,7 +155,7 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
                   paper::channels_of(options.inputs));
   return run_training(
       {net.network, *backend, task, paper::training_options(training.steps, training.learning_rate),
-       identity, allreduce.get(), &net.regime.statistics.values, options.minutes},
+       identity, allreduce.get(), &net.regime.statistics.values},
       training, monitor, ranks);
 }
 

@@ -67,22 +67,23 @@ double Progress::elapsed_s() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-std::string Progress::line(std::int64_t done, double elapsed_s) const {
+std::string Progress::line(std::int64_t done, double elapsed_s, double most_left_s) const {
   std::string text = fmt::format("{} of {} {} ({}%)", with_commas(done), with_commas(total_),
                                  things_, 100 * done / std::max<std::int64_t>(total_, 1));
   if (done <= done_before_ || elapsed_s <= 0) return text;
   const double rate = static_cast<double>(done - done_before_) / elapsed_s;
+  const double left_s = std::min(static_cast<double>(total_ - done) / rate, most_left_s);
   return text +
          fmt::format(", {} a second, {} left",
                      rate < 10 ? fmt::format("{:.2g}", rate) : with_commas(std::llround(rate)),
-                     duration_text(static_cast<double>(total_ - done) / rate));
+                     duration_text(std::max(left_s, 0.0)));
 }
 
-void Progress::update(std::int64_t done, const std::string& note) {
+void Progress::update(std::int64_t done, const std::string& note, double most_left_s) {
   if (stream_ == nullptr) return;
   const double now_s = elapsed_s();
   if (now_s < next_s_) return;
-  const std::string text = line(done, now_s) + (note.empty() ? "" : ", " + note);
+  const std::string text = line(done, now_s, most_left_s) + (note.empty() ? "" : ", " + note);
   if (columns_ > 0) {
     put(stream_, "\r" + text.substr(0, columns_ - 1) + "\x1b[K");
     drawn_ = true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <string>
@@ -26,14 +27,15 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
-  /// Cheap enough to call at every step. `note` ends the line: "loss 0.31".
-  void update(std::int64_t done, const std::string& note = "");
+  /// Cheap enough to call at every step. `note` ends the line: "loss 0.31". `most_left_s` is for
+  /// work that also ends by the clock.
+  void update(std::int64_t done, const std::string& note = "", double most_left_s = HUGE_VAL);
   /// Takes the line off the terminal, so that something else can be printed.
   void clear();
 
   double elapsed_s() const;
   /// "1,200 of 4,800 responses (25%), 600 a second, 6.0 s left"
-  std::string line(std::int64_t done, double elapsed_s) const;
+  std::string line(std::int64_t done, double elapsed_s, double most_left_s = HUGE_VAL) const;
 
  private:
   std::string things_;

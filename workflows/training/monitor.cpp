@@ -30,7 +30,7 @@ bool Monitor::after_step(std::int64_t step, double loss) {
     add_row(validates);
   const std::string best =
       std::isnan(best_loss_) ? "" : fmt::format(", validation {:.3f}", best_loss_);
-  progress_->update(done_, fmt::format("loss {:.3f}{}", recent_loss_, best));
+  progress_->update(done_, fmt::format("loss {:.3f}{}", recent_loss_, best), time_left_s());
   return options_.patience == 0 || misses_ < options_.patience;
 }
 

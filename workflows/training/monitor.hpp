@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
@@ -33,6 +34,7 @@ class Monitor {
     std::int64_t validate_every = 0;  ///< steps; it also validates at the end
     int patience = 0;                 ///< validations without a new best before it stops; 0: never
     TrainingFiles files;
+    double minutes = HUGE_VAL;  ///< after which it ends as if the steps had
   };
   /// This rank's part of the validation loss, which is the sum over the count of all ranks.
   struct Part {
@@ -58,6 +60,8 @@ class Monitor {
   const TrainingFiles& files() const { return options_.files; }
   /// Over this run and those that it goes on from.
   double elapsed_s() const { return earlier_s_ + progress_->elapsed_s(); }
+  /// By this rank's clock.
+  double time_left_s() const { return 60 * options_.minutes - elapsed_s(); }
   bool has_just_validated() const { return validated_at_ == done_; }
   std::int64_t steps_done() const { return done_; }
   std::int64_t best_step() const { return best_step_; }

@@ -40,7 +40,7 @@ TrainingSummary run_training(const TrainingRun& run, const Training& training, M
   bool stopped = false;
   const auto after_step = [&](std::int64_t step, double loss) {
     if (!monitor.after_step(step, loss) || step + 1 == training.steps) return false;
-    std::array<std::int64_t, 3> votes{monitor.elapsed_s() >= 60 * run.minutes, stop_requested(),
+    std::array<std::int64_t, 3> votes{monitor.time_left_s() <= 0, stop_requested(),
                                       resumer.is_due()};
     ranks.allreduce(votes);
     if (votes[0] > 0) return false;

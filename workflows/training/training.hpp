@@ -61,7 +61,6 @@ struct TrainingRun {
   std::string identity;                      ///< all that decides the result, as text
   learn::Allreduce* allreduce = nullptr;     ///< if the network needs one for itself
   DeviceArray<float>* statistics = nullptr;  ///< whatever else changes from step to step
-  double minutes = HUGE_VAL;                 ///< after which it ends as if the steps had
 };
 
 /// Trains until the steps end or the monitor says so, from where the same training stopped. If it

@@ -13,6 +13,13 @@ TEST_CASE("progress gives the rate and the time left of this run alone") {
         "1,004,000 of 4,000,000 responses (25%), 400 a second, 2 h 04 min left");
 }
 
+TEST_CASE("work that ends by the clock shows the nearer end") {
+  const Progress progress("steps", 100'000, nullptr);
+  CHECK(progress.line(100, 10, 90) == "100 of 100,000 steps (0%), 10 a second, 1 min 30 s left");
+  CHECK(progress.line(99'990, 9999, 90).ends_with(", 1.0 s left"));
+  CHECK(progress.line(100, 10, -2).ends_with(", 0.0 s left"));
+}
+
 TEST_CASE("figures round into the next unit") {
   CHECK(duration_text(59.7) == "1 min 00 s");
   CHECK(size_text(999'900) == "1.0 MB");
