@@ -111,7 +111,8 @@ double scene_bytes(const Job& job) {
 
 }  // namespace
 
-std::vector<UnitCost> sample_units(const Job& job, const Plan& plan, double budget_s) {
+std::vector<UnitCost> sample_units(const Job& job, const Plan& plan, double budget_s,
+                                   double overtime_s) {
   const double start_s = now_s();
   Sampler sampler(job, plan);
   const auto together = std::min<std::int64_t>(sim::Tracer::preferred_units(), plan.unit_count());
@@ -124,23 +125,23 @@ std::vector<UnitCost> sample_units(const Job& job, const Plan& plan, double budg
        place = (place + stride) % places) {
     costs.push_back(sampler.cost_from(place * together, together));
     // A few units that happen to agree prove little, so a quarter of the time is always spent.
-    const double spent = (now_s() - start_s) / budget_s;
-    const bool known =
-        std::ssize(costs) >= kFewestSampled && spent > 0.25 && standard_error(costs, plan) < 0.05;
-    if (known || spent > 1) break;
+    const double spent_s = now_s() - start_s;
+    const bool known = std::ssize(costs) >= kFewestSampled && spent_s > budget_s / 4 &&
+                       standard_error(costs, plan) < (spent_s > budget_s ? 0.1 : 0.05);
+    if (known || spent_s > budget_s + overtime_s) break;
   }
   return costs;
 }
 
 JobEstimate estimate_job(const Job& job, const Plan& plan) {
-  constexpr double kBudgetS = 20;
+  constexpr double kBudgetS = 20, kOvertimeS = 70;
   // Measured: the tables of a row, HDF5's mapping of a row without a set length, and a file's own.
   constexpr double kRowBytes = 216, kMappingBytes = 125, kFileBytes = 52'000;
   // Measured too: the CPU time of writing and summing a byte, and of a shard's file.
   constexpr double kByteS = 4e-10, kFileS = 0.004;
 
   const double ready_s = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
-  const std::vector<UnitCost> costs = sample_units(job, plan, kBudgetS);
+  const std::vector<UnitCost> costs = sample_units(job, plan, kBudgetS, kOvertimeS);
   const sim::Response& response = job.settings().response;
   const auto rows = static_cast<double>(plan.row_count());
   const auto files = static_cast<double>(plan.shards().size() + 1);

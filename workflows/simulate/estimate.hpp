@@ -17,7 +17,9 @@ struct UnitCost {
 };
 
 /// Runs units from all over the job, until their mean cost is known to 5% or `budget_s` is spent.
-std::vector<UnitCost> sample_units(const Job& job, const Plan& plan, double budget_s);
+/// While it is not known to 10%, it goes on for up to `overtime_s` more.
+std::vector<UnitCost> sample_units(const Job& job, const Plan& plan, double budget_s,
+                                   double overtime_s = 0);
 
 struct JobEstimate {
   std::int64_t sampled_units = 0;
