@@ -120,7 +120,8 @@ Inspection inspect(const std::filesystem::path& path, const io::MeshOptions& opt
     job.mesh = path;
     job.materials_file = materials_file;
     job.name = "inspect";
-    found.materials = assign_materials(job, found.mesh);
+    Warnings warnings;
+    found.materials = assign_materials(job, found.mesh, warnings);
   } else {
     std::ranges::transform(found.mesh.surfaces, std::back_inserter(found.materials),
                            guess_material);

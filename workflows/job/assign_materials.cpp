@@ -53,7 +53,8 @@ class MaterialIndex {
 
 }  // namespace
 
-std::vector<sim::Material> assign_materials(const io::JobFile& job, const sim::Mesh& mesh) {
+std::vector<sim::Material> assign_materials(const io::JobFile& job, const sim::Mesh& mesh,
+                                            Warnings& /*warnings*/) {
   std::vector<sim::Material> table;
   if (job.materials_file) {
     table = io::read_materials(existing(*job.materials_file, job, "scene.materials"));

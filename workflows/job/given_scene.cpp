@@ -10,6 +10,7 @@
 #include "io/text/text.hpp"
 #include "sim/scene/separation.hpp"
 #include "workflows/job/assign_materials.hpp"
+#include "workflows/job/check_frame.hpp"
 #include "workflows/job/faults.hpp"
 #include "workflows/job/fit.hpp"
 
@@ -18,12 +19,6 @@ namespace {
 
 /// Lattice points over the scene's plan that a grid may have to try.
 constexpr std::int64_t kMaxGridCandidates = 4 * io::kMaxPoints;
-
-bool holds(const Bounds& box, Vec3d point) {
-  Bounds wider = box;
-  wider.include(point);
-  return wider.low == box.low && wider.high == box.high;
-}
 
 std::string describe(std::string_view role, const io::Point& point) {
   const auto [x, y, z] = point.position_m;
@@ -88,22 +83,6 @@ std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& g
                             grid.height_m, grid.margin_m));
   }
   return receivers;
-}
-
-/// A room drawn in centimetres is within the limits of size, and its points, which are in metres,
-/// would all stand in one corner of a hall a hundred times too large.
-void check_not_centimetres(const io::JobFile& job, const Bounds& box,
-                           const std::vector<io::Point>& sources) {
-  constexpr double kTallerThanAnyRoomM = 180;
-  if (!job.mesh || job.places.contains("scene.units") || box.size().z < kTallerThanAnyRoomM) return;
-  if (std::ranges::all_of(sources, [&](const io::Point& source) {
-        return holds(box, source.position_m * 100.0);
-      })) {
-    fail(job.place("scene.mesh"),
-         fmt::format("in metres the room is {:g} m high; give units = \"cm\", which makes it {:g} "
-                     "m, or units = \"m\" if it is meant",
-                     box.size().z, box.size().z / 100));
-  }
 }
 
 /// The job's own points take the place of the file's of the same role.
@@ -178,15 +157,15 @@ sim::Hrtf load_hrtf(const io::JobFile& job) {
 
 GivenScene load_given_scene(const io::JobFile& job) {
   GivenScene given;
-  auto& [scene, positions] = given;
+  auto& [scene, positions, warnings] = given;
   scene.mesh = job.mesh ? io::read_mesh(existing(*job.mesh, job, "scene.mesh"), job.mesh_options)
                         : sim::shoebox_mesh(job.shoebox_m.value_or(Vec3d{}));
-  scene.materials = assign_materials(job, scene.mesh);
+  scene.materials = assign_materials(job, scene.mesh, warnings);
   positions = listed_positions(job);
 
   const sim::Geometry geometry(scene.mesh);
   const Bounds box = scene.mesh.bounds();
-  check_not_centimetres(job, box, positions.sources);
+  check_frame(job, scene.mesh, positions, warnings);
   const sim::Spaces spaces(geometry);
   scene.sources = placed("source", positions.sources, spaces, box);
   if (job.grid) positions.receivers = grid_receivers(job, *job.grid, geometry, spaces, scene);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/job/job_file.hpp"
+#include "sim/core/warnings.hpp"
 #include "sim/head/hrtf.hpp"
 #include "sim/scene/scene.hpp"
 #include "sim/source/directivity.hpp"
@@ -13,6 +14,7 @@ inline constexpr std::int64_t kMaxSceneResponses = 1'000'000'000;
 struct GivenScene {
   sim::Scene scene;
   io::Positions positions;
+  Warnings warnings;
 };
 
 /// Reads the job's files, gives each surface its material and checks every point. Throws

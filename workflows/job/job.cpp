@@ -124,6 +124,7 @@ Job::Job(io::JobFile file) {
     const auto given = std::make_shared<const GivenScene>(load_given_scene(*file_));
     scene_ = {given, &given->scene};
     positions_ = {given, &given->positions};
+    warnings_ = given->warnings;
     fingerprint.add_all(positions_->sources);
     fingerprint.add_all(positions_->receivers);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/job/job_file.hpp"
+#include "sim/core/warnings.hpp"
 #include "sim/scene/scene.hpp"
 #include "sim/settings.hpp"
 
@@ -46,12 +47,15 @@ class Job {
   /// Hexadecimal digits that follow from the settings and from the geometry, materials and points,
   /// but not from where the files are.
   const std::string& fingerprint() const { return fingerprint_; }
+  /// About the job and its files.
+  const Warnings& warnings() const { return warnings_; }
 
  private:
   std::shared_ptr<const io::JobFile> file_;
   std::shared_ptr<const sim::Scene> scene_;         ///< unless generated
   std::shared_ptr<const io::Positions> positions_;  ///< likewise
   std::string fingerprint_;
+  Warnings warnings_;
 };
 
 /// The names that may stand for a job file.
