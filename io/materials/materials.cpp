@@ -105,13 +105,6 @@ void join_letter_cases(std::map<std::string, Rows>& all, int kind) {
   }
 }
 
-/// A spreadsheet would run a cell that starts like a formula, unless an apostrophe stands before
-/// it.
-bool needs_apostrophe(std::string_view name) {
-  const std::size_t first = name.find_first_not_of('\'');
-  return first != name.npos && std::string_view("=+-@#").find(name[first]) != name.npos;
-}
-
 }  // namespace
 
 std::optional<std::string> transmission_fault(const sim::Material& material) {
@@ -136,8 +129,8 @@ std::string materials_csv(const std::vector<std::string>& surfaces,
     const std::string name = is_default ? std::string(kDefaultMaterial) : surfaces[i];
     if (!written.insert(name).second) continue;
     for (int kind = 0; kind <= (materials[i].transmits() ? kTransmission : kScattering); ++kind) {
-      text += fmt::format("{},{},{:.4g}\n", csv_cell(needs_apostrophe(name) ? "'" + name : name),
-                          kKinds[kind].name, fmt::join(materials[i].*kKinds[kind].values, ","));
+      text += fmt::format("{},{},{:.4g}\n", csv_cell(name), kKinds[kind].name,
+                          fmt::join(materials[i].*kKinds[kind].values, ","));
     }
   }
   return text;
