@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "io/dataset/version.hpp"
+#include "io/staging/temporary.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/program/device_choice.hpp"
 #include "workflows/program/launch.hpp"
@@ -56,6 +57,7 @@ int run(const std::vector<std::string>& words) {
   }
   const auto found = words.empty() ? commands().end() : commands().find(words[0]);
   if (found != commands().end() && found->second.resumes) catch_stop_signals();
+  io::remove_temporaries_on_signals();
   const DeviceChoice device(words);
   const Ranks ranks = join_ranks();
   // Copies that MPI does not connect would all print the same, so only the first speaks.

@@ -8,10 +8,15 @@
 
 #include "io/dataset/version.hpp"
 #include "io/job/job_file.hpp"
+#include "sim/core/warnings.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/measure/parameters.hpp"
 #include "sim/scene/scene.hpp"
 #include "sim/settings.hpp"
+
+namespace echofield::sim {
+struct TraceReport;
+}
 
 namespace echofield::io {
 
@@ -32,6 +37,7 @@ struct Provenance {
   std::string version{};                 ///< of the program
   std::string device{program_device()};  ///< each kind rounds in its own way
   std::string solver{program_solver()};  ///< empty in a file from version 0.1.0
+  Warnings warnings{};                   ///< about the job and its files
 };
 
 /// Sums over traces. A trace is one source with up to 1024 of its receivers.
@@ -44,6 +50,7 @@ struct TraceTotals {
   std::int64_t undecayed = 0;    ///< traces with sound left after sim::kMaxSeconds
 
   TraceTotals& operator+=(const TraceTotals& other);
+  void add(const sim::TraceReport& report);
 };
 
 struct SceneEntry {

@@ -1,12 +1,14 @@
 #include "io/dataset/layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <random>
+#include <sstream>
 #include <string_view>
 
 #include "sim/trace/air.hpp"
+#include "sim/trace/tracer.hpp"
 
 namespace echofield::io {
 namespace {
@@ -90,6 +92,14 @@ sim::Settings read_settings(const hdf5::File& file) {
   return settings;
 }
 
+Warnings read_warnings(const hdf5::File& file) {
+  Warnings warnings;
+  if (!file.has_attribute("warnings")) return warnings;
+  std::istringstream text(file.attribute<std::string>("warnings"));
+  for (std::string line; std::getline(text, line);) warnings.push_back(line);
+  return warnings;
+}
+
 }  // namespace
 
 std::string shard_name(const std::string& fingerprint, std::int64_t shard) {
@@ -135,6 +145,8 @@ void write_provenance(hdf5::File& file, const Provenance& provenance) {
   file.set_attribute("fingerprint", provenance.fingerprint);
   file.set_attribute("store", std::string(store_name(provenance.store)));
   file.set_attribute("sample_rate", settings.response.sample_rate);
+  if (!provenance.warnings.empty())
+    file.set_attribute("warnings", fmt::to_string(fmt::join(provenance.warnings, "\n")));
 
   hdf5::Group group = file.create_group("settings");
   group.set_attribute("seed", settings.seed);
@@ -163,7 +175,8 @@ Provenance read_provenance(const hdf5::File& file) {
           file.attribute<std::string>("fingerprint"),
           file.attribute<std::string>("version"),
           file.attribute<std::string>("device"),
-          file.has_attribute("solver") ? file.attribute<std::string>("solver") : ""};
+          file.has_attribute("solver") ? file.attribute<std::string>("solver") : "",
+          read_warnings(file)};
 }
 
 std::optional<std::string> other_maker(const Provenance& found, const Provenance& own) {
@@ -213,6 +226,15 @@ TraceTotals& TraceTotals::operator+=(const TraceTotals& other) {
   unconverged += other.unconverged;
   undecayed += other.undecayed;
   return *this;
+}
+
+void TraceTotals::add(const sim::TraceReport& report) {
+  *this += {1,
+            report.rays,
+            report.leaked_rays,
+            report.leaked_energy_share,
+            report.converged ? 0 : 1,
+            report.decayed ? 0 : 1};
 }
 
 }  // namespace echofield::io

@@ -68,14 +68,7 @@ void write_traces(hdf5::File& file, std::span<const Trace> traces) {
   write_column<std::uint8_t>(group, "decayed", traces,
                              [](auto& trace) { return trace.report.decayed; });
   TraceTotals totals;
-  for (const auto& [first_row, report] : traces) {
-    totals += {1,
-               report.rays,
-               report.leaked_rays,
-               report.leaked_energy_share,
-               report.converged ? 0 : 1,
-               report.decayed ? 0 : 1};
-  }
+  for (const Trace& trace : traces) totals.add(trace.report);
   write_totals(file, totals);
 }
 
@@ -161,6 +154,8 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
   // A job that lists its points can run to megabytes.
   Provenance stored = provenance;
   if (tables.first_row != 0) stored.job.clear();
+  // They may name files by where these lie, which must not change a shard's bytes.
+  stored.warnings.clear();
   write_provenance(file, stored);
   file.set_attribute("first_row", tables.first_row);
   file.set_attribute("rows", std::ssize(rows));

@@ -1,10 +1,7 @@
 #include "io/maps/maps_file.hpp"
 
-#include <fmt/core.h>
-
 #include "io/dataset/version.hpp"
 #include "io/hdf5/hdf5.hpp"
-#include "io/staging/staged_file.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
@@ -27,24 +24,9 @@ std::vector<double> tabulate(int count, const Value& value) {
   return values;
 }
 
-}  // namespace
-
-void check_maps_destination(const std::filesystem::path& path) {
-  if (std::error_code ignored;
-      std::filesystem::is_regular_file(path, ignored) && !holds_maps(path)) {
-    throw InputError(
-        fmt::format("{}: it exists and echofield did not write it; choose another output folder",
-                    path.string()));
-  }
-}
-
-void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
-                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers,
-                std::optional<sim::Beam> beam) {
+void fill_maps(hdf5::File& file, const learn::Heatmap& heatmap, const learn::FloorMap& map,
+               Vec3d source, std::span<const Vec3d> receivers, std::optional<sim::Beam> beam) {
   const learn::PixelGrid& grid = heatmap.grid;
-  check_maps_destination(path);
-  StagedFile staged(path);
-  hdf5::File file = hdf5::File::create(staged.path());
   const auto write = [&](const std::string& name, const auto& values, const std::string& units,
                          const hdf5::Shape& shape = {}) {
     file.write(name, values, shape).set_attribute("units", units);
@@ -73,8 +55,24 @@ void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap
     write(std::string(quantity.key), values, quantity.is_time ? "s" : "dB",
           {kReportedBands, grid.rows, grid.columns});
   }
-  file.close();
-  staged.commit();
+}
+
+}  // namespace
+
+Replaces earlier_maps() { return {"a file of maps that echofield wrote", holds_maps}; }
+
+void check_maps_destination(const std::filesystem::path& path) {
+  if (std::error_code ignored; exists(path, ignored)) ReservedOutput(path, earlier_maps());
+}
+
+void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
+                const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers,
+                std::optional<sim::Beam> beam) {
+  StagedFile(path, earlier_maps()).write([&](const std::filesystem::path& staged) {
+    hdf5::File file = hdf5::File::create(staged);
+    fill_maps(file, heatmap, map, source, receivers, beam);
+    file.close();
+  });
 }
 
 }  // namespace echofield::io

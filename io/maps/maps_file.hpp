@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "io/staging/staged_file.hpp"
 #include "learn/heatmap/heatmap.hpp"
 #include "sim/measure/beam.hpp"
 
@@ -12,6 +13,8 @@ namespace echofield::io {
 /// docs/heatmaps.md describes the format.
 inline constexpr int kMapsFormatVersion = 1;
 
+/// What `write_maps` may replace.
+Replaces earlier_maps();
 /// Throws InputError if a file other than earlier maps is there.
 void check_maps_destination(const std::filesystem::path& path);
 

@@ -1,2 +1,3 @@
 echofield_find_module(cairo)
-target_link_libraries(echofield_io PRIVATE PkgConfig::cairo)
+echofield_find_module(zlib)
+target_link_libraries(echofield_io PRIVATE PkgConfig::cairo PkgConfig::zlib)

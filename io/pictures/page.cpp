@@ -5,14 +5,11 @@
 #include <cairo.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
-#include <cctype>
 #include <cmath>
 #include <stdexcept>
 
-#include "io/staging/staged_file.hpp"
-#include "sim/core/error.hpp"
+#include "io/pictures/signature.hpp"
 #include "sim/core/portable.hpp"
 
 namespace echofield::io {
@@ -21,22 +18,18 @@ namespace {
 /// 216 dots an inch.
 constexpr double kPixelsPerPoint = 3;
 
-enum class Format { png, pdf, svg };
+using Format = PictureFormat;
 
-Format format_of(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  if (extension == ".png") return Format::png;
-  if (extension == ".pdf") return Format::pdf;
-  if (extension == ".svg") return Format::svg;
-  throw InputError(
-      fmt::format("{}: a picture's name must end in .png, .pdf or .svg", path.string()));
+cairo_status_t append_to(void* bytes, const unsigned char* more, unsigned count) {
+  static_cast<std::string*>(bytes)->append(more, more + count);
+  return CAIRO_STATUS_SUCCESS;
 }
 
-cairo_surface_t* make_surface(Format format, const char* file, double width, double height) {
-  if (format == Format::pdf) return cairo_pdf_surface_create(file, width, height);
-  if (format == Format::svg) return cairo_svg_surface_create(file, width, height);
+cairo_surface_t* make_surface(Format format, std::string& bytes, double width, double height) {
+  if (format == Format::pdf)
+    return cairo_pdf_surface_create_for_stream(append_to, &bytes, width, height);
+  if (format == Format::svg)
+    return cairo_svg_surface_create_for_stream(append_to, &bytes, width, height);
   return cairo_image_surface_create(CAIRO_FORMAT_RGB24,
                                     static_cast<int>(std::ceil(width * kPixelsPerPoint)),
                                     static_cast<int>(std::ceil(height * kPixelsPerPoint)));
@@ -62,19 +55,20 @@ void fill_and_outline(cairo_t* cairo, Colour colour, double outline) {
 struct Page::State {
   State(const std::filesystem::path& destination, double width, double height)
       : path(destination),
-        format(format_of(destination)),
-        file(destination),
-        surface(make_surface(format, file.path().c_str(), width, height), cairo_surface_destroy),
+        format(picture_format(destination)),
+        surface(make_surface(format, bytes, width, height), cairo_surface_destroy),
         cairo(cairo_create(surface.get()), cairo_destroy) {}
 
   std::filesystem::path path;
   Format format;
-  StagedFile file;
+  std::string bytes;
   std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy)> surface;
   std::unique_ptr<cairo_t, decltype(&cairo_destroy)> cairo;
 };
 
-void check_picture_name(const std::filesystem::path& path) { format_of(path); }
+void check_picture_name(const std::filesystem::path& path) { picture_format(path); }
+
+Replaces earlier_picture() { return {"a picture as echofield drew it", is_signed_picture}; }
 
 Page::Page(const std::filesystem::path& path, double width, double height)
     : state_(std::make_unique<State>(path, width, height)) {
@@ -164,11 +158,12 @@ void Page::save() {
   cairo_surface_t* surface = state_->surface.get();
   check(cairo_status(state_->cairo.get()));
   if (state_->format == Format::png) {
-    check(cairo_surface_write_to_png(surface, state_->file.path().c_str()));
+    check(cairo_surface_write_to_png_stream(surface, append_to, &state_->bytes));
   }
   cairo_surface_finish(surface);
   check(cairo_surface_status(surface));
-  state_->file.commit();
+  write_whole(state_->path, signed_picture(std::move(state_->bytes), state_->format),
+              earlier_picture());
 }
 
 }  // namespace echofield::io

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "io/pictures/colour.hpp"
+#include "io/staging/staged_file.hpp"
 
 namespace echofield::io {
 
@@ -31,6 +32,8 @@ struct TextStyle {
 
 /// Throws InputError unless the name ends in .png, .pdf or .svg.
 void check_picture_name(const std::filesystem::path& path);
+/// What a Page may replace.
+Replaces earlier_picture();
 
 /// A white page that Cairo draws, in the format of the file's extension.
 class Page {
@@ -50,7 +53,7 @@ class Page {
   void text(Spot spot, const std::string& words, const TextStyle& style = {});
   double text_width(const std::string& words, const TextStyle& style = {});
 
-  /// Puts the file in place.
+  /// Writes the file. Throws InputError if anything but an earlier picture has its name.
   void save();
 
  private:

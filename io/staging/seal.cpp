@@ -11,9 +11,9 @@
 #include <cerrno>
 #include <cinttypes>
 #include <cstring>
-#include <system_error>
 #include <vector>
 
+#include "io/staging/output_file.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
@@ -62,7 +62,7 @@ class OpenFile {
     // Some file systems have nothing to sync to, and say so.
     if (!block || pwrite(descriptor_, block->data(), kSealBytes, 0) != kSealBytes ||
         (fdatasync(descriptor_) != 0 && errno != EINVAL)) {
-      throw std::system_error(errno, std::generic_category(), path_.string() + ": cannot write it");
+      fail_to_write(path_);
     }
   }
 
@@ -97,6 +97,10 @@ void Checksum::add(std::span<const std::byte> bytes) {
 }
 
 std::uint64_t Checksum::value() const { return XXH3_64bits_digest(&state_->sums); }
+
+std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
 
 void seal(const fs::path& path, const Payload& payload) {
   const OpenFile file(path, O_RDWR);

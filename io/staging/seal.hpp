@@ -27,6 +27,8 @@ class Checksum {
   std::unique_ptr<State> state_;
 };
 
+std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed = 0);
+
 /// A run of the file that is summed apart, so that a writer who knows its sum spares reading it
 /// back.
 struct Payload {

@@ -1,65 +1,126 @@
 #include "io/staging/staged_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/os.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
-#include <random>
+#include <cstdio>
+#include <fstream>
 
+#include "io/staging/output_file.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
+namespace {
 
 namespace fs = std::filesystem;
 
-StagedFile::StagedFile(fs::path destination) : destination_(std::move(destination)) {
-  const auto refuse = [&](const std::string& cause) {
-    throw InputError(fmt::format("{}: cannot write it: {}", destination_.string(), cause));
-  };
-  std::error_code error;
-  if (!destination_.has_filename() || fs::is_directory(destination_, error)) {
-    refuse("it is a folder");
-  }
-  if (fs::exists(destination_, error) && !fs::is_regular_file(destination_, error)) {
-    refuse("it is not an ordinary file");
-  }
-  const fs::path folder = destination_.parent_path();
-  if (!folder.empty() && !fs::create_directories(folder, error) && error) refuse(error.message());
-
-  staged_ = folder / fmt::format(".echofield-{:08x}.partial", std::random_device()());
-  const int descriptor = open(staged_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
-  if (descriptor < 0 || close(descriptor) != 0) refuse(std::strerror(errno));
-}
-
-StagedFile::~StagedFile() {
+/// A link to nothing counts.
+bool is_taken(const fs::path& path) {
   std::error_code ignored;
-  fs::remove_all(staged_, ignored);
+  return fs::exists(fs::symlink_status(path, ignored));
 }
 
-void StagedFile::commit() { fs::rename(staged_, destination_); }
-
-const fs::path& StagedFile::make_folder() {
-  fs::remove(staged_);
-  fs::create_directory(staged_);
-  return staged_;
+bool may_replace(const fs::path& path, const Replaces& replaces) {
+  std::error_code ignored;
+  return replaces.is_of_kind && fs::is_regular_file(path, ignored) &&
+         (fs::is_empty(path, ignored) || replaces.is_of_kind(path));
 }
 
-fs::path free_name(const fs::path& path) {
+fs::path checked_name(const fs::path& path, const Replaces& replaces) {
   fs::path name = path.has_filename() ? path : path.parent_path();
-  if (std::error_code ignored; fs::exists(fs::symlink_status(name, ignored)))
-    throw InputError(
-        fmt::format("{}: it exists; remove it, or choose another name", name.string()));
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError(fmt::format("{}: {}", name.string(), cause));
+  };
+  std::error_code ignored;
+  if (name.empty()) throw InputError("the output's name is empty");
+  if (replaces.is_of_kind && (name != path || fs::is_directory(name, ignored)))
+    refuse("cannot write it: it is a folder");
+  if (!is_taken(name) || may_replace(name, replaces)) return name;
+  if (!replaces.is_of_kind) refuse("it exists; remove it, or choose another name");
+  if (!fs::is_regular_file(name, ignored)) refuse("cannot write it: it is not an ordinary file");
+  refuse(fmt::format("it exists and is not {}; remove it, or choose another name", replaces.kind));
   return name;
 }
 
-void write_whole(const fs::path& path, std::string_view bytes) {
-  StagedFile staged(path);
-  fmt::ostream file = fmt::output_file(staged.path().string());
-  file.print("{}", bytes);
-  file.close();
-  staged.commit();
+/// Returns false, with nothing changed, if the name is taken.
+bool rename_to_free_name(const fs::path& from, const fs::path& to) {
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  // NFS and Lustre lack that flag, but a new link replaces nothing either.
+  if (link(from.c_str(), to.c_str()) == 0) return unlink(from.c_str()), true;
+  if (is_taken(to)) return false;
+  // A folder takes no link, and a plain rename puts it over nothing but an empty folder.
+  if (std::rename(from.c_str(), to.c_str()) != 0) fail_to_write(to);
+  return true;
+}
+
+std::string with_name(std::string message, const fs::path& hidden, const fs::path& shown) {
+  const std::size_t at = message.find(hidden.native());
+  if (at == std::string::npos) return message;
+  return message.replace(at, hidden.native().size(), shown.native());
+}
+
+}  // namespace
+
+Replaces Replaces::anything() {
+  return {"a file", [](const fs::path&) { return true; }};
+}
+
+Replaces Replaces::starting_with(std::string header, std::string kind) {
+  return {std::move(kind), [header = std::move(header)](const fs::path& path) {
+            std::string start(header.size(), '\0');
+            std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+            return start == header;
+          }};
+}
+
+ReservedOutput::ReservedOutput(const fs::path& path, const Replaces& replaces)
+    : path_(checked_name(path, replaces)), lock_(path_) {}
+
+StagedFile::StagedFile(const fs::path& destination, Replaces replaces)
+    : replaces_(std::move(replaces)),
+      destination_(destination, replaces_),
+      staged_(destination_.lock().staging_name()) {}
+
+void StagedFile::write(const std::function<void(const fs::path&)>& fill) {
+  try {
+    fill(path());
+    commit();
+  } catch (const InputError& error) {
+    throw InputError(with_name(error.what(), path(), destination_.path()));
+  } catch (const std::runtime_error& error) {
+    const std::string message = with_name(error.what(), path(), destination_.path());
+    if (message == error.what()) throw;
+    throw std::runtime_error(message);
+  }
+}
+
+void StagedFile::commit() {
+  const fs::path& name = destination_.path();
+  sync_to_disk(path());
+  if (rename_to_free_name(path(), name)) return;
+  if (may_replace(name, replaces_)) {
+    if (std::rename(path().c_str(), name.c_str()) != 0) fail_to_write(name);
+    return;
+  }
+  for (int number = 2;; ++number) {
+    const fs::path other = name.parent_path() / fmt::format("{}-{}{}", name.stem().string(), number,
+                                                            name.extension().string());
+    if (!rename_to_free_name(path(), other)) continue;
+    throw InputError(fmt::format("{}: something else took this name meanwhile; the result is in {}",
+                                 name.string(), other.string()));
+  }
+}
+
+fs::path free_name(const fs::path& path) { return checked_name(path, Replaces::nothing()); }
+
+void write_whole(const fs::path& path, std::string_view bytes, Replaces replaces) {
+  StagedFile(path, std::move(replaces)).write([&](const fs::path& staged) {
+    OutputFile file(staged);
+    file.write(bytes);
+    file.close();
+  });
 }
 
 }  // namespace echofield::io

@@ -36,6 +36,7 @@ void run_export(const Call& call) {
     throw InputError(fmt::format("--to is \"{}\"; it must be wav, sofa, csv, mras or onnx", kind));
   const std::int64_t count = writers.at(kind)(
       {arguments.text("WHAT"), arguments.texts("set"), rows_of(arguments), output, stderr});
+  print_warnings(warnings_of(io::Dataset(arguments.text("WHAT"))));
   fmt::print("{}: {}\n", output, counted(count, "response"));
 }
 

@@ -53,9 +53,7 @@ void run_import(const Call& call) {
 
   const ImportPlan plan =
       plan_import(collection, arguments.has("ambisonic") ? Channels::all : Channels::first, ranks);
-  ranks.on_root([&] {
-    for (const std::string& warning : plan.warnings) fmt::print(stderr, "warning: {}\n", warning);
-  });
+  ranks.on_root([&] { print_warnings(plan.warnings); });
   const Imported made = import_dataset(plan, folder, ranks, stderr);
   ranks.on_root([&] { report(plan, folder, made); });
 }

@@ -1,11 +1,7 @@
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <cstdlib>
-#include <cstring>
-
+#include "io/pictures/page.hpp"
 #include "io/staging/staged_file.hpp"
-#include "sim/core/error.hpp"
 #include "workflows/program/command.hpp"
 #include "workflows/scaling/study.hpp"
 
@@ -23,19 +19,28 @@ void run_scale(const Call& call) {
                        arguments.integer("steps", 1, 1'000'000),
                        arguments.number("sample", 0.01, 3600)};
   const fs::path folder = arguments.text("output");
-  ranks.on_root([&] { const io::StagedFile trial(folder / "scaling.csv"); });
+  std::vector<io::ReservedOutput> reserved;
+  const auto reserve = [&] {
+    const std::string header = io::scaling_csv({});
+    reserved.emplace_back(folder / "scaling.csv",
+                          io::Replaces::starting_with(header, "a table that `scale` wrote"));
+    reserved.emplace_back(folder / "scaling.png", io::earlier_picture());
+  };
+  ranks.on_root(reserve);
+  reserved.clear();  // for the ranks that may be started now
   call.use_all_cores(1 << 20);
 
-  std::string scratch = (folder / "scratch-XXXXXX").string();
+  std::optional<io::Temporary> datasets;
   ranks.on_root([&] {
-    if (mkdtemp(scratch.data()) == nullptr)
-      throw InputError(fmt::format("{}: {}", folder.string(), std::strerror(errno)));
+    reserve();
+    fs::create_directory(datasets.emplace(reserved.front().lock().staging_name()).path());
   });
+  std::string scratch = datasets ? datasets->path() : "";
   ranks.broadcast(scratch);
   const std::vector<io::ScalingRow> rows =
       study_scaling(size, scratch, ranks, ranks.is_root() ? stderr : nullptr);
   ranks.on_root([&] {
-    fs::remove_all(scratch);
+    datasets.reset();
     io::write_scaling_csv(folder / "scaling.csv", rows);
     io::draw_scaling(folder / "scaling.png", rows);
     fmt::print("{}", io::scaling_csv(rows));

@@ -60,9 +60,7 @@ int take_cores(const Call& call, const Job& job, const std::filesystem::path& fo
 void report(const std::filesystem::path& folder, const Workload& made, std::int64_t ranks,
             double seconds) {
   const io::Dataset dataset(folder);
-  for (const std::string& warning : trace_warnings(dataset.totals())) {
-    fmt::print(stderr, "warning: {}\n", warning);
-  }
+  print_warnings(trace_warnings(dataset.totals()));
   fmt::print("{}: {} in {}, {} of {}, {} leaked\n", folder.string(),
              counted(dataset.row_count(), "response"), counted(dataset.scene_count(), "scene"),
              size_text(dataset.bytes()), io::store_name(dataset.store()),
@@ -89,7 +87,10 @@ Part part_of(const Arguments& arguments) {
 
 void print_estimate(const Job& job) {
   const Plan plan = plan_of(job);
+  print_warnings(job.warnings());
   const JobEstimate estimate = estimate_job(job, plan);
+  for (const std::string& warning : trace_warnings(estimate.totals))
+    print_warnings({"in the sample, " + warning});
   const auto line = [](const char* label, const std::string& text) {
     fmt::print("{:<12}{}\n", label, text);
   };
@@ -123,6 +124,7 @@ void run_simulate(const Call& call) {
 
   const std::filesystem::path folder = arguments.text("output");
   const int processes = take_cores(call, job, folder, part);
+  call.ranks.on_root([&] { print_warnings(job.warnings()); });
   const Simulated done =
       simulate(job, folder, call.ranks, {.progress = stderr, .processes = processes, .part = part});
 

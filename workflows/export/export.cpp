@@ -1,7 +1,6 @@
 #include "workflows/export/export.hpp"
 
 #include <fmt/format.h>
-#include <fmt/os.h>
 
 #include <algorithm>
 
@@ -9,6 +8,7 @@
 #include "io/model/onnx.hpp"
 #include "io/sofa/writer.hpp"
 #include "io/sound/sound.hpp"
+#include "io/staging/output_file.hpp"
 #include "io/staging/staged_file.hpp"
 #include "workflows/library/turn.hpp"
 #include "workflows/models/networks.hpp"
@@ -29,15 +29,15 @@ struct Rows {
   Rows(const Export& task, bool needs_sound)
       : responses(Responses::open(task.dataset).rendered_as(task.changes)),
         range(checked_range(task, needs_sound)),
-        staged(io::free_name(task.output)),
+        staged(task.output, io::Replaces::nothing()),
         progress("responses", range.count, task.progress) {}
 
   ImpulseResponse at(std::int64_t row) {
     progress.update(row - range.first);
     return responses.at(row);
   }
-  std::int64_t finish() {
-    staged.commit();
+  std::int64_t write(const std::function<void(const fs::path&)>& fill) {
+    staged.write(fill);
     return range.count;
   }
 
@@ -58,7 +58,7 @@ struct Rows {
 std::string wav_name(std::int64_t row) { return fmt::format("{:07}.wav", row); }
 
 void write_table(const fs::path& path, const Rows& rows, bool with_files) {
-  fmt::ostream file = fmt::output_file(path.string());
+  io::OutputFile file(path);
   file.print(
       "{}row,scene,source_x,source_y,source_z,receiver_x,receiver_y,receiver_z,yaw_deg,pitch_deg,"
       "roll_deg,azimuth_deg,elevation_deg,distance_m",
@@ -91,7 +91,7 @@ void write_wav(const fs::path& path, const ImpulseResponse& response) {
 }
 
 void write_points(const fs::path& path, const char* role, const std::vector<Vec3d>& points) {
-  fmt::ostream file = fmt::output_file(path.string());
+  io::OutputFile file(path);
   for (std::size_t i = 0; i < points.size(); ++i)
     file.print("{0} {1}_{0} {2} {3} {4}\n", i, role, points[i].x, points[i].y, points[i].z);
   file.close();
@@ -108,17 +108,17 @@ void scale_to_n3d(NdArray& rir) {
 
 std::int64_t export_csv(const Export& task) {
   Rows rows(task, false);
-  write_table(rows.staged.path(), rows, false);
-  return rows.finish();
+  return rows.write([&](const fs::path& path) { write_table(path, rows, false); });
 }
 
 std::int64_t export_wav(const Export& task) {
   Rows rows(task, true);
-  const fs::path& folder = rows.staged.make_folder();
-  for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row)
-    write_wav(folder / wav_name(row), rows.at(row));
-  write_table(folder / "responses.csv", rows, true);
-  return rows.finish();
+  return rows.write([&](const fs::path& folder) {
+    create_directory(folder);
+    for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row)
+      write_wav(folder / wav_name(row), rows.at(row));
+    write_table(folder / "responses.csv", rows, true);
+  });
 }
 
 std::int64_t export_sofa(const Export& task) {
@@ -133,14 +133,15 @@ std::int64_t export_sofa(const Export& task) {
   std::ranges::transform(channels, std::back_inserter(header.channels_m), vec_of);
   for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row)
     header.samples = std::max(header.samples, rows.responses.at(row).rir.shape[1]);
-  io::SofaWriter writer(rows.staged.path(), header);
-  for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row) {
-    const ImpulseResponse at = rows.at(row);
-    writer.add(at.rir.values, vec_of(at.source), vec_of(at.receiver),
-               {at.orientation[0], at.orientation[1], at.orientation[2]});
-  }
-  writer.close();
-  return rows.finish();
+  return rows.write([&](const fs::path& path) {
+    io::SofaWriter writer(path, header);
+    for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row) {
+      const ImpulseResponse at = rows.at(row);
+      writer.add(at.rir.values, vec_of(at.source), vec_of(at.receiver),
+                 {at.orientation[0], at.orientation[1], at.orientation[2]});
+    }
+    writer.close();
+  });
 }
 
 std::int64_t export_mras(const Export& task) {
@@ -152,29 +153,31 @@ std::int64_t export_mras(const Export& task) {
         task.dataset.string(), format));
   }
   const io::Dataset dataset(task.dataset);
-  const fs::path& root = rows.staged.make_folder();
-  std::map<std::int64_t, int> variants;
-  for (std::int64_t index = 0; index < dataset.scene_count(); ++index) {
-    const io::SceneEntry& entry = dataset.entry(index);
-    const fs::path folder = root / fmt::format("scene{}_materials_{}", entry.geometry_id,
-                                               variants[entry.geometry_id]++);
-    const std::int64_t first = std::max(entry.first_row, rows.range.first);
-    const std::int64_t end = std::min(dataset.rows(index).end(), rows.range.end());
-    if (first >= end) continue;
-    create_directories(folder / "outputs");
-    const sim::Scene scene = dataset.scene(index);
-    io::write_obj(folder / "combined.obj", scene.mesh);
-    write_points(folder / "sources.txt", "source", scene.sources);
-    write_points(folder / "listeners.txt", "listener", scene.receivers);
-    for (std::int64_t row = first; row < end; ++row) {
-      ImpulseResponse response = rows.at(row);
-      scale_to_n3d(response.rir);
-      const auto [source, receiver] = std::lldiv(row - entry.first_row, entry.receivers);
-      write_wav(folder / "outputs" / fmt::format("ir_T#0_L#{}_S#{}.wav", receiver, source),
-                response);
+  return rows.write([&](const fs::path& root) {
+    create_directory(root);
+    std::map<std::int64_t, int> variants;
+    for (std::int64_t index = 0; index < dataset.scene_count(); ++index) {
+      const io::SceneEntry& entry = dataset.entry(index);
+      const fs::path folder = root / fmt::format("scene{}_materials_{}", entry.geometry_id,
+                                                 variants[entry.geometry_id]++);
+      const std::int64_t first = std::max(entry.first_row, rows.range.first);
+      const std::int64_t end = std::min(dataset.rows(index).end(), rows.range.end());
+      if (first >= end) continue;
+      create_directory(folder);
+      create_directory(folder / "outputs");
+      const sim::Scene scene = dataset.scene(index);
+      io::write_obj(folder / "combined.obj", scene.mesh);
+      write_points(folder / "sources.txt", "source", scene.sources);
+      write_points(folder / "listeners.txt", "listener", scene.receivers);
+      for (std::int64_t row = first; row < end; ++row) {
+        ImpulseResponse response = rows.at(row);
+        scale_to_n3d(response.rir);
+        const auto [source, receiver] = std::lldiv(row - entry.first_row, entry.receivers);
+        write_wav(folder / "outputs" / fmt::format("ir_T#0_L#{}_S#{}.wav", receiver, source),
+                  response);
+      }
     }
-  }
-  return rows.finish();
+  });
 }
 
 void export_onnx(const std::string& model, const fs::path& output) {
@@ -182,8 +185,8 @@ void export_onnx(const std::string& model, const fs::path& output) {
   std::vector<learn::Graph::End> inputs;
   inputs.reserve(loaded.inputs.size());
   for (const auto& [name, node, side] : loaded.inputs) inputs.push_back({name, node.channels});
-  io::write_whole(io::free_name(output),
-                  io::onnx_bytes(loaded.network->graph(inputs), fs::path(model).stem()));
+  io::write_whole(output, io::onnx_bytes(loaded.network->graph(inputs), fs::path(model).stem()),
+                  io::Replaces::nothing());
 }
 
 }  // namespace echofield::workflows

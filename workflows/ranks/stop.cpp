@@ -6,6 +6,7 @@
 #include <csignal>
 #include <string_view>
 
+#include "io/staging/temporary.hpp"
 #include "workflows/ranks/cores.hpp"
 #include "workflows/ranks/ranks.hpp"
 
@@ -20,6 +21,7 @@ void give_up(int /*signal*/) {
   constexpr std::string_view kMessage =
       "echofield: stopped without finishing the piece in hand; run the same command to go on\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  io::remove_temporaries();
   _exit(static_cast<int>(Ending::unfinished));
 }
 

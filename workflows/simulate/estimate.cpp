@@ -41,10 +41,12 @@ class Sampler {
       const bool same = !units.empty() && units.back().scene_index == unit.scene;
       units.push_back(unit.in(same ? units.back().scene : job_.scene(unit.scene)));
     }
-    const sim::Echograms echograms = tracer_.trace(units).echograms;
+    const sim::Traced traced = tracer_.trace(units);
+    const sim::Echograms& echograms = traced.echograms;
     const auto rays = static_cast<double>(job_.settings().solver.rays.value_or(0));
     UnitCost cost{std::ssize(echograms), (now_s() - start_s) * std::max(rays / kMostRays, 1.0),
                   static_cast<double>(echograms.bytes.size()), 0};
+    for (const sim::TraceReport& report : traced.reports) cost.totals.add(report);
     if (job_.store() == Store::echograms) cost.stored_bytes = cost.echogram_bytes;
     if (!renderer_) return cost;
 
@@ -148,6 +150,7 @@ JobEstimate estimate_job(const Job& job, const Plan& plan) {
   const bool is_ragged = job.store() == Store::waveforms && !response.seconds;
 
   JobEstimate estimate{std::ssize(costs)};
+  for (const UnitCost& cost : costs) estimate.totals += cost.totals;
   estimate.bytes =
       rows *
           (per_row(costs, &UnitCost::stored_bytes) + kRowBytes + (is_ragged ? kMappingBytes : 0)) +

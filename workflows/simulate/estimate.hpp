@@ -14,6 +14,7 @@ struct UnitCost {
   double seconds = 0;  ///< of a core, or of a GPU
   double echogram_bytes = 0;
   double stored_bytes = 0;  ///< its echograms or waveforms
+  io::TraceTotals totals{};
 };
 
 /// Runs units from all over the job, until their mean cost is known to 5% or `budget_s` is spent.
@@ -27,6 +28,7 @@ struct JobEstimate {
   double memory_bytes = 0;   ///< of a rank
   double seconds = 0;        ///< summed over the ranks
   double seconds_error = 0;  ///< the standard error, as a share
+  io::TraceTotals totals{};  ///< of the sample
 };
 
 /// It writes nothing. The memory is this process's own peak, and a shard's echograms.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "sim/core/error.hpp"
+#include "workflows/simulate/report.hpp"
 #include "workflows/simulate/simulate.hpp"
 
 namespace echofield::workflows {
@@ -11,7 +12,7 @@ namespace {
 using SceneMaker = std::function<std::shared_ptr<const sim::Scene>(std::int64_t)>;
 
 Held trace_plan(const sim::Settings& settings, const Plan& plan, const SceneMaker& make_scene,
-                bool keeps_echograms) {
+                bool keeps_echograms, const Warnings& of_job) {
   if (plan.row_count() > kMaxHeldRows) {
     throw InputError(
         fmt::format("the job has {} responses, and memory takes at most {}; give a folder",
@@ -25,6 +26,7 @@ Held trace_plan(const sim::Settings& settings, const Plan& plan, const SceneMake
     unit = planned.in(unit.scene && unit.scene_index == planned.scene ? unit.scene
                                                                       : make_scene(planned.scene));
     const sim::Traced traced = tracer.trace({&unit, 1});
+    held.totals.add(traced.reports.front());
     for (std::int64_t row = 0; row < unit.rows(); ++row) {
       const std::int64_t receiver = unit.first_receiver + row % unit.receiver_count;
       held.rows.push_back({planned.scene,
@@ -34,6 +36,7 @@ Held trace_plan(const sim::Settings& settings, const Plan& plan, const SceneMake
       if (keeps_echograms) held.echograms.push_back(traced.echograms[row]);
     }
   }
+  held.warnings = warnings_of(of_job, held.totals);
   return held;
 }
 
@@ -42,15 +45,15 @@ Held trace_plan(const sim::Settings& settings, const Plan& plan, const SceneMake
 Held simulate_in_memory(const Job& job) {
   return trace_plan(
       job.settings(), plan_of(job), [&](std::int64_t index) { return job.scene(index); },
-      job.store() != Store::parameters);
+      job.store() != Store::parameters, job.warnings());
 }
 
 Held simulate_in_memory(const sim::Settings& settings, const sim::Scene& scene) {
   const Plan plan({{std::ssize(scene.sources), std::ssize(scene.receivers)}},
                   reciprocity_for(settings));
-  return trace_plan(
-      settings, plan, [&](std::int64_t) { return std::make_shared<const sim::Scene>(scene); },
-      true);
+  return trace_plan(settings, plan,
+                    [&](std::int64_t) { return std::make_shared<const sim::Scene>(scene); }, true,
+                    {});
 }
 
 }  // namespace echofield::workflows

@@ -20,6 +20,8 @@ struct HeldRow {
 struct Held {
   std::vector<HeldRow> rows;
   sim::Echograms echograms;  ///< none if the job keeps only parameters
+  io::TraceTotals totals{};
+  Warnings warnings{};  ///< the job's, and those that follow from `totals`
 };
 
 /// On this thread alone. Throws InputError for more than kMaxHeldRows.

@@ -93,15 +93,24 @@ std::string parameter_table(const io::Dataset& dataset) {
   return text;
 }
 
+/// Rounding lets a rare ray out of a closed mesh. A hole takes more rays than that, or a share of
+/// some source's energy that can be heard.
+bool has_leak(const io::TraceTotals& totals) {
+  constexpr std::int64_t kFewRays = 5, kRaysForEachLost = 100'000;
+  constexpr double kAudibleShare = 0.01;
+  return totals.leaked_rays > kFewRays + totals.rays / kRaysForEachLost ||
+         totals.worst_leaked_energy_share >= kAudibleShare;
+}
+
 }  // namespace
 
 std::string counted(std::int64_t count, const std::string& thing) {
   return fmt::format("{} {}{}", with_commas(count), thing, count == 1 ? "" : "s");
 }
 
-std::vector<std::string> trace_warnings(const io::TraceTotals& totals) {
-  std::vector<std::string> warnings;
-  if (totals.leaked_rays > 0) {
+Warnings trace_warnings(const io::TraceTotals& totals) {
+  Warnings warnings;
+  if (has_leak(totals)) {
     warnings.push_back(fmt::format(
         "{} leaked out of the mesh, with up to {:.3g}% of a source's energy; a hole acts as an "
         "open window",
@@ -121,6 +130,19 @@ std::vector<std::string> trace_warnings(const io::TraceTotals& totals) {
   return warnings;
 }
 
+Warnings warnings_of(Warnings of_job, const io::TraceTotals& totals) {
+  std::ranges::move(trace_warnings(totals), std::back_inserter(of_job));
+  return of_job;
+}
+
+Warnings warnings_of(const io::Dataset& dataset) {
+  return warnings_of(dataset.provenance().warnings, dataset.totals());
+}
+
+void print_warnings(const Warnings& warnings) {
+  for (const std::string& warning : warnings) fmt::print(stderr, "warning: {}\n", warning);
+}
+
 std::string describe(const io::Dataset& dataset) {
   const io::TraceTotals& totals = dataset.totals();
   std::string text;
@@ -137,7 +159,7 @@ std::string describe(const io::Dataset& dataset) {
                           counted(totals.traces, "trace"), with_commas(totals.leaked_rays)));
   add("made by", fmt::format("echofield {} on {}, seed {}", dataset.provenance().version,
                              dataset.provenance().device, dataset.settings().seed));
-  for (const std::string& warning : trace_warnings(totals)) add("warning", warning);
+  for (const std::string& warning : warnings_of(dataset)) add("warning", warning);
   return text + "\n" + parameter_table(dataset);
 }
 

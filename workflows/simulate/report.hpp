@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "io/dataset/dataset.hpp"
 
@@ -12,7 +11,12 @@ std::string counted(std::int64_t count, const std::string& thing);
 
 /// One sentence for each thing that went wrong in tracing: leaks, noise, sound that never died
 /// away.
-std::vector<std::string> trace_warnings(const io::TraceTotals& totals);
+Warnings trace_warnings(const io::TraceTotals& totals);
+/// Those of a job, and then those of its traces.
+Warnings warnings_of(Warnings of_job, const io::TraceTotals& totals);
+Warnings warnings_of(const io::Dataset& dataset);
+/// To standard error.
+void print_warnings(const Warnings& warnings);
 
 /// What a dataset holds, and the spread of its parameters, as lines of text.
 std::string describe(const io::Dataset& dataset);

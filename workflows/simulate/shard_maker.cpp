@@ -33,8 +33,12 @@ sim::Directions directions_for(const Job& job) {
 }
 
 io::Provenance provenance_of(const Job& job) {
-  return {job.settings(), job.store(), job.text(), job.fingerprint(),
-          std::string(io::program_version())};
+  return {.settings = job.settings(),
+          .store = job.store(),
+          .job = job.text(),
+          .fingerprint = job.fingerprint(),
+          .version = std::string(io::program_version()),
+          .warnings = job.warnings()};
 }
 
 ShardMaker::ShardMaker(const Job& job, const Plan& plan, fs::path folder, Ranks group, Tick tick)
