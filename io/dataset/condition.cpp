@@ -1,10 +1,23 @@
 #include "io/dataset/condition.hpp"
 
 #include "io/dataset/layout.hpp"
+#include "io/dataset/shard_reader.hpp"
 #include "io/staging/seal.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
+namespace {
+
+bool has_intact_rows(const std::filesystem::path& path, const Provenance& provenance) {
+  try {
+    ShardReader(path, provenance).check_rows();
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 Examined examine(const std::filesystem::path& path) {
   if (!exists(symlink_status(path))) return {};
@@ -12,18 +25,19 @@ Examined examine(const std::filesystem::path& path) {
   if (state == Seal::broken) return {Condition::damaged};
   try {
     const hdf5::File file = hdf5::File::open(path);
-    Examined found{state == Seal::intact ? Condition::whole : Condition::unchecked,
+    Examined found{state == Seal::absent ? Condition::unchecked : Condition::whole,
                    read_provenance(file)};
     if (file.has("shards")) {
       found.shards = file.array("shards/bytes").rows();
-    } else {
-      found.rows = {file.attribute<std::int64_t>("first_row"),
-                    file.attribute<std::int64_t>("rows")};
-      if (file.has_attribute("shards")) found.shards = file.attribute<std::int64_t>("shards");
+      return found;
     }
+    found.rows = {file.attribute<std::int64_t>("first_row"), file.attribute<std::int64_t>("rows")};
+    if (file.has_attribute("shards")) found.shards = file.attribute<std::int64_t>("shards");
+    if (file.has(kRowChecksums) && !has_intact_rows(path, found.provenance))
+      return {Condition::damaged};
     return found;
   } catch (const InputError&) {
-    if (state == Seal::intact) throw;
+    if (state != Seal::absent) throw;
     return {Condition::damaged};
   }
 }

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <list>
-#include <map>
 #include <optional>
 
+#include "io/dataset/condition.hpp"
 #include "io/dataset/head.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/dataset/scenes.hpp"
+#include "io/dataset/shard_reader.hpp"
+#include "io/staging/seal.hpp"
 #include "sim/core/error.hpp"
 #include "sim/render/renderer.hpp"
 
@@ -19,8 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kOpenShards = 16;
-constexpr const char* kRemedy =
-    "run the same `echofield simulate` or `import` again to finish the dataset";
+/// A check of no more than this takes a few milliseconds, or about a second.
+constexpr std::int64_t kSmallIndexBytes = 16 << 20, kSmallDatasetBytes = std::int64_t{4} << 30;
 
 fs::path find_index(const fs::path& path) {
   std::error_code error;
@@ -35,8 +37,19 @@ fs::path find_index(const fs::path& path) {
   throw InputError(fmt::format("{}: it is not a dataset: it has no {}", path.string(), kIndexName));
 }
 
-bool is_offsets(const std::vector<std::int64_t>& values, std::size_t items) {
-  return values.size() == items + 1 && values.front() >= 0 && std::ranges::is_sorted(values);
+[[noreturn]] void fail_damaged_index(const fs::path& path) {
+  throw InputError(
+      fmt::format("{}: it is damaged, or has been added to; {}", path.string(), kRemedy));
+}
+
+/// Of a large index it checks only what Dataset reads.
+hdf5::File open_index(const fs::path& path) {
+  hdf5::File index = hdf5::File::open(path);
+  if (check_seal(path, kSmallIndexBytes) != Seal::broken) return index;
+  if (!has_been_sealed(path) && !index.has("settings"))
+    return index;  // It is another kind of file.
+  refuse_later_format(index);
+  fail_damaged_index(path);
 }
 
 /// The part that holds `index`, given where each part starts.
@@ -66,29 +79,20 @@ std::vector<SceneEntry> read_entries(const hdf5::File& index, std::int64_t rows)
   return entries;
 }
 
-struct OpenShard {
+struct OpenShard : ShardReader {
+  OpenShard(std::int64_t index, const fs::path& path, const Provenance& provenance)
+      : ShardReader(path, provenance), number(index) {}
+
   std::int64_t number;
-  hdf5::File file;
-  std::map<std::string, hdf5::Array> arrays{};
-
-  const hdf5::Array& array(const std::string& name) {
-    const auto found = arrays.find(name);
-    return (found != arrays.end() ? found : arrays.emplace(name, file.array(name)).first)->second;
-  }
-
-  /// One more than `count`, in order.
-  std::vector<std::int64_t> offsets(const std::string& name, std::int64_t first,
-                                    std::int64_t count) {
-    auto values = array(name).read<std::int64_t>(first, count + 1);
-    if (!is_offsets(values, count)) array(name).place().fail("it is damaged");
-    return values;
-  }
 };
+
+/// How much of a shard has passed the checksums of its seal.
+enum class Checked : std::uint8_t { nothing, tables, all };
 
 }  // namespace
 
 struct Dataset::State {
-  fs::path folder;
+  fs::path folder, index;
   Provenance provenance;
   TraceTotals totals;
   std::int64_t bytes = 0;
@@ -96,6 +100,7 @@ struct Dataset::State {
   std::vector<std::int64_t> first_rows;    ///< of each shard, and then the end
   std::vector<std::int64_t> first_scenes;  ///< likewise
   std::vector<SceneEntry> entries;
+  std::vector<Checked> checked;
   std::list<OpenShard> open;  ///< the last used first
   std::optional<sim::Renderer> renderer;
 
@@ -118,20 +123,40 @@ struct Dataset::State {
     }
   }
 
+  void check_place(std::int64_t number, const hdf5::File& file) const {
+    if (file.attribute<std::string>("fingerprint") != provenance.fingerprint ||
+        file.attribute<std::int64_t>("first_row") != first_rows[number]) {
+      file.place().fail(fmt::format("another shard has been put in its place; {}", kRemedy));
+    }
+  }
+
+  /// The first time, it checks all but the payload before HDF5 sees any of it.
   OpenShard& shard(std::int64_t number) {
     if (const auto found = std::ranges::find(open, number, &OpenShard::number);
         found != open.end()) {
       open.splice(open.begin(), open, found);
       return open.front();
     }
-    hdf5::File file = hdf5::File::open(shard_path(number));
-    if (file.attribute<std::string>("fingerprint") != provenance.fingerprint ||
-        file.attribute<std::int64_t>("first_row") != first_rows[number]) {
-      file.place().fail(fmt::format("another shard has been put in its place; {}", kRemedy));
+    const fs::path path = shard_path(number);
+    if (checked[number] == Checked::nothing) {
+      const Seal state = check_seal(path, 0);
+      if (state == Seal::broken) fail_damaged_shard(path);
+      check_place(number, hdf5::File::open(path));
+      checked[number] = state == Seal::intact_but_for_payload ? Checked::tables : Checked::all;
     }
     if (open.size() == kOpenShards) open.pop_back();
-    open.push_front({number, std::move(file)});
-    return open.front();
+    return open.emplace_front(number, path, provenance);
+  }
+
+  /// A shard without row checksums has its whole payload checked first.
+  template <class T>
+  StoredRows<T> read_rows(OpenShard& shard, RowRange rows) {
+    if (checked[shard.number] != Checked::all && !shard.has_row_checksums()) {
+      const fs::path path = shard_path(shard.number);
+      if (check_seal(path) != Seal::intact) fail_damaged_shard(path);
+    }
+    checked[shard.number] = Checked::all;
+    return shard.read_rows<T>(rows);
   }
 
   /// Calls `visit(shard, rows)` for each shard in `range`, with rows counted from the shard's
@@ -156,8 +181,7 @@ struct Dataset::State {
     std::vector<Triple> all;
     for_each_shard(range, [&](OpenShard& shard, RowRange rows) {
       std::vector<double> values(3 * rows.count);
-      if (shard.arrays.contains(name) || shard.file.has(name))
-        shard.array(name).read_into<double>(rows.first, values);
+      if (shard.has(name)) shard.array(name).read_into<double>(rows.first, values);
       for (std::size_t i = 0; i < values.size(); i += 3) {
         if (!std::isfinite(values[i] + values[i + 1] + values[i + 2]))
           shard.array(name).place().fail("it is damaged");
@@ -170,7 +194,7 @@ struct Dataset::State {
   /// The shard that holds a scene, and the scene's index there.
   std::pair<const hdf5::File&, std::int64_t> scene_home(std::int64_t scene) {
     const std::int64_t number = part_of(first_scenes, scene);
-    return {shard(number).file, scene - first_scenes[number]};
+    return {shard(number).file(), scene - first_scenes[number]};
   }
 
   std::vector<std::string> names(const char* part, std::int64_t scene, std::int64_t count) {
@@ -189,7 +213,8 @@ struct Dataset::State {
 Dataset::Dataset(const fs::path& path) : state_(std::make_unique<State>()) {
   State& state = *state_;
   const fs::path index_path = find_index(path);
-  const hdf5::File index = hdf5::File::open(index_path);
+  const hdf5::File index = open_index(index_path);
+  state.index = index_path;
   state.folder = index_path.has_parent_path() ? index_path.parent_path() : ".";
   state.provenance = read_provenance(index);
   if (!index.has("shards")) index.place().fail("it is one shard; give the dataset's folder");
@@ -210,6 +235,7 @@ Dataset::Dataset(const fs::path& path) : state_(std::make_unique<State>()) {
   state.entries = read_entries(index, state.first_rows.back());
   if (state.first_scenes.back() != scene_count()) shards.fail("it is damaged");
 
+  state.checked.resize(sizes.size());
   state.bytes = static_cast<std::int64_t>(fs::file_size(index_path));
   for (std::int64_t number = 0; number < std::ssize(sizes); ++number) {
     state.check_shard(number, sizes[number]);
@@ -229,6 +255,18 @@ std::int64_t Dataset::bytes() const { return state_->bytes; }
 std::int64_t Dataset::longest() const { return state_->longest; }
 std::int64_t Dataset::row_count() const { return state_->first_rows.back(); }
 std::int64_t Dataset::scene_count() const { return std::ssize(state_->entries); }
+
+bool Dataset::check_if_small() const {
+  if (bytes() > kSmallDatasetBytes) return false;
+  if (check_seal(state_->index) == Seal::broken) fail_damaged_index(state_->index);
+  for (std::int64_t number = 0; number < shard_count(); ++number) {
+    const fs::path path = state_->shard_path(number);
+    if (!examine(path).is_usable()) fail_damaged_shard(path);
+    state_->check_place(number, hdf5::File::open(path));
+    state_->checked[number] = Checked::all;
+  }
+  return true;
+}
 
 const SceneEntry& Dataset::entry(std::int64_t scene) const {
   if (scene < 0 || scene >= scene_count()) {
@@ -316,16 +354,10 @@ sim::Echograms Dataset::echograms(RowRange range) const {
   if (store() != Store::echograms) state_->fail_not_stored("echograms", "echograms");
   sim::Echograms all;
   state_->for_each_shard(range, [&](OpenShard& shard, RowRange rows) {
-    const auto offsets = shard.offsets("echograms/offsets", rows.first, rows.count);
-    const hdf5::Array& values = shard.array("echograms/values");
-    const auto bytes = values.read<std::uint8_t>(offsets.front(), offsets.back() - offsets.front());
+    const auto found = state_->read_rows<std::uint8_t>(shard, rows);
     for (std::int64_t row = 0; row < rows.count; ++row) {
-      all.push_back(std::span(bytes).subspan(offsets[row] - offsets.front(),
-                                             offsets[row + 1] - offsets[row]));
-      if (!sim::is_valid_echogram(all[all.size() - 1])) {
-        values.place().fail(fmt::format("the echogram of row {} is damaged",
-                                        range.first + static_cast<std::int64_t>(all.size()) - 1));
-      }
+      if (!sim::is_valid_echogram(found[row])) fail_damaged_shard(shard.file().place().file);
+      all.push_back(found[row]);
     }
   });
   return all;
@@ -343,12 +375,7 @@ Waveform Dataset::waveform(std::int64_t row) const {
     found.samples.assign(samples.begin(), samples.end());
   } else {
     state_->for_each_shard({row, 1}, [&](OpenShard& shard, RowRange rows) {
-      if (response.seconds) {
-        found.samples = shard.array("rir").read<float>(rows.first, 1);
-      } else {
-        const auto offsets = shard.offsets("sample_offsets", rows.first, 1);
-        found.samples = shard.array("samples").read<float>(offsets[0], offsets[1] - offsets[0]);
-      }
+      found.samples = state_->read_rows<float>(shard, rows).values;
     });
   }
   found.length = std::ssize(found.samples) / found.channels;

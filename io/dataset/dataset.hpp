@@ -86,6 +86,10 @@ class Dataset {
   /// Of the longest response, in samples.
   std::int64_t longest() const;
 
+  /// Rows are checked as they are read. This checks every byte at once, unless that would take more
+  /// than about a second, and returns whether it did.
+  bool check_if_small() const;
+
   std::int64_t row_count() const;
   std::int64_t scene_count() const;
   const SceneEntry& entry(std::int64_t scene) const;

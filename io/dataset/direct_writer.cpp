@@ -54,7 +54,6 @@ void DirectWriter::append(std::span<const std::byte> bytes) {
 }
 
 void DirectWriter::flush() {
-  checksum_.add({buffer_.get(), filled_});
   for (std::size_t done = 0; done < filled_;) {
     const std::size_t left = filled_ - done;
     const bool is_whole_blocks = is_direct_ && left >= kAlignment;

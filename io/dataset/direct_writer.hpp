@@ -7,8 +7,6 @@
 #include <memory>
 #include <span>
 
-#include "io/staging/seal.hpp"
-
 namespace echofield::io {
 
 /// Fills a long run of an existing file, in order, past the page cache where the file system
@@ -26,8 +24,6 @@ class DirectWriter {
 
   void append(std::span<const std::byte> bytes);
   void close();
-  /// Of all that was appended, once it is closed.
-  std::uint64_t checksum() const { return checksum_.value(); }
 
  private:
   void flush();
@@ -38,7 +34,6 @@ class DirectWriter {
   std::size_t filled_ = 0;
   std::int64_t offset_;
   int descriptor_ = -1;
-  Checksum checksum_;
   bool is_direct_ = false;
 };
 

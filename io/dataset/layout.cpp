@@ -7,6 +7,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "io/staging/seal.hpp"
 #include "sim/trace/air.hpp"
 #include "sim/trace/tracer.hpp"
 
@@ -102,6 +103,20 @@ Warnings read_warnings(const hdf5::File& file) {
 
 }  // namespace
 
+PayloadArrays payload_arrays(const Provenance& provenance) {
+  if (provenance.store == Store::echograms) return {"echograms/values", "echograms/offsets"};
+  if (provenance.settings.response.seconds) return {"rir", nullptr};
+  return {"samples", "sample_offsets"};
+}
+
+std::uint64_t row_checksum(std::span<const std::byte> bytes) {
+  return bytes.empty() ? 0 : checksum_of(bytes);
+}
+
+bool is_offsets(const std::vector<std::int64_t>& values, std::size_t items) {
+  return values.size() == items + 1 && values.front() >= 0 && std::ranges::is_sorted(values);
+}
+
 std::string shard_name(const std::string& fingerprint, std::int64_t shard) {
   return fmt::format("{}/{:0>8.8}-{:05}.h5", kShardFolder, fingerprint, shard);
 }
@@ -162,13 +177,18 @@ void write_provenance(hdf5::File& file, const Provenance& provenance) {
   if (settings.response.crop) group.set_attribute("crop", 1);
 }
 
-Provenance read_provenance(const hdf5::File& file) {
-  if (!is_dataset_file(file)) file.place().fail("it is not an echofield dataset");
+void refuse_later_format(const hdf5::File& file) {
+  if (!file.has_attribute("format_version")) return;
   if (const int format = file.attribute<int>("format_version"); format > kDatasetFormatVersion) {
     file.place().fail(
         fmt::format("its format is version {}, and this program reads up to {}; update echofield",
                     format, kDatasetFormatVersion));
   }
+}
+
+Provenance read_provenance(const hdf5::File& file) {
+  if (!is_dataset_file(file)) file.place().fail("it is not an echofield dataset");
+  refuse_later_format(file);
   return {read_settings(file),
           read_store(file),
           file.attribute<std::string>("job"),

@@ -12,9 +12,26 @@
 /// Names and attributes that a dataset's writers and readers share. docs/formats.md describes them.
 namespace echofield::io {
 
-inline constexpr int kDatasetFormatVersion = 1;
+inline constexpr int kDatasetFormatVersion = 2;
 inline constexpr const char* kIndexName = "dataset.h5";
 inline constexpr const char* kShardFolder = "shards";
+inline constexpr const char* kRowChecksums = "checksums";
+/// Ends a message about a file that is missing or damaged.
+inline constexpr const char* kRemedy =
+    "run the same `echofield simulate` or `import` again, with the build that made it, to finish "
+    "the dataset";
+
+/// The arrays of a shard that hold its waveforms or echograms.
+struct PayloadArrays {
+  const char* values;
+  const char* offsets;  ///< null if all rows have one length
+};
+PayloadArrays payload_arrays(const Provenance& provenance);
+/// It is 0 for an empty row.
+std::uint64_t row_checksum(std::span<const std::byte> bytes);
+
+/// Whether these can be where `items` items start, and then where the last ends.
+bool is_offsets(const std::vector<std::int64_t>& values, std::size_t items);
 
 /// Relative to the dataset's folder. The job is in the name because HDF5 also looks for a virtual
 /// array's files in the working directory, where it must not find another dataset's.
@@ -38,6 +55,8 @@ bool is_unfinished_file(const std::string& file_name);
 /// Whether the file says that it is a dataset's index or shard, of any version.
 bool is_dataset_file(const hdf5::File& file);
 void write_provenance(hdf5::File& file, const Provenance& provenance);
+/// It reads only what HDF5 guards with checksums of its own, so the file may be damaged.
+void refuse_later_format(const hdf5::File& file);
 /// Refuses files of other kinds, and of later formats.
 Provenance read_provenance(const hdf5::File& file);
 

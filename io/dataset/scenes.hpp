@@ -26,11 +26,13 @@ struct ScenePart {
   const char* group;
   hdf5::Type type;
 };
-inline constexpr std::array<ScenePart, 10> kSceneParts{{
+inline constexpr std::array<ScenePart, 12> kSceneParts{{
     {"scenes/vertices", hdf5::Type::f64},
     {"scenes/triangles", hdf5::Type::u32},
     {"scenes/absorption", hdf5::Type::f64},
     {"scenes/scattering", hdf5::Type::f64},
+    {"scenes/transmission", hdf5::Type::f64},
+    {"scenes/source_orientations", hdf5::Type::f64},
     {"scenes/sources", hdf5::Type::f64},
     {"scenes/receivers", hdf5::Type::f64},
     {"scenes/surface_names", hdf5::Type::u8},

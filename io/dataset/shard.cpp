@@ -97,22 +97,27 @@ PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance
                              std::span<const Row> rows, std::optional<hdf5::Team> team)
     : file_(hdf5::File::create(path, team, kSealBytes)), is_shared_(team.has_value()) {
   const sim::Response& response = provenance.settings.response;
-  if (provenance.store == Store::echograms) {
+  if (provenance.store == Store::parameters) return;
+  const bool has_waveforms = provenance.store == Store::waveforms;
+  hdf5::Shape shape{0};
+  if (!has_waveforms) {
     starts_ = offsets_of(rows, &Row::echogram_bytes);
-    payload_ = file_.create_array("echograms/values", Type::u8, {starts_.back()});
-  } else if (provenance.store == Store::waveforms && response.seconds) {
+  } else if (response.seconds) {
     starts_ = offsets_of(rows, [](const Row&) { return 1; });
-    payload_ = file_.create_array("rir", Type::f32,
-                                  {std::ssize(rows), response.channels(), rows.front().length});
-  } else if (provenance.store == Store::waveforms) {
+    shape = {0, response.channels(), rows.front().length};
+  } else {
     starts_ = sample_offsets(rows, response.channels());
-    payload_ = file_.create_array("samples", Type::f32, {starts_.back()});
   }
-  if (provenance.store != Store::waveforms) return;
-  const std::int64_t bytes = payload_->rows() * payload_->row_size() * std::int64_t{sizeof(float)};
-  if (bytes < kLeastDirectBytes) return;
-  extent_ = {payload_->file_offset(), bytes};
-  if (!is_shared_) direct_.emplace(path, extent_.offset, bytes);
+  shape[0] = starts_.back();
+  payload_ = file_.create_array(payload_arrays(provenance).values,
+                                has_waveforms ? Type::f32 : Type::u8, shape);
+  if (has_waveforms) step_bytes_ = payload_->row_size() * std::int64_t{sizeof(float)};
+  checksums_.resize(rows.size());
+
+  const std::int64_t bytes = shape[0] * step_bytes_;
+  if (bytes > 0) extent_ = {payload_->file_offset(), bytes, true};
+  if (has_waveforms && !is_shared_ && bytes >= kLeastDirectBytes)
+    direct_.emplace(path, extent_.offset, bytes);
 }
 
 PayloadWriter::~PayloadWriter() {
@@ -121,7 +126,17 @@ PayloadWriter::~PayloadWriter() {
   file_.abandon();
 }
 
+void PayloadWriter::sum_rows(std::int64_t first_row, std::span<const std::byte> bytes) {
+  for (std::int64_t row = first_row; !bytes.empty(); ++row) {
+    const std::int64_t size = (starts_.at(row + 1) - starts_[row]) * step_bytes_;
+    if (size > std::ssize(bytes)) throw std::logic_error("rows must be written whole");
+    checksums_[row] = row_checksum(bytes.first(size));
+    bytes = bytes.subspan(size);
+  }
+}
+
 void PayloadWriter::write_waveforms(std::int64_t first_row, std::span<const float> samples) {
+  sum_rows(first_row, std::as_bytes(samples));
   if (!direct_) return payload_.value().write(starts_.at(first_row), samples);
   if (starts_.at(first_row) * payload_.value().row_size() != samples_appended_) {
     throw std::logic_error("a rank alone must write its rows in order");
@@ -131,14 +146,12 @@ void PayloadWriter::write_waveforms(std::int64_t first_row, std::span<const floa
 }
 
 void PayloadWriter::write_echograms(std::int64_t first_row, const sim::Echograms& echograms) {
+  sum_rows(first_row, std::as_bytes(std::span(echograms.bytes)));
   payload_.value().write<std::uint8_t>(starts_.at(first_row), echograms.bytes);
 }
 
 Payload PayloadWriter::close() {
-  if (direct_) {
-    direct_->close();
-    extent_.checksum = direct_->checksum();
-  }
+  if (direct_) direct_->close();
   payload_.reset();
   file_.close();
   return extent_;
@@ -174,6 +187,7 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
   write_traces(file, tables.traces);
   if (!tables.scenes.empty()) write_scenes(file, tables.scenes);
 
+  if (!tables.checksums.empty()) file.write(kRowChecksums, tables.checksums);
   if (provenance.store == Store::echograms) {
     file.write("echograms/offsets", offsets_of(rows, &Row::echogram_bytes));
   } else if (provenance.store == Store::waveforms && !response.seconds) {

@@ -10,6 +10,7 @@
 #include "io/dataset/direct_writer.hpp"
 #include "io/dataset/scenes.hpp"
 #include "io/hdf5/hdf5.hpp"
+#include "io/staging/seal.hpp"
 #include "sim/trace/tracer.hpp"
 
 /// A shard is written in two steps: its payload by a team of ranks, then its tables by one of them.
@@ -46,13 +47,19 @@ class PayloadWriter {
   void write_waveforms(std::int64_t first_row, std::span<const float> samples);
   void write_echograms(std::int64_t first_row, const sim::Echograms& echograms);
   Payload close();
+  /// One for each row. Those that this rank has not written are 0, so a team adds its up.
+  const std::vector<std::uint64_t>& checksums() const { return checksums_; }
 
  private:
+  void sum_rows(std::int64_t first_row, std::span<const std::byte> bytes);
+
   hdf5::File file_;
   bool is_shared_;
   std::optional<hdf5::Array> payload_;
   std::optional<DirectWriter> direct_;
   Payload extent_;
+  std::int64_t step_bytes_ = 1;  ///< of one index of the payload's first axis
+  std::vector<std::uint64_t> checksums_;
   std::int64_t samples_appended_ = 0;
   std::vector<std::int64_t> starts_;  ///< of each row, along the payload's first axis
 };
@@ -64,6 +71,7 @@ struct ShardTables {
   std::span<const StoredScene> scenes;  ///< those whose first row is here
   std::int64_t shards = 0;              ///< in the whole dataset
   Payload payload{};
+  std::span<const std::uint64_t> checksums{};  ///< of the rows' payloads
 };
 
 /// Completes the file that a PayloadWriter has closed, and seals it.

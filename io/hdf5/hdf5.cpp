@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <hdf5.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -14,14 +15,6 @@ namespace echofield::io::hdf5 {
 namespace {
 
 static_assert(std::is_same_v<hid_t, std::int64_t>);
-
-void start_library() {
-  [[maybe_unused]] static const bool started = [] {
-    // Its exit handler would try again to close files that a full disk left open, and crash.
-    H5dont_atexit();
-    return H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0;
-  }();
-}
 
 /// The innermost message of the failed call; only the system's words, where it quotes them.
 std::string library_reason() {
@@ -138,6 +131,14 @@ Array make_array(const Place& place, hid_t parent, const std::string& name, Type
 
 }  // namespace
 
+void start_library() {
+  [[maybe_unused]] static const bool started = [] {
+    // Its exit handler would try again to close files that a full disk left open, and crash.
+    H5dont_atexit();
+    return H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0;
+  }();
+}
+
 Handle::~Handle() {
   if (id_ >= 0) H5Idec_ref(id_);
 }
@@ -245,6 +246,16 @@ void Array::read_rows(std::int64_t first_row, std::size_t values, Type type, voi
   const Handle stored = select(first_row, values, memory);
   place_.check(H5Dread(handle_.get(), native(type), memory.get(), stored.get(), H5P_DEFAULT, to),
                "read it");
+}
+
+void Array::copy_from(std::int64_t first_row, const Array& other, Type type) {
+  const std::int64_t step = 1 + (1 << 17) / (1 + row_size());
+  std::vector<std::uint64_t> buffer;  // no type is larger
+  for (std::int64_t row = 0; row < other.rows(); row += step) {
+    buffer.resize(std::min(step, other.rows() - row) * row_size());
+    other.read_rows(row, buffer.size(), type, buffer.data());
+    write_rows(first_row + row, buffer.size(), type, buffer.data());
+  }
 }
 
 bool Group::has(const std::string& name) const {

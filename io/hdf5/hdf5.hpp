@@ -32,6 +32,9 @@ constexpr Type type_of() {
   }
 }
 
+/// Comes before any other call to HDF5. File's functions make it themselves.
+void start_library();
+
 /// Owns an HDF5 identifier of any kind.
 class Handle {
  public:
@@ -130,6 +133,8 @@ class Array : public Object {
     read_into<T>(first_row, values);
     return values;
   }
+  /// Writes all the rows of `other`, a megabyte or so at a time.
+  void copy_from(std::int64_t first_row, const Array& other, Type type);
 
  private:
   std::size_t checked_size(std::int64_t first_row, std::int64_t row_count) const;

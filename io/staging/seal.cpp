@@ -5,12 +5,15 @@
 #include <unistd.h>
 // Inlined, it uses this processor's widest vectors. GCC 12 warns of its own AVX-512 header.
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
 #include <cerrno>
 #include <cinttypes>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "io/staging/output_file.hpp"
@@ -22,6 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kTitle = "echofield checksums 1\n";
+constexpr const char* kByRows = "rows";
 constexpr std::string_view kHdf5Signature = "\x89HDF\r\n\x1a\n";
 
 class OpenFile {
@@ -41,18 +45,21 @@ class OpenFile {
     return block;
   }
 
-  /// What the first block should hold; nothing if the file cannot be read to its end.
-  std::optional<std::string> expected_block(const Payload& payload) const {
+  /// What the first block should hold; nothing if the file cannot be read to its end. The payload
+  /// is read only if `sum` is empty.
+  std::optional<std::string> expected_block(const Payload& payload, std::string sum) const {
     const std::int64_t size = lseek(descriptor_, 0, SEEK_END);
     if (payload.offset < kSealBytes || payload.bytes < 0 || payload.bytes > size - payload.offset)
       return {};
     const std::int64_t end = payload.offset + payload.bytes;
     Checksum within, rest;
     if (!add(kSealBytes, payload.offset, rest) || !add(end, size, rest)) return {};
-    if (!payload.checksum && !add(payload.offset, end, within)) return {};
-    std::string block =
-        fmt::format("{}payload {} {} {:016x}\nrest {:016x}\n", kTitle, payload.offset,
-                    payload.bytes, payload.checksum.value_or(within.value()), rest.value());
+    if (sum.empty()) {
+      if (!add(payload.offset, end, within)) return {};
+      sum = fmt::format("{:016x}", within.value());
+    }
+    std::string block = fmt::format("{}payload {} {} {}\nrest {:016x}\n", kTitle, payload.offset,
+                                    payload.bytes, sum, rest.value());
     block.resize(kSealBytes);
     return block;
   }
@@ -98,26 +105,30 @@ void Checksum::add(std::span<const std::byte> bytes) {
 
 std::uint64_t Checksum::value() const { return XXH3_64bits_digest(&state_->sums); }
 
-std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+std::uint64_t checksum_of(std::span<const std::byte> bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
 }
 
 void seal(const fs::path& path, const Payload& payload) {
   const OpenFile file(path, O_RDWR);
-  file.write_first_block(file.expected_block(payload));
+  file.write_first_block(file.expected_block(payload, payload.has_row_checksums ? kByRows : ""));
 }
 
-Seal check_seal(const fs::path& path) {
+Seal check_seal(const fs::path& path, std::int64_t most_payload_bytes) {
   const OpenFile file(path, O_RDONLY);
   const std::string block = file.first_block();
   if (block.starts_with(kHdf5Signature)) return Seal::absent;
   Payload payload;
+  std::array<char, 17> stated{};
   if (!block.starts_with(kTitle) ||
-      std::sscanf(block.c_str() + kTitle.size(), "payload %18" SCNd64 " %18" SCNd64,
-                  &payload.offset, &payload.bytes) != 2) {
+      std::sscanf(block.c_str() + kTitle.size(), "payload %18" SCNd64 " %18" SCNd64 " %16s",
+                  &payload.offset, &payload.bytes, stated.data()) != 3) {
     return Seal::broken;
   }
-  return file.expected_block(payload) == block ? Seal::intact : Seal::broken;
+  const std::string sum = stated.data();
+  const bool is_read = sum != kByRows && payload.bytes <= most_payload_bytes;
+  if (file.expected_block(payload, is_read ? "" : sum) != block) return Seal::broken;
+  return is_read ? Seal::intact : Seal::intact_but_for_payload;
 }
 
 bool has_been_sealed(const fs::path& path) {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <memory>
-#include <optional>
 #include <span>
 
 /// Checksums of a whole HDF5 file, as text in its user block. docs/formats.md describes them.
@@ -27,13 +27,12 @@ class Checksum {
   std::unique_ptr<State> state_;
 };
 
-std::uint64_t checksum_of(std::span<const std::byte> bytes, std::uint64_t seed = 0);
+std::uint64_t checksum_of(std::span<const std::byte> bytes);
 
-/// A run of the file that is summed apart, so that a writer who knows its sum spares reading it
-/// back.
+/// A run of the file that is summed apart, so that the rest can be checked without reading it.
 struct Payload {
   std::int64_t offset = kSealBytes, bytes = 0;
-  std::optional<std::uint64_t> checksum{};
+  bool has_row_checksums = false;  ///< in the rest of the file; the seal then has no sum of it
 };
 
 /// Writes the checksums into a closed file, and waits until all of it is on the disk.
@@ -41,11 +40,14 @@ void seal(const std::filesystem::path& path, const Payload& payload = {});
 
 enum class Seal {
   intact,
+  intact_but_for_payload,  ///< which was not read
   broken,
   absent,  ///< it is an HDF5 file with no user block
 };
-/// Reads the whole file. Throws InputError if it cannot be opened.
-Seal check_seal(const std::filesystem::path& path);
+/// Reads the whole file, but for a payload that is larger than given or has row checksums. Throws
+/// InputError if it cannot be opened.
+Seal check_seal(const std::filesystem::path& path,
+                std::int64_t most_payload_bytes = std::numeric_limits<std::int64_t>::max());
 
 /// Whether it starts as a sealed file does, however the rest has fared.
 bool has_been_sealed(const std::filesystem::path& path);

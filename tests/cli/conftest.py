@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from processes import Gate
 from small_jobs import apartments
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -90,6 +91,32 @@ def mock_driver(echofield: Program, monkeypatch: pytest.MonkeyPatch) -> dict[str
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     others = os.environ.get("LD_LIBRARY_PATH")
     return {"LD_LIBRARY_PATH": f"{folder}:{others}" if others else str(folder)}
+
+
+@pytest.fixture
+def gate(echofield, tmp_path_factory):
+    library = echofield.path.parent / "tests" / "libgate.so"
+    assert library.is_file(), f"{library} is not built"
+    made = Gate(library, tmp_path_factory.mktemp("gate") / "closed")
+    yield made
+    made.open()
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """Mounts a disk of a size such as "8m", or gives that disk another size."""
+    disk = tmp_path / "disk"
+    disk.mkdir()
+
+    def mount(size):
+        options = f"remount,size={size}" if disk.is_mount() else f"size={size}"
+        if subprocess.run(["mount", "-t", "tmpfs", "-o", options, "small", disk]).returncode != 0:
+            pytest.skip("a small disk cannot be mounted here")
+        return disk
+
+    yield mount
+    if disk.is_mount():
+        subprocess.run(["umount", disk], check=True)
 
 
 @pytest.fixture

@@ -34,3 +34,29 @@ def kill_all(process, text):
             except ProcessLookupError:
                 continue
     process.communicate(timeout=60)
+
+
+class Gate:
+    """Holds the program's processes where they rename a file, by way of gate.cpp."""
+
+    def __init__(self, library, path):
+        self.library, self.path, self.mark = library, path, path.with_suffix(".reached")
+
+    def closed(self, when, name):
+        """The wrapper that holds them BEFORE or AFTER a rename to a path with `name` in it."""
+        self.path.touch()
+        self.mark.unlink(missing_ok=True)
+        return [
+            "env",
+            "--default-signal",  # Shells start background jobs with SIGINT ignored.
+            f"LD_PRELOAD={self.library}",
+            f"GATE={self.path}",
+            f"GATE_{when}={name}",
+            "SLURM_CPUS_ON_NODE=2",  # Each process gets as far as its own first rename.
+        ]
+
+    def wait(self):
+        wait_for(self.mark.exists)
+
+    def open(self):
+        self.path.unlink(missing_ok=True)

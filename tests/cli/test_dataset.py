@@ -27,7 +27,7 @@ def test_a_moved_folder_opens_from_anywhere(made, copy, monkeypatch):
     sources, receivers = (np.array(job["positions"][key]) for key in ("sources", "receivers"))
     monkeypatch.chdir("/")
     with h5py.File(copy / "dataset.h5") as file:
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 2
         assert file.attrs["sample_rate"] == 8000
         assert tomllib.loads(file.attrs["job"])["air"]["temperature_c"] == 20
         assert np.array_equal(file["scene"], np.zeros(780))
@@ -104,7 +104,7 @@ def test_the_same_job_makes_only_what_is_missing(echofield, made, copy):
     second.unlink()
     assert f"{second}: this shard is missing" in echofield.refuses("info", copy)
     with h5py.File(copy / "dataset.h5") as file:
-        assert file["length"][300] == -1
+        assert file["length"][300] > 0 and np.isnan(file["rir"][300, 0, 0])
     third.write_bytes(third.read_bytes()[:-100])
     (copy / "shards" / f"{second.name}.unfinished-0badf00d").write_text("half")
     assert "the missing 520" in echofield("simulate", made[0], "-o", copy).stdout
@@ -164,7 +164,7 @@ def test_waveforms_that_cannot_fit_are_refused_at_once(echofield, tmp_path):
 
 def test_a_later_format_is_refused(echofield, copy):
     with h5py.File(copy / "dataset.h5", "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     assert "update echofield" in echofield.refuses("info", copy)
 
 
@@ -183,3 +183,6 @@ def test_leaked_rays_are_reported_and_stored(echofield, tmp_path):
         assert file.attrs["leaked_rays"] == leaked.sum()
     assert result.stderr.count(f"{leaked.sum():,} rays leaked") == 1
     assert f"{leaked.sum():,} leaked" in echofield("info", tmp_path / "out").stdout
+    assert "rays leaked out" in echofield("simulate", job, "--dry-run").stderr
+    exported = echofield("export", tmp_path / "out", "--to", "csv", "-o", tmp_path / "out.csv")
+    assert "rays leaked out" in exported.stderr

@@ -51,6 +51,8 @@ def test_sofar_accepts_a_sofa_file(echofield, flats, tmp_path, format):
 
 def test_an_mras_folder_is_imported_as_it_was(echofield, flats, tmp_path):
     echofield("export", flats, "--to", "mras", "-o", tmp_path / "mras")
+    names = sorted(path.name for path in (tmp_path / "mras").iterdir())
+    assert names == ["grid0_materials_0", "line0_materials_0"]
     echofield("import", tmp_path / "mras", "--ambisonic", "-o", tmp_path / "again")
     for before, after in zip(ef.open(flats), ef.open(tmp_path / "again"), strict=True):
         np.testing.assert_allclose(after.rir, before.rir, atol=1e-6)

@@ -180,6 +180,42 @@ def test_what_is_missing_or_unreadable_is_named_and_left_undefined(echofield, sc
     assert list(np.flatnonzero(found["length"] == 0)) == [0, 1, 4]
     assert list(np.flatnonzero(np.isnan(found["c50"]).any(axis=1))) == [0, 1, 4]
     assert not found["rir"][[0, 1, 4]].any()
+    exported = echofield("export", tmp_path / "out", "--to", "mras", "-o", tmp_path / "again")
+    assert "3 rows had no response" in exported.stderr
+    assert len(list((tmp_path / "again").rglob("*.wav"))) == 6
+
+
+def test_an_untidy_folder_is_read_and_what_is_left_out_is_named(echofield, scene, tmp_path):
+    root = scene.parent
+    deep = write_mras_scene(root / "a/b/c/d/e/270" / "grid1_materials_0")
+    (deep.parent.parent / "notes").mkdir()
+    (deep / "sources.txt").rename(deep / "Sources.TXT")
+    (deep / "outputs").rename(deep / "Outputs")
+    flat = write_mras_scene(root / "grid2_materials_0")
+    for path in flat.glob("outputs/*"):
+        soundfile.write(flat / f"{path.stem}.flac", *soundfile.read(path))
+    shutil.rmtree(flat / "outputs")
+    (root / "sources.txt").write_text("where all this came from")
+    (root / "__MACOSX" / scene.name).mkdir(parents=True)
+    (root / "__MACOSX" / scene.name / "._combined.obj").touch()
+    for archive in ("grid0_materials_0.zip", "grid3_materials_0.tar.gz"):
+        (root / archive).touch()
+    (root / "again").symlink_to(scene)
+    (root / "unmounted").symlink_to("nowhere")
+    write_sound(root / "recordings" / "hall.wav", response(0.1, 0))
+    write_sound(mras_file(root / "grid4_materials_0", 2, 0), response(0.1, 0))
+
+    result = echofield("import", root, "-o", tmp_path / "out")
+    assert "36 responses in 3 scenes" in result.stdout
+    described = echofield("info", tmp_path / "out").stdout
+    for words in (
+        '1 archive left out, such as "grid3_materials_0.tar.gz"',
+        "again: it is left out: it is the same folder",
+        "unmounted: it is left out: it is a link to nothing",
+        '1 sound file left out, such as "hall.wav"',
+        "grid4_materials_0",
+    ):
+        assert words in result.stderr and words in described
 
 
 def append(path, text):

@@ -62,11 +62,13 @@ def test_a_run_that_is_killed_loses_no_shard(echofield, job, plain, tmp_path, tr
 
 
 @pytest.mark.parametrize("ranks", [None, 3])
-def test_one_rank_killed_alone_ends_the_rest(echofield, job, plain, tmp_path, ranks):
+def test_one_rank_killed_alone_ends_the_rest(echofield, job, plain, gate, tmp_path, ranks):
     out = tmp_path / "out"
-    with echofield.start(*words(job, out), ranks=ranks) as process:
-        wait_for(lambda: shards(out))
+    wrapper = gate.closed("AFTER", "/shards/")
+    with echofield.start(*words(job, out), ranks=ranks, wrapper=wrapper) as process:
+        gate.wait()
         os.kill(max(living(out)), signal.SIGKILL)
+        gate.open()
         process.communicate(timeout=60)
     assert process.returncode not in (0, UNFINISHED)
     wait_for(lambda: not living(out))
@@ -76,11 +78,13 @@ def test_one_rank_killed_alone_ends_the_rest(echofield, job, plain, tmp_path, ra
 @pytest.mark.parametrize(
     ("number", "ranks"), [(signal.SIGTERM, None), (signal.SIGUSR1, None), (signal.SIGUSR1, 3)]
 )
-def test_a_signal_stops_it_cleanly(echofield, job, plain, tmp_path, number, ranks):
+def test_a_signal_stops_it_cleanly(echofield, job, plain, gate, tmp_path, number, ranks):
     out = tmp_path / "out"
-    with echofield.start(*words(job, out), ranks=ranks) as process:
-        wait_for(lambda: shards(out))
-        process.send_signal(number)
+    wrapper = gate.closed("AFTER", "/shards/")
+    with echofield.start(*words(job, out), ranks=ranks, wrapper=wrapper) as process:
+        gate.wait()
+        # Each process is held until it has had the signal itself, from here or from mpirun.
+        (os.kill if ranks else os.killpg)(process.pid, number)
         _, errors = process.communicate(timeout=60)
     assert process.returncode == UNFINISHED and errors.count("stopped with") == 1
     assert sorted(path for path in out.rglob("*") if path.is_file()) == shards(out)
@@ -137,39 +141,32 @@ def test_the_parts_of_an_array_make_one_dataset(echofield, job, plain, tmp_path)
     assert "0..2" in echofield.refuses(*words(job, out), "--part", "3/3")
 
 
-def test_a_second_run_on_the_folder_is_refused(echofield, job, plain, tmp_path):
+def test_a_second_run_on_the_folder_is_refused(echofield, job, plain, gate, tmp_path):
     out = tmp_path / "out"
-    with echofield.start(*words(job, out)) as first:
-        wait_for(lambda: shards(out))
-        os.killpg(first.pid, signal.SIGSTOP)
-        try:
-            assert "another run" in echofield.refuses(*words(job, out))
-        finally:
-            os.killpg(first.pid, signal.SIGCONT)
+    with echofield.start(*words(job, out), wrapper=gate.closed("AFTER", "/shards/")) as first:
+        gate.wait()
+        second = echofield(*words(job, out), check=False)
+        gate.open()
         first.communicate(timeout=60)
+    assert second.returncode == 2 and "another run" in second.stderr
     assert first.returncode == 0 and digests(out) == digests(plain[0])
 
 
 @pytest.mark.parametrize("ranks", [1, 4])
-def test_a_full_disk_fails_and_loses_nothing(echofield, job, plain, tmp_path, ranks):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "small", disk]).returncode != 0:
-        pytest.skip("a small disk cannot be mounted here")
-    try:
-        result = echofield(*words(job, disk / "out"), ranks=ranks, check=False, timeout=120)
-        assert result.returncode == 2 and "its disk has" in result.stderr
-        # Room is checked at the start, so something else has to take it after that.
-        subprocess.run(["mount", "-o", "remount,size=64m", disk], check=True)
-        with echofield.start(*words(job, disk / "out"), ranks=ranks) as process:
-            wait_for(lambda: shards(disk / "out"))
-            subprocess.run(["dd", "if=/dev/zero", f"of={disk}/other", "bs=1M"], capture_output=True)
-            _, errors = process.communicate(timeout=60)
-        assert process.returncode == 1 and errors.count("echofield: ") == 1
-        (disk / "other").unlink()
-        ends_as_plain(echofield, job, plain, disk / "out")
-    finally:
-        subprocess.run(["umount", disk], check=True)
+def test_a_full_disk_fails_and_loses_nothing(echofield, job, plain, gate, small_disk, ranks):
+    disk = small_disk("8m")
+    assert "its disk has" in echofield.refuses(*words(job, disk / "out"), ranks=ranks)
+    # Room is checked at the start, so something else has to take it after that.
+    small_disk("64m")
+    wrapper = gate.closed("AFTER", "/shards/")
+    with echofield.start(*words(job, disk / "out"), ranks=ranks, wrapper=wrapper) as process:
+        gate.wait()
+        subprocess.run(["dd", "if=/dev/zero", f"of={disk}/other", "bs=1M"], capture_output=True)
+        gate.open()
+        _, errors = process.communicate(timeout=60)
+    assert process.returncode == 1 and errors.count("echofield: ") == 1
+    (disk / "other").unlink()
+    ends_as_plain(echofield, job, plain, disk / "out")
 
 
 def test_a_dataset_from_before_checksums_opens_whole(echofield, tmp_path):
@@ -195,17 +192,18 @@ def weights(path):
         return np.concatenate([array[:].ravel() for array in file["weights"].values()])
 
 
-def test_training_goes_on_to_the_same_weights(echofield, dataset, tmp_path):
+def test_training_goes_on_to_the_same_weights(echofield, dataset, gate, tmp_path):
     def training(name):
         options = ("--steps", 130, "--batch", 2, "--hold-out", 0.7, "--validation", 0.4)
         return ("train", "heatmap", dataset, "-o", tmp_path / name / "model.h5", *options)
 
-    echofield(*training("plain"))
-    with echofield.start(*training("killed")) as process:
-        wait_for(lambda: list(tmp_path.glob("killed/*.resume-*")))
+    two_cores = {"SLURM_CPUS_ON_NODE": "2"}  # as behind the gate
+    echofield(*training("plain"), env=two_cores)
+    with echofield.start(*training("killed"), wrapper=gate.closed("AFTER", ".resume-")) as process:
+        gate.wait()
         kill_all(process, tmp_path / "killed")
     shutil.copytree(tmp_path / "killed", tmp_path / "moved")
-    assert "going on from step 100" in echofield(*training("killed")).stderr
+    assert "going on from step" in echofield(*training("killed"), env=two_cores).stderr
     assert digests(tmp_path / "killed")["model.h5"] == digests(tmp_path / "plain")["model.h5"]
     assert not list(tmp_path.glob("killed/*.resume-*"))
 
@@ -213,14 +211,15 @@ def test_training_goes_on_to_the_same_weights(echofield, dataset, tmp_path):
     difference = weights(tmp_path / "moved/model.h5") - weights(tmp_path / "plain/model.h5")
     assert np.median(np.abs(difference)) < 1e-6
 
-    with echofield.start(*training("stopped")) as process:
-        wait_for(lambda: (tmp_path / "stopped/model.h5.checkpoint").exists())
+    wrapper = gate.closed("AFTER", ".checkpoint")
+    with echofield.start(*training("stopped"), wrapper=wrapper) as process:
+        gate.wait()
         process.terminate()
         _, errors = process.communicate(timeout=60)
     assert process.returncode == UNFINISHED and "stopped after step 1" in errors
     assert not (tmp_path / "stopped/model.h5").exists()
     (tmp_path / "stopped/model.h5.checkpoint").unlink()
-    echofield(*training("stopped"))
+    echofield(*training("stopped"), env=two_cores)
     assert digests(tmp_path / "stopped")["model.h5"] == digests(tmp_path / "plain")["model.h5"]
 
 

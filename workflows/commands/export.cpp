@@ -30,14 +30,14 @@ void run_export(const Call& call) {
     export_onnx(arguments.text("WHAT"), output);
     return fmt::print("{}\n", output);
   }
-  const std::map<std::string, std::int64_t (*)(const Export&)> writers{
+  const std::map<std::string, Exported (*)(const Export&)> writers{
       {"wav", export_wav}, {"sofa", export_sofa}, {"csv", export_csv}, {"mras", export_mras}};
   if (!writers.contains(kind))
     throw InputError(fmt::format("--to is \"{}\"; it must be wav, sofa, csv, mras or onnx", kind));
-  const std::int64_t count = writers.at(kind)(
+  const Exported done = writers.at(kind)(
       {arguments.text("WHAT"), arguments.texts("set"), rows_of(arguments), output, stderr});
-  print_warnings(warnings_of(io::Dataset(arguments.text("WHAT"))));
-  fmt::print("{}: {}\n", output, counted(count, "response"));
+  print_warnings(done.warnings);
+  fmt::print("{}: {}\n", output, counted(done.responses, "response"));
 }
 
 const Registration export_command({

@@ -133,9 +133,10 @@ void run_simulate(const Call& call) {
       call.ranks.size() * std::min<std::int64_t>(processes, done.made.shards);
   call.ranks.on_root([&] {
     if (done.is_whole) return report(folder, done.made, ranks, taken.count());
-    fmt::print("{}: part {} is done, with {} made in {}; other parts are not\n", folder.string(),
-               arguments.text("part"), counted(done.made.rows, "response"),
-               duration_text(taken.count()));
+    fmt::print(
+        "{}: part {} is done, with {} made in {}; other parts are not, or were not checked\n",
+        folder.string(), arguments.text("part"), counted(done.made.rows, "response"),
+        duration_text(taken.count()));
   });
 }
 

@@ -10,9 +10,11 @@
 #include "io/sound/sound.hpp"
 #include "io/staging/output_file.hpp"
 #include "io/staging/staged_file.hpp"
+#include "workflows/import/names.hpp"
 #include "workflows/library/turn.hpp"
 #include "workflows/models/networks.hpp"
 #include "workflows/ranks/progress.hpp"
+#include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -21,37 +23,47 @@ namespace fs = std::filesystem;
 
 /// The rows of a task, and where their files go.
 struct Rows {
+  io::Dataset dataset;
   Responses responses;
   io::RowRange range;
   io::StagedFile staged;
   Progress progress;
+  std::int64_t absent = 0;  ///< rows for which an import found no response
 
   Rows(const Export& task, bool needs_sound)
-      : responses(Responses::open(task.dataset).rendered_as(task.changes)),
+      : dataset(task.dataset),
+        responses(Responses::open(task.dataset).rendered_as(task.changes)),
         range(checked_range(task, needs_sound)),
         staged(task.output, io::Replaces::nothing()),
         progress("responses", range.count, task.progress) {}
 
   ImpulseResponse at(std::int64_t row) {
     progress.update(row - range.first);
-    return responses.at(row);
+    ImpulseResponse response = responses.at(row);
+    if (response.rir.values.empty()) ++absent;
+    return response;
   }
-  std::int64_t write(const std::function<void(const fs::path&)>& fill) {
+  Exported write(const std::function<void(const fs::path&)>& fill) {
     staged.write(fill);
-    return range.count;
+    Exported done{range.count, warnings_of(dataset)};
+    if (absent > 0) {
+      done.warnings.push_back(fmt::format(
+          "{} had no response to import, and so no samples to export", counted(absent, "row")));
+    }
+    return done;
   }
 
  private:
-  static io::RowRange checked_range(const Export& task, bool needs_sound) {
-    const io::Dataset dataset(task.dataset);
+  io::RowRange checked_range(const Export& task, bool needs_sound) const {
     if (needs_sound && dataset.store() == io::Store::parameters)
       throw InputError(task.dataset.string() +
                        ": it stores parameters alone, which export to CSV only");
-    const io::RowRange range = task.rows.value_or(io::RowRange{0, dataset.row_count()});
-    if (range.end() > dataset.row_count())
+    const io::RowRange asked = task.rows.value_or(io::RowRange{0, dataset.row_count()});
+    if (asked.end() > dataset.row_count())
       throw InputError(
           fmt::format("{}: it has only {} rows", task.dataset.string(), dataset.row_count()));
-    return range;
+    if (!task.rows) dataset.check_if_small();
+    return asked;
   }
 };
 
@@ -104,14 +116,56 @@ void scale_to_n3d(NdArray& rir) {
   }
 }
 
+/// The authors' loader takes only folders named (line|grid)N_materials_K, and counts the geometries
+/// of each kind from 0. What is not a line of rooms is called a grid.
+std::vector<std::string> mras_names(const io::Dataset& dataset) {
+  std::optional<sim::ApartmentSettings> apartments;
+  if (const std::string& job = dataset.provenance().job; !job.starts_with("[import]"))
+    apartments = io::parse_job(job, dataset.folder().string()).apartments;
+  const sim::Pattern pattern = apartments ? apartments->pattern : sim::Pattern::grid;
+  const int kinds = pattern == sim::Pattern::both ? 2 : 1;
+  std::map<std::int64_t, int> variants;
+  std::vector<std::string> names;
+  for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
+    const std::int64_t geometry = dataset.entry(scene).geometry_id;
+    const bool is_line = pattern != sim::Pattern::grid && geometry % kinds == 0;
+    names.push_back(fmt::format("{}{}_materials_{}", is_line ? "line" : "grid", geometry / kinds,
+                                variants[geometry]++));
+  }
+  return names;
+}
+
+void write_mras_scene(const fs::path& folder, std::int64_t index, Rows& rows) {
+  const io::SceneEntry& entry = rows.dataset.entry(index);
+  const std::int64_t first = std::max(entry.first_row, rows.range.first);
+  const std::int64_t end = std::min(rows.dataset.rows(index).end(), rows.range.end());
+  if (first >= end) return;
+  create_directory(folder);
+  create_directory(folder / "outputs");
+  const sim::Scene scene = rows.dataset.scene(index);
+  io::write_obj(folder / "combined.obj", scene.mesh);
+  write_points(folder / "sources.txt", "sources", scene.sources);
+  write_points(folder / "listeners.txt", "listener", scene.receivers);
+  io::OutputFile number(folder / kSceneNumberFile);
+  number.print("{}\n", index);
+  number.close();
+  for (std::int64_t row = first; row < end; ++row) {
+    ImpulseResponse response = rows.at(row);
+    if (response.rir.values.empty()) continue;
+    scale_to_n3d(response.rir);
+    const auto [source, receiver] = std::lldiv(row - entry.first_row, entry.receivers);
+    write_wav(folder / "outputs" / fmt::format("ir_T#0_L#{}_S#{}.wav", receiver, source), response);
+  }
+}
+
 }  // namespace
 
-std::int64_t export_csv(const Export& task) {
+Exported export_csv(const Export& task) {
   Rows rows(task, false);
   return rows.write([&](const fs::path& path) { write_table(path, rows, false); });
 }
 
-std::int64_t export_wav(const Export& task) {
+Exported export_wav(const Export& task) {
   Rows rows(task, true);
   return rows.write([&](const fs::path& folder) {
     create_directory(folder);
@@ -121,7 +175,7 @@ std::int64_t export_wav(const Export& task) {
   });
 }
 
-std::int64_t export_sofa(const Export& task) {
+Exported export_sofa(const Export& task) {
   Rows rows(task, true);
   const auto [name, sample_rate, channels] = rows.responses.format();
   io::SofaWriter::Header header{
@@ -144,7 +198,7 @@ std::int64_t export_sofa(const Export& task) {
   });
 }
 
-std::int64_t export_mras(const Export& task) {
+Exported export_mras(const Export& task) {
   Rows rows(task, true);
   const std::string format = rows.responses.format().name;
   if (format != "mono" && format != "ambisonic") {
@@ -152,31 +206,11 @@ std::int64_t export_mras(const Export& task) {
         "{}: MRAS holds mono or ambisonic responses, not {} ones; see --set response.format",
         task.dataset.string(), format));
   }
-  const io::Dataset dataset(task.dataset);
+  const std::vector<std::string> names = mras_names(rows.dataset);
   return rows.write([&](const fs::path& root) {
     create_directory(root);
-    std::map<std::int64_t, int> variants;
-    for (std::int64_t index = 0; index < dataset.scene_count(); ++index) {
-      const io::SceneEntry& entry = dataset.entry(index);
-      const fs::path folder = root / fmt::format("scene{}_materials_{}", entry.geometry_id,
-                                                 variants[entry.geometry_id]++);
-      const std::int64_t first = std::max(entry.first_row, rows.range.first);
-      const std::int64_t end = std::min(dataset.rows(index).end(), rows.range.end());
-      if (first >= end) continue;
-      create_directory(folder);
-      create_directory(folder / "outputs");
-      const sim::Scene scene = dataset.scene(index);
-      io::write_obj(folder / "combined.obj", scene.mesh);
-      write_points(folder / "sources.txt", "source", scene.sources);
-      write_points(folder / "listeners.txt", "listener", scene.receivers);
-      for (std::int64_t row = first; row < end; ++row) {
-        ImpulseResponse response = rows.at(row);
-        scale_to_n3d(response.rir);
-        const auto [source, receiver] = std::lldiv(row - entry.first_row, entry.receivers);
-        write_wav(folder / "outputs" / fmt::format("ir_T#0_L#{}_S#{}.wav", receiver, source),
-                  response);
-      }
-    }
+    for (std::int64_t scene = 0; scene < std::ssize(names); ++scene)
+      write_mras_scene(root / names[scene], scene, rows);
   });
 }
 

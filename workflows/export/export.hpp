@@ -19,11 +19,15 @@ struct Export {
   std::FILE* progress = nullptr;
 };
 
-/// Each returns the number of responses.
-std::int64_t export_csv(const Export& task);
-std::int64_t export_wav(const Export& task);
-std::int64_t export_sofa(const Export& task);
-std::int64_t export_mras(const Export& task);
+struct Exported {
+  std::int64_t responses = 0;
+  Warnings warnings;  ///< the dataset's, and the export's own
+};
+
+Exported export_csv(const Export& task);
+Exported export_wav(const Export& task);
+Exported export_sofa(const Export& task);
+Exported export_mras(const Export& task);
 
 void export_onnx(const std::string& model, const std::filesystem::path& output);
 

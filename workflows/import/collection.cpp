@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <set>
 #include <sstream>
@@ -14,6 +14,7 @@
 #include "io/mesh/ply.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
+#include "workflows/import/walk.hpp"
 #include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
@@ -21,7 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMaxDepth = 4;
 constexpr std::size_t kMaxPointsBytes = std::size_t{64} << 20;
 constexpr std::size_t kMaxSceneResponses = 20'000'000;
 
@@ -29,92 +29,23 @@ constexpr std::size_t kMaxSceneResponses = 20'000'000;
   throw InputError(fmt::format("{}: {}", path.string(), cause));
 }
 
-/// Calls `visit(entry, name)` for what is not hidden, until it returns false.
-template <class Visit>
-void for_each_entry(const fs::path& folder, const Visit& visit) {
-  std::error_code error;
-  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    const std::string name = at->path().filename().string();
-    if (!name.starts_with('.') && !visit(*at, name)) return;
-  }
-  if (error) refuse(folder, error.message());
-}
-
 bool is_there(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
 }
 
-/// Removes `prefix` and the number after it from the text.
-std::optional<std::int64_t> take_number(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return {};
-  text.remove_prefix(prefix.size());
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{}) return {};
-  text.remove_prefix(end - text.data());
-  return number;
-}
-
-/// A source's number, then a receiver's.
-using Pair = std::pair<std::int64_t, std::int64_t>;
-
-const char* file_pattern(Origin origin) {
-  return origin == Origin::mras ? "ir_T#0_L#RECEIVER_S#SOURCE.wav" : "RECEIVER_SOURCE.wav";
-}
-
-std::optional<Pair> pair_in(Origin origin, const std::string& file_name) {
-  const std::string lower = io::lower_case(file_name);
-  std::string_view rest = lower;
-  const auto receiver = take_number(rest, origin == Origin::mras ? "ir_t#0_l#" : "");
-  const auto source = take_number(rest, origin == Origin::mras ? "_s#" : "_");
-  if (!receiver || !source || rest != ".wav") return {};
-  return Pair{*source, *receiver};
-}
-
-/// What a walk through the folders comes upon.
-struct Finds {
-  std::vector<fs::path> mras;
-  std::vector<fs::path> soundspaces;            ///< folders of responses
-  std::multimap<std::string, fs::path> points;  ///< by scene
-  std::multimap<std::string, fs::path> meshes;
-  bool binaural = false;
-
-  void walk(const fs::path& folder, int depth) {
-    const std::string name = folder.filename().string();
-    if (name == "binaural_rirs" || is_there(folder / "270")) {
-      binaural = true;
-      return;
-    }
-    for (const char* mark : {"combined.obj", "sources.txt", "listeners.txt"}) {
-      if (is_there(folder / mark)) return mras.push_back(folder);
-    }
-    if (is_there(folder / "points.txt")) points.emplace(name, folder / "points.txt");
-    if (is_there(folder / "mesh.ply")) meshes.emplace(name, folder / "mesh.ply");
-    std::vector<fs::path> below;
-    bool has_responses = false;
-    for_each_entry(folder, [&](const fs::directory_entry& entry, const std::string& file) {
-      std::error_code ignored;
-      if (entry.is_directory(ignored)) below.push_back(entry.path());
-      has_responses = pair_in(Origin::soundspaces, file).has_value();
-      return !has_responses;
-    });
-    if (has_responses) return soundspaces.push_back(folder);
-    if (depth == kMaxDepth) return;
-    std::ranges::sort(below);
-    for (const fs::path& path : below) walk(path, depth + 1);
-  }
-};
-
-void add_mras_scene(const fs::path& folder, Collection& collection) {
-  const ForeignScene scene{folder.filename().string(), folder / "outputs", folder / "combined.obj",
-                           folder / "sources.txt", folder / "listeners.txt"};
-  for (const fs::path& path : {scene.responses, scene.mesh, scene.sources, scene.receivers}) {
-    if (is_there(path)) continue;
-    collection.warnings.push_back(fmt::format("{}: the scene is left out: it has no {}",
-                                              folder.string(), path.filename().string()));
+void add_mras_scene(const fs::path& folder, const std::map<std::string, fs::path>& named,
+                    Collection& collection) {
+  for (const char* name : {"outputs", "combined.obj", "sources.txt", "listeners.txt"}) {
+    if (named.contains(name)) continue;
+    collection.warnings.push_back(
+        fmt::format("{}: the scene is left out: it has no {}", folder.string(), name));
     return;
   }
+  ForeignScene scene{folder.filename().string(), named.at("outputs"), named.at("combined.obj"),
+                     named.at("sources.txt"), named.at("listeners.txt")};
+  if (const auto file = named.find(kSceneNumberFile); file != named.end())
+    std::ifstream(file->second) >> scene.number.emplace();
   collection.scenes.push_back(scene);
 }
 
@@ -186,14 +117,15 @@ std::map<Pair, std::string> find_responses(Origin origin, const fs::path& folder
                                            std::vector<std::string>& warnings) {
   std::map<Pair, std::string> files;
   std::set<std::string> odd;
-  for_each_entry(folder, [&](const fs::directory_entry&, const std::string& name) {
+  for_each_entry(folder, [&](const fs::directory_entry& entry, const std::string& name) {
+    std::error_code ignored;
     if (const auto pair = pair_in(origin, name)) {
       const auto [other, added] = files.emplace(*pair, name);
       if (!added) {
         refuse(folder, fmt::format("{} and {} name the same response; remove one",
                                    std::min(other->second, name), std::max(other->second, name)));
       }
-    } else if (io::lower_case(name).ends_with(".wav")) {
+    } else if (is_sound_name(name) || (origin == Origin::mras && entry.is_directory(ignored))) {
       odd.insert(name);
     }
     return true;
@@ -217,29 +149,35 @@ Collection find_collection(const fs::path& folder, const std::optional<fs::path>
   const fs::path root = fs::canonical(folder, error);
   if (error) refuse(folder, error.message());
   if (!fs::is_directory(root, error)) refuse(folder, "it is not a folder; unpack archives first");
-  Finds finds;
-  finds.walk(root, 0);
+  const Finds finds = walk_folders(root);
   if (!finds.mras.empty() && !finds.soundspaces.empty()) {
     refuse(folder, fmt::format("it holds both MRAS ({}) and SoundSpaces ({}); import each alone",
-                               finds.mras[0].string(), finds.soundspaces[0].string()));
+                               finds.mras.begin()->first.string(), finds.soundspaces[0].string()));
   }
 
   Collection collection;
   collection.origin = finds.mras.empty() ? Origin::soundspaces : Origin::mras;
-  for (const fs::path& path : finds.mras) add_mras_scene(path, collection);
+  for (const auto& [path, named] : finds.mras) add_mras_scene(path, named, collection);
   for (const fs::path& path : finds.soundspaces) {
     collection.scenes.push_back(soundspaces_scene(path, finds, meshes));
   }
   if (collection.scenes.empty()) {
     if (!collection.warnings.empty()) throw InputError(collection.warnings.front());
+    const std::string hint = finds.warnings.empty() ? "" : "\n" + finds.warnings.front();
     refuse(folder, finds.binaural
                        ? "it holds binaural responses; import SoundSpaces' ambisonic ones"
                        : "it holds neither MRAS scenes (combined.obj, sources.txt, listeners.txt "
-                         "and outputs/) nor SoundSpaces scenes (RECEIVER_SOURCE.wav)");
+                         "and outputs/) nor SoundSpaces scenes (RECEIVER_SOURCE.wav)" +
+                             hint);
   }
   std::ranges::stable_sort(collection.scenes, [](const auto& a, const auto& b) {
     return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
   });
+  if (std::ranges::all_of(collection.scenes,
+                          [](const auto& scene) { return scene.number.has_value(); }))
+    std::ranges::stable_sort(collection.scenes, {}, &ForeignScene::number);
+  collection.warnings.insert(collection.warnings.begin(), finds.warnings.begin(),
+                             finds.warnings.end());
   return collection;
 }
 

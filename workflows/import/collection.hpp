@@ -8,12 +8,11 @@
 #include <vector>
 
 #include "sim/scene/scene.hpp"
+#include "workflows/import/names.hpp"
 
 /// The folders of MRAS and of SoundSpaces, as docs/import.md describes them. Everything throws
 /// InputError.
 namespace echofield::workflows {
-
-enum class Origin { mras, soundspaces };
 
 std::string_view origin_name(Origin origin);
 
@@ -24,15 +23,16 @@ struct ForeignScene {
   std::filesystem::path mesh;
   std::filesystem::path sources;  ///< lists of points
   std::filesystem::path receivers;
+  std::optional<std::int64_t> number{};  ///< in the dataset that it was exported from
 };
 
 struct Collection {
   Origin origin = Origin::mras;
-  std::vector<ForeignScene> scenes;   ///< by name, with numbers in their order; not empty
-  std::vector<std::string> warnings;  ///< of scenes that were left out
+  std::vector<ForeignScene> scenes;   ///< as they were exported, or else by name; not empty
+  std::vector<std::string> warnings;  ///< of what was left out
 };
 
-/// `folder` is a scene, or holds scenes a few levels down. `meshes` holds SCENE/mesh.ply.
+/// `folder` is a scene, or holds scenes at any level. `meshes` holds SCENE/mesh.ply.
 Collection find_collection(const std::filesystem::path& folder,
                            const std::optional<std::filesystem::path>& meshes);
 

@@ -8,6 +8,7 @@
 #include "io/dataset/layout.hpp"
 #include "io/dataset/shard.hpp"
 #include "io/sound/sound.hpp"
+#include "io/staging/temporary.hpp"
 #include "sim/analysis/analysis.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/ranks/progress.hpp"
@@ -59,18 +60,18 @@ class ShardImporter {
       }
     }
 
-    const fs::path unfinished = io::unfinished_path(finished);
-    try {
-      const io::Payload payload = write_waveforms(unfinished, rows, paths);
-      io::write_shard_tables(
-          unfinished, job_.provenance,
-          {shard.rows.first, rows, {}, scenes, std::ssize(plan_.shards()), payload});
-      fs::rename(unfinished, finished);
-    } catch (const std::exception&) {
-      std::error_code ignored;
-      fs::remove(unfinished, ignored);
-      throw;
-    }
+    const io::Temporary unfinished(io::unfinished_path(finished));
+    io::PayloadWriter writer(unfinished.path(), job_.provenance, rows, std::nullopt);
+    write_waveforms(writer, rows, paths);
+    io::write_shard_tables(unfinished.path(), job_.provenance,
+                           {shard.rows.first,
+                            rows,
+                            {},
+                            scenes,
+                            std::ssize(plan_.shards()),
+                            writer.close(),
+                            writer.checksums()});
+    fs::rename(unfinished.path(), finished);
   }
 
  private:
@@ -134,10 +135,9 @@ class ShardImporter {
   }
 
   /// A shard is laid out from its rows' lengths, so each file is read a second time.
-  io::Payload write_waveforms(const fs::path& path, std::span<const io::Row> rows,
-                              std::span<const fs::path> paths) const {
+  void write_waveforms(io::PayloadWriter& writer, std::span<const io::Row> rows,
+                       std::span<const fs::path> paths) const {
     const int channels = job_.provenance.settings.response.channels();
-    io::PayloadWriter writer(path, job_.provenance, rows, std::nullopt);
     for (std::int64_t row = 0; row < std::ssize(rows); ++row) {
       if (rows[row].length == 0) continue;
       const io::Sound sound = io::read_sound(paths[row]);
@@ -147,7 +147,6 @@ class ShardImporter {
       }
       writer.write_waveforms(row, samples_of(sound, channels));
     }
-    return writer.close();
   }
 
   const ImportPlan& job_;

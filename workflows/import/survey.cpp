@@ -185,6 +185,7 @@ ImportPlan plan_import(const Collection& collection, Channels channels, const Ra
     fingerprint = fingerprint.stream(static_cast<unsigned char>(letter));
   }
   plan.provenance.fingerprint = fmt::format("{:016x}", fingerprint.key());
+  plan.provenance.warnings = plan.warnings;
   plan.provenance.version = io::program_version();
   return plan;
 }
@@ -203,10 +204,11 @@ void check_format(const ImportPlan& plan, const std::string& file, int sample_ra
         "import it apart",
         file, sample_rate, plan.first_response, response.sample_rate));
   }
-  if (static_cast<int>(channels) < response.channels()) {
-    throw InputError(fmt::format("{}: it has {}, but {} has {}; leave out --ambisonic", file,
-                                 counted(static_cast<std::int64_t>(channels), "channel"),
-                                 plan.first_response, response.channels()));
+  if (response.channels() > 1 && static_cast<int>(channels) != response.channels()) {
+    throw InputError(
+        fmt::format("{}: it has {}, but {} has {}; leave out --ambisonic, or import it apart", file,
+                    counted(static_cast<std::int64_t>(channels), "channel"), plan.first_response,
+                    response.channels()));
   }
 }
 

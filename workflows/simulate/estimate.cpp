@@ -139,6 +139,7 @@ JobEstimate estimate_job(const Job& job, const Plan& plan) {
   constexpr double kBudgetS = 20, kOvertimeS = 70;
   // Measured: the tables of a row, HDF5's mapping of a row without a set length, and a file's own.
   constexpr double kRowBytes = 216, kMappingBytes = 125, kFileBytes = 52'000;
+  constexpr double kCopies = 2;  // of the tables and scenes: in a shard, and in the index
   // Measured too: the CPU time of writing and summing a byte, and of a shard's file.
   constexpr double kByteS = 4e-10, kFileS = 0.004;
 
@@ -152,9 +153,9 @@ JobEstimate estimate_job(const Job& job, const Plan& plan) {
   JobEstimate estimate{std::ssize(costs)};
   for (const UnitCost& cost : costs) estimate.totals += cost.totals;
   estimate.bytes =
-      rows *
-          (per_row(costs, &UnitCost::stored_bytes) + kRowBytes + (is_ragged ? kMappingBytes : 0)) +
-      files * kFileBytes + scene_bytes(job) +
+      rows * (per_row(costs, &UnitCost::stored_bytes) + kCopies * kRowBytes +
+              (is_ragged ? kMappingBytes : 0)) +
+      files * kFileBytes + kCopies * scene_bytes(job) +
       (response.hrtf ? static_cast<double>(response.hrtf->samples.size() * sizeof(float)) : 0);
   estimate.seconds = ready_s + rows * per_row(costs, &UnitCost::seconds) + kByteS * estimate.bytes +
                      kFileS * files;

@@ -18,6 +18,7 @@
 #include "workflows/ranks/progress.hpp"
 #include "workflows/ranks/stop.hpp"
 #include "workflows/ranks/timings.hpp"
+#include "workflows/simulate/verify.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -60,23 +61,27 @@ bool opens_as_dataset(const fs::path& folder) {
   }
 }
 
-/// Whether dataset.h5 is there and sound. If it is there at all, it must be this job's.
-bool has_sound_index(const fs::path& folder, const io::Provenance& provenance, bool has_shards) {
+/// If dataset.h5 is there at all, it must be this job's.
+io::Examined examine_index(const fs::path& folder, const io::Provenance& provenance,
+                           bool has_shards) {
   const fs::path path = folder / io::kIndexName;
-  const io::Examined index = io::examine(path);
+  io::Examined index = io::examine(path);
   if (index.condition == io::Condition::damaged && !(has_shards && io::has_been_sealed(path))) {
     refuse(path,
            "it is not this job's index, and would be overwritten; move it or give another folder");
   }
   if (index.is_usable() && index.provenance.fingerprint != provenance.fingerprint)
     refuse_other_job(folder);
-  return index.is_usable();
+  return index;
 }
 
-enum class Found { unfinished, indexed, finished_by_another };
+struct Found {
+  bool is_indexed = false;  ///< it has a sound index, and every shard at its size
+  /// Why nothing may be added to it. Another version of the program may trace differently, and cut
+  /// other shards; another kind of device gives other bits.
+  std::string other_maker;
+};
 
-/// Another version of the program may trace differently, and cut other shards; another kind of
-/// device gives other bits. Their finished dataset stands, but nothing is added to their shards.
 Found look_at(const fs::path& folder, const io::Provenance& provenance) {
   check_is_folder(folder);
   check_is_folder(folder / io::kShardFolder);
@@ -84,18 +89,22 @@ Found look_at(const fs::path& folder, const io::Provenance& provenance) {
   for (const io::ShardFile& file : files) {
     if (!provenance.fingerprint.starts_with(file.job)) refuse_other_job(folder);
   }
-  const bool is_indexed =
-      has_sound_index(folder, provenance, !files.empty()) && opens_as_dataset(folder);
+  io::Examined witness = examine_index(folder, provenance, !files.empty());
+  const bool is_indexed = witness.is_usable() && opens_as_dataset(folder);
   for (const io::ShardFile& file : files) {
-    if (!file.is_finished) continue;
-    const io::Examined shard = io::examine(file.path);
-    if (!shard.is_usable()) continue;
-    const auto reason = io::other_maker(shard.provenance, provenance);
-    if (!reason) break;
-    if (is_indexed) return Found::finished_by_another;
-    refuse(folder, *reason);
+    if (file.is_finished && !witness.is_usable()) witness = io::examine(file.path);
   }
-  return is_indexed ? Found::indexed : Found::unfinished;
+  if (!witness.is_usable()) return {};
+  return {is_indexed, io::other_maker(witness.provenance, provenance).value_or("")};
+}
+
+/// What fails its checksum may be an index that its owner has added to.
+void set_aside_damaged_index(const fs::path& folder) {
+  const fs::path index = folder / io::kIndexName;
+  if (io::examine(index).condition != io::Condition::damaged) return;
+  fs::path kept = index;
+  while (is_there(kept)) kept += ".old";
+  fs::rename(index, kept);
 }
 
 /// Only waveforms of a set length have a size that is known beforehand.
@@ -169,27 +178,58 @@ ClaimedFolder::ClaimedFolder(fs::path folder, const io::Provenance& provenance, 
       ranks_(std::move(ranks)),
       part_(part) {
   const Timed timed(Activity::io);
-  Found found{};
+  Found found;
   ranks_.on_root(
       [&] { found = in_folder(folder_, [&] { return look_at(folder_, provenance_); }); });
-  found = ranks_.broadcast_value(found);
-  needs_index_ = found == Found::unfinished;
-  if (found == Found::finished_by_another) return;
+  needs_index_ = !ranks_.broadcast_value(found.is_indexed);
+  ranks_.broadcast(found.other_maker);
+  if (!found.other_maker.empty()) {
+    accept_if_whole(found.other_maker);
+    return;
+  }
 
-  missing_ = ranks_.allgather(ranks_.together([&] {
+  missing_ = unmade([&](std::int64_t shard) { return part.owns(shard); });
+  needs_index_ |= !missing_.empty();
+  if (!needs_index_) return;
+  ranks_.on_root([&] { in_folder(folder_, [&] { claim(); }); });
+  ranks_.broadcast(missing_);
+}
+
+void ClaimedFolder::accept_if_whole(const std::string& other_maker) {
+  const std::vector<Verdict> verdicts = verify_dataset(folder_, ranks_, nullptr);
+  for (const auto& [file, condition] : verdicts) {
+    const bool is_index = file == io::kIndexName;
+    if (condition == io::Condition::missing)
+      refuse(folder_ / file, "it is missing, but " + other_maker);
+    if (condition == io::Condition::damaged && !is_index)
+      refuse(folder_ / file, "it is damaged, but " + other_maker);
+  }
+  is_anothers_ = true;
+  if (!needs_index_) return;
+  // An index holds nothing that its shards and the job do not, so any build can write it again.
+  ranks_.on_root([&] {
+    io::Provenance theirs = io::examine(folder_ / verdicts.at(1).file).provenance;
+    theirs.settings.response.hrtf = provenance_.settings.response.hrtf;
+    theirs.warnings = provenance_.warnings;
+    lock_.emplace(folder_, false);
+    in_folder(folder_, [&] { set_aside_damaged_index(folder_); });
+    io::write_index(folder_, theirs, std::ssize(verdicts) - 1);
+  });
+}
+
+std::vector<std::int64_t> ClaimedFolder::unmade(
+    const std::function<bool(std::int64_t)>& is_asked) const {
+  std::vector<std::int64_t> all = ranks_.allgather(ranks_.together([&] {
     std::vector<std::int64_t> mine;
-    for (std::int64_t shard = part.index + part.count * ranks_.rank();
-         shard < std::ssize(plan.shards()); shard += part.count * ranks_.size()) {
+    for (std::int64_t shard = 0, turn = 0; shard < std::ssize(plan_.shards()); ++shard) {
+      if (!is_asked(shard) || turn++ % ranks_.size() != ranks_.rank()) continue;
       throw_if_stop_requested();
       if (!in_folder(folder_, [&] { return is_made(shard); })) mine.push_back(shard);
     }
     return mine;
   }));
-  std::ranges::sort(missing_);
-  needs_index_ |= !missing_.empty();
-  if (!needs_index_) return;
-  ranks_.on_root([&] { in_folder(folder_, [&] { claim(); }); });
-  ranks_.broadcast(missing_);
+  std::ranges::sort(all);
+  return all;
 }
 
 bool ClaimedFolder::is_made(std::int64_t shard) const {
@@ -221,15 +261,11 @@ void ClaimedFolder::claim() {
 
   // Another run may have written more before it let go of the lock.
   const Found found = look_at(folder_, provenance_);
+  if (!found.other_maker.empty()) refuse(folder_, found.other_maker);
   const std::vector<io::ShardFile> files = io::list_shard_files(folder_);
   std::erase_if(missing_, [&](std::int64_t shard) { return !files.empty() && is_made(shard); });
-  if (found != Found::unfinished && missing_.empty()) return;
-  // What fails its checksum may be an index that its owner has added to.
-  if (io::examine(index).condition == io::Condition::damaged) {
-    fs::path kept = index;
-    while (is_there(kept)) kept += ".old";
-    fs::rename(index, kept);
-  }
+  if (found.is_indexed && missing_.empty()) return;
+  set_aside_damaged_index(folder_);
   fs::remove(index);
   for (const io::ShardFile& file : files) {
     if (file.is_finished ? std::ranges::binary_search(missing_, file.number)
@@ -242,14 +278,17 @@ void ClaimedFolder::claim() {
 }
 
 bool ClaimedFolder::finish() {
-  if (!needs_index_) return true;
+  if (is_anothers_) return true;
+  if (!needs_index_) return part_.count == 1;
   const Timed timed(Activity::io);
-  bool is_whole = true;
-  ranks_.on_root([&] {
-    is_whole = part_.count == 1 || absent_shards(folder_, provenance_, plan_, {}).empty();
-    if (is_whole) io::write_index(folder_, provenance_, std::ssize(plan_.shards()));
-  });
-  return ranks_.broadcast_value(is_whole);
+  if (part_.count > 1) {
+    bool are_all_there = false;
+    ranks_.on_root([&] { are_all_there = absent_shards(folder_, provenance_, plan_, {}).empty(); });
+    if (!ranks_.broadcast_value(are_all_there)) return false;
+    if (!unmade([&](std::int64_t shard) { return !part_.owns(shard); }).empty()) return false;
+  }
+  ranks_.on_root([&] { io::write_index(folder_, provenance_, std::ssize(plan_.shards())); });
+  return true;
 }
 
 ClaimedFolder::~ClaimedFolder() {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -29,8 +30,9 @@ class ClaimedFolder {
  public:
   /// The ranks check the shards that are there against their checksums. It then makes the folder,
   /// and removes what is damaged or was left unfinished. A finished dataset is left as it is.
-  /// Throws InputError, with nothing changed, if the folder holds another job's data or a foreign
-  /// file in the way, is being written to, or is certain to run out of space.
+  /// Throws InputError, with nothing changed, if the folder holds another job's data, a foreign
+  /// file in the way or another build's damaged dataset, is being written to, or is certain to run
+  /// out of space.
   ClaimedFolder(std::filesystem::path folder, const io::Provenance& provenance, const Plan& plan,
                 Ranks ranks = {}, Part part = {});
 
@@ -40,7 +42,7 @@ class ClaimedFolder {
   /// The shards that are to be made.
   const std::vector<std::int64_t>& missing() const { return missing_; }
   /// Once they are, writes the index, unless other parts are still to come. Returns whether the
-  /// dataset is whole.
+  /// dataset is known to be whole.
   bool finish();
 
  private:
@@ -55,6 +57,10 @@ class ClaimedFolder {
     int descriptor_;
   };
 
+  /// What another build began is never added to, but its finished dataset stands.
+  void accept_if_whole(const std::string& other_maker);
+  /// Those of the shards asked about that are missing or damaged. The ranks share the reading.
+  std::vector<std::int64_t> unmade(const std::function<bool(std::int64_t)>& is_asked) const;
   bool is_made(std::int64_t shard) const;
   void claim();
 
@@ -65,6 +71,7 @@ class ClaimedFolder {
   Part part_;
   std::vector<std::int64_t> missing_;
   bool needs_index_ = true;
+  bool is_anothers_ = false;
   std::vector<std::filesystem::path> made_;  ///< the deepest first
   std::optional<Lock> lock_;
 };

@@ -4,6 +4,7 @@
 
 #include "io/dataset/layout.hpp"
 #include "io/dataset/version.hpp"
+#include "io/staging/temporary.hpp"
 #include "workflows/ranks/timings.hpp"
 
 namespace echofield::workflows {
@@ -105,20 +106,16 @@ void ShardMaker::write(std::int64_t number, const Share& mine) {
   const fs::path finished = folder_ / io::shard_name(provenance_.fingerprint, number);
   std::string unfinished = io::unfinished_path(finished).string();
   group_.broadcast(unfinished);
-  try {
-    const io::Payload payload = write_payload(unfinished, rows, mine.batches);
-    group_.on_root([&] {
-      const std::vector<io::StoredScene> scenes = scenes_starting_in(shard);
-      io::write_shard_tables(
-          unfinished, provenance_,
-          {shard.rows.first, rows, traces, scenes, std::ssize(plan_.shards()), payload});
-      fs::rename(unfinished, finished);
-    });
-  } catch (const std::exception&) {
-    std::error_code ignored;
-    if (group_.is_root()) fs::remove(unfinished, ignored);
-    throw;
-  }
+  std::optional<io::Temporary> temporary;
+  if (group_.is_root()) temporary.emplace(unfinished);
+  const auto payload = write_payload(unfinished, rows, mine.batches);
+  group_.on_root([&] {
+    const std::vector<io::StoredScene> scenes = scenes_starting_in(shard);
+    io::write_shard_tables(unfinished, provenance_,
+                           {shard.rows.first, rows, traces, scenes, std::ssize(plan_.shards()),
+                            payload.first, payload.second});
+    fs::rename(unfinished, finished);
+  });
 }
 
 sim::Tracer& ShardMaker::tracer() {
@@ -171,8 +168,8 @@ void ShardMaker::add_batch(const PlannedShard& shard, std::int64_t first_unit,
     share.batches.push_back({first_row, std::move(traced.echograms)});
 }
 
-io::Payload ShardMaker::write_payload(const fs::path& path, const std::vector<io::Row>& rows,
-                                      const std::vector<Batch>& batches) {
+std::pair<io::Payload, std::vector<std::uint64_t>> ShardMaker::write_payload(
+    const fs::path& path, const std::vector<io::Row>& rows, const std::vector<Batch>& batches) {
   std::optional<io::hdf5::Team> team;
   if (const auto handle = group_.handle()) team = io::hdf5::Team{*handle};
   std::optional<io::PayloadWriter> writer;
@@ -188,7 +185,10 @@ io::Payload ShardMaker::write_payload(const fs::path& path, const std::vector<io
   });
   io::Payload payload;
   group_.in_step([&] { payload = writer->close(); });
-  return payload;
+  std::vector<std::uint64_t> checksums = writer->checksums();
+  // Each has one term that is not 0, so signed sums cannot overflow.
+  group_.allreduce(std::span(reinterpret_cast<std::int64_t*>(checksums.data()), checksums.size()));
+  return {payload, std::move(checksums)};
 }
 
 void ShardMaker::render(const Batch& batch, const std::vector<io::Row>& rows,

@@ -63,8 +63,10 @@ class ShardMaker {
   void add_batch(const PlannedShard& shard, std::int64_t first_unit,
                  std::span<const sim::Unit> units, sim::Traced traced, Share& share) const;
   void write(std::int64_t number, const Share& mine);
-  io::Payload write_payload(const std::filesystem::path& path, const std::vector<io::Row>& rows,
-                            const std::vector<Batch>& batches);
+  /// Returns where it lies, and the rows' checksums.
+  std::pair<io::Payload, std::vector<std::uint64_t>> write_payload(
+      const std::filesystem::path& path, const std::vector<io::Row>& rows,
+      const std::vector<Batch>& batches);
   void render(const Batch& batch, const std::vector<io::Row>& rows, io::PayloadWriter& writer);
   std::vector<io::StoredScene> scenes_starting_in(const PlannedShard& shard) const;
 

@@ -32,7 +32,7 @@ struct SimulateOptions {
 
 struct Simulated {
   Workload made;
-  bool is_whole = true;  ///< false while other parts are still to come
+  bool is_whole = true;  ///< false while other parts are to come, or were not checked
 };
 
 /// Makes what is missing of the job's dataset in `folder`. Every

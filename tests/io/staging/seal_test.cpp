@@ -15,12 +15,11 @@ TEST_CASE("a seal shows any flipped bit, and any change of length") {
   const std::filesystem::path path = scratch / "sealed.h5";
   io::hdf5::File file = io::hdf5::File::create(path, {}, io::kSealBytes);
   const std::vector<float> values(3000, 0.5F);
-  io::Checksum known;
-  known.add(std::as_bytes(std::span(values)));
-  const io::Payload payload{file.write("values", values).file_offset(), 12000, known.value()};
+  const io::Payload payload{file.write("values", values).file_offset(), 12000};
   file.close();
   io::seal(path, payload);
   REQUIRE(io::check_seal(path) == Seal::intact);
+  CHECK(io::check_seal(path, 11999) == Seal::intact_but_for_payload);
   CHECK(io::hdf5::File::open(path).read<float>("values") == values);
 
   const auto size = static_cast<std::int64_t>(file_size(path));
