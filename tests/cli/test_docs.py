@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from small_jobs import box_job
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
@@ -49,6 +50,13 @@ def test_job_examples(echofield, tmp_path, page):
         (tmp_path / "job.toml").write_text(job)
         echofield("simulate", tmp_path / "job.toml", "-o", tmp_path / str(len(text)))
     assert list(tmp_path.glob("*/dataset.h5"))
+
+
+def test_the_h5py_examples_read_the_same_rows(echofield, tmp_path):
+    echofield("simulate", box_job(tmp_path, 2, 260), "-o", tmp_path / "DIR")
+    check = "print(all((read(i) == rirs[i, :, : lengths[i]]).all() for i in (0, 259, 260, 519)))"
+    script = "\n".join([*(text for _, text in blocks("formats.md")), check])
+    assert run(tmp_path, sys.executable, "-c", script) == "True\n"
 
 
 def test_the_installed_library_builds_its_example(tmp_path):

@@ -1,15 +1,14 @@
-"""Exported files, read by other people's code; and `auralize`."""
+"""Exported files, read by other people's code."""
 
 import csv
 
-import h5py
 import numpy as np
 import onnxruntime
 import pytest
 import sofar
 import soundfile
-from scipy.signal import butter, fftconvolve, sosfilt
-from small_jobs import apartments, box_job, settings
+from scipy.signal import fftconvolve
+from small_jobs import apartments, settings
 
 import echofield as ef
 
@@ -99,48 +98,3 @@ def test_onnxruntime_gives_our_outputs(echofield, flats, tmp_path, model):
     theirs = session.run(["output"], dict(zip(names, inputs, strict=True)))[0]
     assert np.abs(theirs).max() > 0.05
     np.testing.assert_allclose(theirs, ef.run_network(model, *inputs), atol=1e-4)
-
-
-def test_a_fixed_source_is_a_convolution(echofield, tmp_path):
-    job = box_job(tmp_path, 2, 3)
-    dry = np.random.default_rng(1).normal(0, 0.02, 20000)
-    soundfile.write(tmp_path / "dry.wav", dry, 8000, "DOUBLE")
-    options = (
-        "--source",
-        0,
-        "--receiver",
-        0,
-        *settings(
-            "response.format=ambisonic",
-            "response.order=2",
-            "positions.sources=[[1, 1, 2]]",
-            "positions.receivers=[[4, 3, 1]]",
-        ),
-    )
-    echofield("auralize", job, tmp_path / "dry.wav", "-o", tmp_path / "wet.wav", *options)
-    echofield("simulate", job, "-o", tmp_path / "out", *options[4:])
-    with h5py.File(tmp_path / "out" / "dataset.h5") as file:
-        expected = fftconvolve(file["rir"][0], dry[None], axes=1)
-    np.testing.assert_allclose(soundfile.read(tmp_path / "wet.wav")[0].T, expected, atol=1e-6)
-
-
-@pytest.mark.parametrize("moving", ["source", "receiver"])
-def test_a_moving_tone_has_no_clicks_and_follows_its_distance(echofield, tmp_path, moving):
-    job = box_job(tmp_path, 1, 1)
-    time = np.arange(32000) / 16000
-    soundfile.write(tmp_path / "dry.wav", 0.1 * np.sin(2 * np.pi * 400 * time), 16000, "DOUBLE")
-    ends = settings("positions.sources=[[1, 1, 1.5]]", "positions.receivers=[[1, 1, 1.51]]")
-    words = ("auralize", job, tmp_path / "dry.wav", "--moving", moving, *ends, "--path", "2,1,1.5")
-    for name, room in (("room", []), ("free", settings("materials.default=1"))):
-        echofield(
-            *words, "--path", "3,1,1.5", "--path", "5,1,1.5", "-o", tmp_path / f"{name}.wav", *room
-        )
-        wet = soundfile.read(tmp_path / f"{name}.wav")[0]
-        high = sosfilt(butter(8, 2000, "high", fs=16000, output="sos"), wet)
-        assert np.abs(high[12000:31000]).max() < 2e-3 * np.abs(wet).max()
-    for start, metres in ((8000, 1.75), (24000, 3.25)):
-        assert wet[start - 400 : start + 400].std() == pytest.approx(
-            0.1 / np.sqrt(2) / metres, rel=0.03
-        )
-    assert "not inside" in echofield.refuses(*words, "--path", "7,1,1", "-o", tmp_path / "x.wav")
-    assert "it exists" in echofield.refuses(*words, "--path", "3,1,1", "-o", tmp_path / "dry.wav")

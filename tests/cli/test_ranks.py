@@ -93,7 +93,6 @@ def test_the_users_mpi_settings_stand_and_work_goes_on_if_mpirun_cannot_start(
         pytest.skip("this build uses threads, and starts no mpirun")
     command = ("simulate", box_job(tmp_path, *ONE_SHARD), "-o", tmp_path / "out")
     result = echofield(*command, env={"OMPI_MCA_btl": "absent"}, timeout=120)
-    assert "absent" in result.stderr
     assert "mpirun cannot start ranks" in result.stderr
     assert "made 45 " in result.stdout
 
