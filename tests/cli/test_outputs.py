@@ -41,6 +41,16 @@ def test_a_live_run_keeps_its_name_and_its_files(echofield, made, gate, tmp_path
     assert names(tmp_path) == ["other.csv", "out"] and len(names(tmp_path / "out")) == 401
 
 
+def test_a_file_that_takes_the_indexs_name_meanwhile_is_kept(echofield, gate, tmp_path):
+    words = ("simulate", box_job(tmp_path, 1, 1), "-o", tmp_path)
+    with echofield.start(*words, wrapper=gate.closed("AFTER", "/shards/")) as process:
+        gate.wait()
+        (tmp_path / "dataset.h5").write_text("mine")
+        gate.open()
+        assert process.wait(60) == 2
+    assert (tmp_path / "dataset.h5").read_text() == "mine"
+
+
 @pytest.mark.parametrize("kind", ["onnx", "csv", "wav", "sofa", "mras"])
 def test_a_full_disk_is_an_error_that_names_the_file(echofield, made, small_disk, kind):
     disk = small_disk("16k")

@@ -287,7 +287,10 @@ bool ClaimedFolder::finish() {
     if (!ranks_.broadcast_value(are_all_there)) return false;
     if (!unmade([&](std::int64_t shard) { return !part_.owns(shard); }).empty()) return false;
   }
-  ranks_.on_root([&] { io::write_index(folder_, provenance_, std::ssize(plan_.shards())); });
+  ranks_.on_root([&] {
+    examine_index(folder_, provenance_, true);  // Something else may have taken its name by now.
+    io::write_index(folder_, provenance_, std::ssize(plan_.shards()));
+  });
   return true;
 }
 
