@@ -98,6 +98,12 @@ void remove_leftovers(const fs::path& own) {
     }
   };
   remove_under(own);
+  for (const fs::path& path : staged) {
+    // Without a lock, only its age tells that no run is at work on it.
+    if (fs::exists(path.parent_path() / path.stem().replace_extension(".lock"), error)) continue;
+    const auto written = fs::last_write_time(path, error);
+    if (!error && fs::file_time_type::clock::now() - written > 24h) fs::remove_all(path, error);
+  }
   for (const fs::path& path : locks) {
     // Some cluster file systems keep a lock to the host that took it.
     const LockFile lock(path, 0);

@@ -75,6 +75,15 @@ TEST_CASE("a failed write names the output and leaves nothing", "[staging]") {
   CHECK(names_beside(path).empty());
 }
 
+TEST_CASE("a staged file that has no lock is removed once it is old", "[staging]") {
+  const test::InputFiles scratch;
+  const fs::path old = scratch.write(".echofield-0badf00d.partial", "old");
+  scratch.write(".echofield-0badcafe.partial", "new");
+  last_write_time(old, last_write_time(old) - std::chrono::hours(25));
+  io::write_whole(scratch / "out", "", Replaces::nothing());
+  CHECK(names_beside(old) == std::set<std::string>{".echofield-0badcafe.partial", "out"});
+}
+
 TEST_CASE("a picture replaces only one that is as the program drew it", "[staging]") {
   const test::InputFiles scratch;
   const fs::path path = scratch / GENERATE("a.png", "a.pdf", "a.svg");
