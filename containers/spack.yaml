@@ -3,7 +3,7 @@
 #   spack env create echofield containers/spack.yaml && spack env activate echofield
 #   spack external find slurm && spack install && cmake --preset default -DECHOFIELD_TESTS=OFF
 #
-# Take libmysofa, soxr and protozero from the distribution, or build them with CMake.
+# Take libmysofa, soxr, protozero and Google's Draco from the distribution, or build them with CMake.
 # For GPUs, add the Kokkos of kokkos-cuda.yaml, cudnn@9 and nccl, and see docs/gpu.md.
 spack:
   specs:
@@ -20,7 +20,9 @@ spack:
     - onednn
     - libsndfile
     - xxhash
-    - assimp
+    - pugixml
+    - utf8proc
+    - zlib
     - cairo +png +pdf +ft +fc
   concretizer:
     unify: true

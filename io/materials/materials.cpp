@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
+#include "io/materials/coefficients.hpp"
 #include "io/table/csv.hpp"
 #include "io/table/table.hpp"
 #include "io/text/text.hpp"
@@ -16,59 +16,6 @@ namespace echofield::io {
 namespace {
 
 constexpr std::size_t kMaxMaterials = 100'000;
-
-std::string band_column(int band) { return fmt::format("{}", band_centre_hz(band)); }
-
-std::string column_of(const std::string& heading) {
-  if (heading == "material" || heading == "kind") return heading;
-  std::string_view digits = heading;
-  if (digits.ends_with("hz")) digits.remove_suffix(2);
-  // A spreadsheet may have put a mark between the thousands.
-  const bool grouped = digits.size() <= 6 && (digits.ends_with(",000") || digits.ends_with(".000"));
-  const bool kilo = grouped || digits.ends_with('k');
-  if (kilo) digits.remove_suffix(grouped ? 4 : 1);
-  const double hz = parse_number(digits).value_or(0) * (kilo ? 1000 : 1);
-  // The lowest band continues to 0 Hz, so lower octaves are of no interest.
-  return hz >= 70 ? fmt::format("{}", hz) : "";
-}
-
-Table open_table(const std::filesystem::path& path) {
-  Columns wanted{column_of, {"material"}, "material,kind,125,250,500,1000,2000,4000"};
-  for (int band = 0; band < kReportedBands; ++band) wanted.required.push_back(band_column(band));
-  Table table(path, wanted);
-  auto others = table.columns();
-  for (int band = 0; band < kBands; ++band) others.erase(band_column(band));
-  for (const auto& [name, index] : others) {
-    if (parse_number(name)) {
-      table.fail(fmt::format("the column {} Hz is not one of the octaves 125 to 16000", name));
-    }
-  }
-  return table;
-}
-
-BandValues read_coefficients(Table& table, const std::string& kind, const std::string& name) {
-  BandValues values{};
-  for (int band = 0; band < kBands; ++band) {
-    const std::string column = band_column(band);
-    if (band >= kReportedBands && table.text(column).empty()) {
-      values[band] = values[band - 1];
-      continue;
-    }
-    const std::string what = fmt::format("{} of {} at {} Hz", kind, quote(name), column);
-    const std::string_view cell = table.text(column);
-    if (kind == "transmission" && lower_case(cell).ends_with("db")) {
-      const double loss_db = table.number(column, what, cell.substr(cell.size() - 2));
-      values[band] = std::pow(10, -std::abs(loss_db) / 10);
-      continue;
-    }
-    values[band] = table.number(column, what, "%") / (cell.ends_with('%') ? 100 : 1);
-    if (values[band] < 0 || values[band] > 1) {
-      table.fail(fmt::format("{} {}{}", what, coefficient_fault(values[band]),
-                             kind == "transmission" ? ", or be a loss such as \"30 dB\"" : ""));
-    }
-  }
-  return values;
-}
 
 struct Kind {
   const char* name;
@@ -86,23 +33,62 @@ struct Rows {
 };
 
 /// Puts the other rows of "Floor" with the absorption row of "floor".
-void join_letter_cases(std::map<std::string, Rows>& all, int kind) {
+void join_letter_cases(std::map<std::string, Rows>& all, int kind,
+                       const std::string& kind_heading) {
   std::map<std::string, Rows*> lacking;
   for (auto& [name, rows] : all) {
     if (!rows.places[kAbsorption].empty() && rows.places[kind].empty())
-      lacking[lower_case(name)] = &rows;
+      lacking[folded(name)] = &rows;
   }
   for (const auto& [name, rows] : all) {
     if (!rows.places[kAbsorption].empty() || rows.places[kind].empty()) continue;
     if (kind == kScattering && name == kDefaultMaterial) continue;
-    const auto partner = lacking.extract(lower_case(name));
+    const auto partner = lacking.extract(folded(name));
     if (partner.empty()) {
-      throw InputError(fmt::format("{}: {} has a {} row and no absorption row", rows.places[kind],
-                                   quote(name), kKinds[kind].name));
+      throw InputError(fmt::format("{}: {} has a {} row and no absorption row, by the column {}",
+                                   rows.places[kind], quote(name), kKinds[kind].name,
+                                   quote(kind_heading)));
     }
     partner.mapped()->material.*kKinds[kind].values = rows.material.*kKinds[kind].values;
     partner.mapped()->places[kind] = rows.places[kind];
   }
+}
+
+Column material_column(const std::string& stem) {
+  if (stem == "material" || stem == "kind") return {stem};
+  if (stem == "materials" || stem == "materialname" || stem == "name" || stem == "surface")
+    return {"material", Quantity::none, true};
+  return coefficient_column(stem);
+}
+
+/// An index into kKinds, or their number if the cell names none.
+std::size_t kind_of(std::string_view cell) {
+  const std::string word = plain_heading(cell);
+  const auto named = [&](std::string name) { return word == name || word == name + "coefficient"; };
+  return std::ranges::find_if(kKinds, named, &Kind::name) - kKinds.begin();
+}
+
+Table open_table(const std::filesystem::path& path) {
+  // Thirds may stop short of the middle of the first and the last octave.
+  Table table(path, {material_column,
+                     {"material", "250", "500", "1000", "2000"},
+                     "material,kind,125,250,500,1000,2000,4000"});
+  // Under a heading such as "type", the cells tell whether it is the kind or a note.
+  table.adopt("kind", [](const std::string&, const std::string& cell) {
+    return kind_of(cell) < kKinds.size();
+  });
+  const bool stray = table.adopt("stray", [](const std::string& heading, const std::string& cell) {
+    const auto mentions = [&](const char* word) { return heading.find(word) != heading.npos; };
+    return (mentions("scatter") || mentions("diffus") || mentions("transmi")) &&
+           !is_below_the_bands(heading) && read_measure(cell);
+  });
+  if (stray) {
+    table.fail(fmt::format(
+        "the column {} is not understood; name it \"scattering\" or \"transmission\", alone or "
+        "with a frequency, or else take it out",
+        quote(table.heading("stray"))));
+  }
+  return table;
 }
 
 }  // namespace
@@ -126,7 +112,7 @@ std::string materials_csv(const std::vector<std::string>& surfaces,
   std::set<std::string> written;
   for (std::size_t i = 0; i < surfaces.size(); ++i) {
     const bool is_default = surfaces[i].empty() || lower_case(surfaces[i]) == kDefaultMaterial;
-    const std::string name = is_default ? std::string(kDefaultMaterial) : surfaces[i];
+    const std::string name = is_default ? std::string(kDefaultMaterial) : composed(surfaces[i]);
     if (!written.insert(name).second) continue;
     for (int kind = 0; kind <= (materials[i].transmits() ? kTransmission : kScattering); ++kind) {
       text += fmt::format("{},{},{:.4g}\n", csv_cell(name), kKinds[kind].name,
@@ -141,42 +127,54 @@ std::string coefficient_fault(double value) {
                      value >= 2 && value <= 100 ? " (is it a percentage?)" : "");
 }
 
-std::vector<sim::Material> read_materials(const std::filesystem::path& path) {
+std::vector<sim::Material> read_materials(const std::filesystem::path& path, Warnings& warnings) {
   Table table = open_table(path);
+  // The bands hold the row's own kind. Further columns may hold the other kinds.
+  const CoefficientColumns own(table, "");
+  const std::array further{CoefficientColumns(table, kKinds[kScattering].name),
+                           CoefficientColumns(table, kKinds[kTransmission].name)};
+  const std::string kind_heading = table.has("kind") ? table.heading("kind") : "";
   std::map<std::string, Rows> all;
   while (table.next()) {
-    std::string name(table.text("material"));
+    std::string name = composed(table.text("material"));
     if (name.empty()) table.fail("the row names no material");
     if (name[0] == '\'' && needs_apostrophe(name)) name.erase(0, 1);
     if (lower_case(name) == kDefaultMaterial) name = kDefaultMaterial;
-    const std::string kind =
-        table.columns().contains("kind") ? lower_case(table.text("kind")) : "absorption";
-    const auto* found = std::ranges::find(kKinds, kind, &Kind::name);
-    if (found == kKinds.end()) {
+    const std::size_t own_kind = table.has("kind") ? kind_of(table.text("kind")) : kAbsorption;
+    if (own_kind == kKinds.size()) {
       table.fail(fmt::format(
-          "the kind of {} is {}; it must be \"absorption\", \"scattering\" or \"transmission\"",
-          quote(name), quote(table.text("kind"))));
+          "the {} of {} is {}; it must be \"absorption\", \"scattering\" or \"transmission\"",
+          kind_heading.empty() ? "kind" : kind_heading, quote(name), quote(table.text("kind"))));
     }
     Rows& rows = all[name];
     if (all.size() > kMaxMaterials) {
       table.fail(fmt::format("there are more than {} materials, the limit", kMaxMaterials));
     }
-    std::string& place = rows.places[found - kKinds.begin()];
-    if (!place.empty()) {
-      table.fail(fmt::format("{} of {} was given before, at {}", kind, quote(name), place));
-    }
-    place = table.place();
     rows.material.name = name;
-    rows.material.*found->values = read_coefficients(table, kind, name);
+    const auto read = [&](const CoefficientColumns& columns, std::size_t kind) {
+      const std::string what = fmt::format("{} of {}", kKinds[kind].name, quote(name));
+      if (!rows.places[kind].empty())
+        table.fail(fmt::format("{} was given before, at {}", what, rows.places[kind]));
+      rows.places[kind] = table.place();
+      rows.material.*kKinds[kind].values = columns.read(
+          table, what, kind == kTransmission ? Quantity::transmission : Quantity::share);
+    };
+    read(own, own_kind);
+    for (std::size_t i = 0; i < further.size(); ++i) {
+      if (further[i].any_filled(table)) read(further[i], kScattering + i);
+    }
   }
   if (all.empty()) table.fail("the table has a header and no rows");
+  table.warn_of_unread(warnings,
+                       "the bands are the octaves from 125 Hz, which continues down to 0 Hz, to 16 "
+                       "kHz, or their thirds");
 
   BandValues scattering;
   scattering.fill(kDefaultScattering);
   const auto fallback = all.find(std::string(kDefaultMaterial));
   if (fallback != all.end() && !fallback->second.places[kScattering].empty())
     scattering = fallback->second.material.scattering;
-  for (const int kind : {kScattering, kTransmission}) join_letter_cases(all, kind);
+  for (const int kind : {kScattering, kTransmission}) join_letter_cases(all, kind, kind_heading);
   std::vector<sim::Material> materials;
   for (auto& [name, rows] : all) {
     if (rows.places[kAbsorption].empty()) continue;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/core/warnings.hpp"
 #include "sim/scene/scene.hpp"
 
 namespace echofield::io {
@@ -15,8 +16,9 @@ inline constexpr std::string_view kDefaultMaterial = "default";
 /// In every band, where the user gives absorption alone.
 inline constexpr double kDefaultScattering = 0.1;
 
-/// Reads a table with the columns material, kind and the octaves. Throws InputError.
-std::vector<sim::Material> read_materials(const std::filesystem::path& path);
+/// Reads a table with the columns material, kind and the octaves or third octaves. Its names come
+/// in the form of `composed`. Throws InputError.
+std::vector<sim::Material> read_materials(const std::filesystem::path& path, Warnings& warnings);
 
 /// A table that `read_materials` reads, with a material for each surface.
 std::string materials_csv(const std::vector<std::string>& surfaces,

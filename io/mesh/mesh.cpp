@@ -4,25 +4,27 @@
 
 #include <algorithm>
 
-#include "io/mesh/assimp.hpp"
+#include "io/mesh/collada.hpp"
+#include "io/mesh/gltf.hpp"
 #include "io/mesh/obj.hpp"
 #include "io/mesh/ply.hpp"
+#include "io/mesh/stl.hpp"
 #include "io/text/text.hpp"
+#include "io/text/units.hpp"
 #include "sim/core/error.hpp"
 #include "sim/settings.hpp"
 
 namespace echofield::io {
 namespace {
 
-struct Unit {
-  std::string_view name;
-  double per_metre;
-};
-constexpr Unit kUnits[] = {
-    {"m", 1}, {"mm", 1000}, {"cm", 100}, {"in", 1 / 0.0254}, {"ft", 1 / 0.3048}};
+double units_per_metre(std::string_view name) { return find_unit(name)->per_own; }
 
-double units_per_metre(std::string_view name) {
-  return std::ranges::find(kUnits, name, &Unit::name)->per_metre;
+/// Of m, mm and cm, that which gives a room of this length the most usual size.
+std::string likely_units(double longest_side) {
+  constexpr double kUsualSideM = 10;
+  return std::ranges::min({"m", "mm", "cm"}, {}, [&](const char* unit) {
+    return std::abs(std::log(longest_side / units_per_metre(unit) / kUsualSideM));
+  });
 }
 
 void check_size(const std::filesystem::path& path, const sim::Mesh& mesh, double per_metre,
@@ -47,10 +49,37 @@ std::string extension_of(const std::filesystem::path& path) {
   return lower_case(path.extension().string());
 }
 
+MeshFile read_by_extension(const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".ply") return read_ply(path);
+  if (extension == ".stl") return read_stl(path);
+  if (extension == ".gltf" || extension == ".glb") return read_gltf(path);
+  if (extension == ".dae") return read_collada(path);
+  for (const char* other : {".fbx", ".blend", ".skp", ".ifc", ".3ds", ".3dm", ".rvt", ".usdz"}) {
+    if (extension == other) {
+      throw InputError(fmt::format(
+          "{}: that format is not read; export the room as OBJ, PLY, STL, glTF or COLLADA",
+          path.string()));
+    }
+  }
+  return read_obj(path);
+}
+
+/// Leaves the name as a cell of a table can hold it.
+void check_name(const std::filesystem::path& path, std::string& name) {
+  if (!is_utf8(name)) {
+    throw InputError(fmt::format("{}: the name {} is not UTF-8 text; save the file as UTF-8",
+                                 path.string(), quote(name)));
+  }
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c < ' '; }, ' ');
+  name = std::string(trim(name));
+}
+
 }  // namespace
 
 void check_frame(const MeshFrame& frame) {
-  if (!frame.units.empty() && std::ranges::count(kUnits, frame.units, &Unit::name) == 0) {
+  if (!frame.units.empty() && std::ranges::count(kMeshUnits, frame.units) == 0) {
     throw InputError(
         fmt::format("units is {}; it must be m, cm, mm, in or ft", quote(frame.units)));
   }
@@ -64,36 +93,26 @@ bool states_frame(const std::filesystem::path& path) {
   return extension == ".glb" || extension == ".gltf" || extension == ".dae";
 }
 
-std::string likely_units(double longest_side) {
-  constexpr double kUsualSideM = 10;
-  const auto oddness = [&](const Unit& unit) {
-    return std::abs(std::log(longest_side / unit.per_metre / kUsualSideM));
-  };
-  return std::string(std::ranges::min_element(kUnits, kUnits + 3, {}, oddness)->name);
+MeshFile read_mesh_file(const std::filesystem::path& path) {
+  MeshFile file = read_by_extension(path);
+  for (std::string& name : file.mesh.surfaces) check_name(path, name);
+  for (MeshFile::Object& object : file.objects) check_name(path, object.name);
+  return file;
 }
 
-MeshFile read_mesh_file(const std::filesystem::path& path) {
-  const std::string extension = extension_of(path);
-  if (extension == ".ply") return read_ply(path);
-  if (extension == ".stl" || states_frame(path)) return read_with_assimp(path);
-  for (const char* other : {".fbx", ".blend", ".skp", ".ifc", ".3ds", ".3dm", ".rvt", ".usdz"}) {
-    if (extension == other) {
-      throw InputError(fmt::format(
-          "{}: that format is not read; export the room as OBJ, PLY, STL, glTF or COLLADA",
-          path.string()));
-    }
+void exclude_from(MeshFile& file, const std::filesystem::path& path,
+                  std::span<const std::string> patterns) {
+  try {
+    file.leave_out(patterns);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }
-  return read_obj(path);
 }
 
 void place_mesh(MeshFile& file, const std::filesystem::path& path, const MeshOptions& options) {
   const auto& [units, given_up] = options.frame;
   check_frame(options.frame);
-  try {
-    file.leave_out(options.exclude);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  exclude_from(file, path, options.exclude);
   const double per_metre = units.empty() ? 1 / file.metres_per_unit : units_per_metre(units);
   check_size(path, file.mesh, per_metre, units);
   const char up = given_up.empty() ? file.up : given_up[0];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "sim/mesh/clean.hpp"
 
 namespace echofield::io {
+
+inline constexpr std::array kMeshUnits{"m", "cm", "mm", "in", "ft"};
 
 /// How a file's coordinates become metres with z up. What is empty is as the file states it, or
 /// else metres and z.
@@ -26,13 +29,13 @@ struct MeshOptions {
 void check_frame(const MeshFrame& frame);
 /// Whether files with this extension state their units and up axis.
 bool states_frame(const std::filesystem::path& path);
-/// Of m, mm and cm, that which gives a room of this length the most usual size.
-std::string likely_units(double longest_side);
 
 // The steps of `read_mesh`. All throw InputError.
 
-/// OBJ, PLY, STL, glTF or COLLADA, by the extension.
+/// OBJ, PLY, STL, glTF or COLLADA, by the extension. Its names are UTF-8.
 MeshFile read_mesh_file(const std::filesystem::path& path);
+void exclude_from(MeshFile& file, const std::filesystem::path& path,
+                  std::span<const std::string> patterns);
 /// Leaves out what is excluded and brings the rest to metres with z up. Refuses a room whose size
 /// is outside the limits of sim/settings.hpp.
 void place_mesh(MeshFile& file, const std::filesystem::path& path, const MeshOptions& options);

@@ -4,12 +4,20 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <map>
 
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "sim/scene/polygon.hpp"
 
 namespace echofield::io {
+namespace {
+
+bool matches_folded(const std::string& pattern, const std::string& name) {
+  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+}  // namespace
 
 bool MeshFile::add_face(std::span<const std::uint32_t> vertices, std::uint32_t surface,
                         std::uint32_t object) {
@@ -32,19 +40,33 @@ bool MeshFile::add_face(std::span<const std::uint32_t> vertices, std::uint32_t s
   return vertices.size() <= 3;
 }
 
+void MeshFile::name_surfaces_after_objects() {
+  if (std::ranges::adjacent_find(triangle_objects, std::not_equal_to()) == triangle_objects.end())
+    return;
+  mesh.surfaces.clear();
+  std::map<std::string, std::uint32_t> numbers;
+  for (std::size_t i = 0; i < mesh.triangles.size(); ++i) {
+    const std::string& name = objects[triangle_objects[i]].name;
+    const auto [found, added] = numbers.try_emplace(name, numbers.size());
+    if (added) mesh.surfaces.push_back(name);
+    mesh.triangles[i].surface = found->second;
+  }
+}
+
 void MeshFile::leave_out(std::span<const std::string> patterns) {
   if (patterns.empty()) return;
   std::vector<std::string> names = mesh.surfaces;
   for (const Object& object : objects) names.push_back(object.name);
+  std::vector<std::string> keys(names.size());
+  std::ranges::transform(names, keys.begin(), folded);
   std::vector<bool> out(names.size());
   for (const std::string& pattern : patterns) {
     // A name is taken as it stands if it can be: some hold brackets, or differ only in case.
     const bool exact = std::ranges::count(names, pattern) > 0;
+    const std::string key = folded(pattern);
     bool found = false;
     for (std::size_t i = 0; i < names.size(); ++i) {
-      if (exact ? names[i] == pattern
-                : fnmatch(pattern.c_str(), names[i].c_str(), FNM_CASEFOLD) == 0)
-        found = out[i] = true;
+      if (exact ? names[i] == pattern : matches_folded(key, keys[i])) found = out[i] = true;
     }
     if (!found) {
       throw InputError(fmt::format("it has no object or surface {} to leave out{}", quote(pattern),
@@ -63,6 +85,10 @@ void MeshFile::leave_out(std::span<const std::string> patterns) {
   if (kept == 0) throw InputError("all of it is left out");
   mesh.triangles.resize(kept);
   triangle_objects.resize(kept);
+}
+
+bool matches_pattern(const std::string& pattern, const std::string& name) {
+  return matches_folded(folded(pattern), folded(name));
 }
 
 std::string too_many_triangles() {

@@ -9,6 +9,8 @@
 namespace echofield::io {
 
 inline constexpr std::size_t kMaxTriangles = 20'000'000;
+/// Of an STL, glTF or COLLADA file. A binary STL file with the most triangles is a little smaller.
+inline constexpr std::size_t kMaxMeshBytes = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxFaceCorners = 2000;
 /// Far beyond any room in any units, and far below where products overflow.
 inline constexpr double kMaxCoordinate = 1e15;
@@ -32,10 +34,16 @@ struct MeshFile {
   bool add_face(std::span<const std::uint32_t> vertices, std::uint32_t surface,
                 std::uint32_t object);
 
+  /// For a file without materials: each object that has faces becomes a surface, if several do.
+  void name_surfaces_after_objects();
+
   /// Removes the objects, with all that they hold, and the surfaces that a name or a shell pattern
   /// matches in any letter case. Throws InputError, with the cause alone, if one matches nothing.
   void leave_out(std::span<const std::string> patterns);
 };
+
+/// Whether a name or a shell pattern matches, in any letter case and Unicode form.
+bool matches_pattern(const std::string& pattern, const std::string& name);
 
 /// The end of a message.
 std::string too_many_triangles();

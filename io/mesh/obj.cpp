@@ -1,13 +1,16 @@
 #include "io/mesh/obj.hpp"
 
-#include <fmt/os.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
+#include <fstream>
 #include <map>
 #include <utility>
 
+#include "io/staging/output_file.hpp"
 #include "io/text/text.hpp"
+#include "io/text/units.hpp"
 #include "sim/core/error.hpp"
 #include "sim/scene/openings.hpp"
 
@@ -16,15 +19,15 @@ namespace {
 
 constexpr std::size_t kMaxObjBytes = std::size_t{2} << 30;
 
-/// Removes the first word from the text; empty at its end, or at a comment.
-std::string_view take_word(std::string_view& text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
-  while (!text.empty() && is_space(text[0])) text.remove_prefix(1);
-  if (text.starts_with('#')) text = {};
-  const std::string_view word(
-      text.begin(), std::ranges::find_if(text, [&](char c) { return is_space(c) || c == '#'; }));
-  text.remove_prefix(word.size());
-  return word;
+/// Past this many, a file's groups are numbered pieces and no surfaces.
+constexpr std::size_t kMostGroupsAsSurfaces = 10'000;
+
+/// Removes the first word from the statement; empty at its end, or at a comment.
+std::string_view take_obj_word(std::string_view& text) {
+  const std::string_view word = take_word(text);
+  const std::size_t comment = word.find('#');
+  if (comment != word.npos) text = {};
+  return word.substr(0, comment);
 }
 
 class ObjReader {
@@ -54,6 +57,9 @@ class ObjReader {
     if (ends_abruptly(last_line_ended) && sim::has_opening(mesh_)) {
       fail("the file is cut off: it ends before a face is complete, and the room is open");
     }
+    if (mesh_.surfaces == std::vector<std::string>{""} &&
+        file_.objects.size() <= kMostGroupsAsSurfaces)
+      file_.name_surfaces_after_objects();
     return std::move(file_);
   }
 
@@ -80,7 +86,7 @@ class ObjReader {
   }
 
   void read_statement(std::string_view rest) {
-    const std::string_view keyword = take_word(rest);
+    const std::string_view keyword = take_obj_word(rest);
     if (!keyword.empty() && keyword != last_keyword_) last_keyword_ = keyword;
     if (keyword == "v") {
       read_vertex(rest);
@@ -100,7 +106,7 @@ class ObjReader {
 
   void read_vertex(std::string_view rest) {
     const auto coordinate = [&] {
-      const std::string_view word = take_word(rest);
+      const std::string_view word = take_obj_word(rest);
       if (word.empty()) fail("the vertex has fewer than three coordinates (is the file cut off?)");
       const auto value = parse_number(word);
       if (!value || std::abs(*value) > kMaxCoordinate) {
@@ -134,7 +140,7 @@ class ObjReader {
   void read_face(std::string_view rest) {
     corners_before_ = indices_.size();
     indices_.clear();
-    for (auto word = take_word(rest); !word.empty(); word = take_word(rest)) {
+    for (auto word = take_obj_word(rest); !word.empty(); word = take_obj_word(rest)) {
       if (indices_.size() == kMaxFaceCorners) {
         fail(fmt::format("the face has more than {} corners, the limit", kMaxFaceCorners));
       }
@@ -169,11 +175,23 @@ class ObjReader {
 }  // namespace
 
 MeshFile read_obj(const std::filesystem::path& path) {
-  return ObjReader(path.string()).read(read_text(path, kMaxObjBytes));
+  return ObjReader(path.string()).read(read_lines(path, kMaxObjBytes));
+}
+
+std::string noted_obj_units(const std::filesystem::path& path) {
+  constexpr std::string_view kNote = "# File units =";
+  std::string start(1024, ' ');
+  if (std::error_code ignored; is_regular_file(path, ignored))
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  const std::size_t at = start.find(kNote);
+  if (at == start.npos) return "";
+  std::string_view rest = std::string_view(start).substr(at + kNote.size());
+  const Unit* unit = find_unit(lower_case(take_word(rest)));
+  return unit != nullptr && unit->quantity == Quantity::length ? std::string(unit->symbol) : "";
 }
 
 void write_obj(const std::filesystem::path& path, const sim::Mesh& mesh) {
-  fmt::ostream file = fmt::output_file(path.string());
+  OutputFile file(path);
   for (const auto& [x, y, z] : mesh.vertices) file.print("v {} {} {}\n", x, y, z);
   std::string_view current;
   for (const auto& [corners, surface] : mesh.triangles) {

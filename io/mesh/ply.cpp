@@ -28,14 +28,16 @@ struct Type {
   int bytes;
   Kind kind;
 };
-constexpr std::array<Type, 8> kTypes{{{"char", "int8", 1, Kind::signed_integer},
-                                      {"uchar", "uint8", 1, Kind::unsigned_integer},
-                                      {"short", "int16", 2, Kind::signed_integer},
-                                      {"ushort", "uint16", 2, Kind::unsigned_integer},
-                                      {"int", "int32", 4, Kind::signed_integer},
-                                      {"uint", "uint32", 4, Kind::unsigned_integer},
-                                      {"float", "float32", 4, Kind::real},
-                                      {"double", "float64", 8, Kind::real}}};
+constexpr std::array<Type, 10> kTypes{{{"char", "int8", 1, Kind::signed_integer},
+                                       {"uchar", "uint8", 1, Kind::unsigned_integer},
+                                       {"short", "int16", 2, Kind::signed_integer},
+                                       {"ushort", "uint16", 2, Kind::unsigned_integer},
+                                       {"int", "int32", 4, Kind::signed_integer},
+                                       {"uint", "uint32", 4, Kind::unsigned_integer},
+                                       {"long", "int64", 8, Kind::signed_integer},
+                                       {"ulong", "uint64", 8, Kind::unsigned_integer},
+                                       {"float", "float32", 4, Kind::real},
+                                       {"double", "float64", 8, Kind::real}}};
 
 struct Property {
   std::string name;
@@ -63,6 +65,15 @@ class PlyReader {
       for (item_ = 0; item_ < element.count && !element.properties.empty(); ++item_) read_item();
     }
     element_ = nullptr;
+    if (mesh_.vertices.size() != vertex_count_) fail("its header must have one list of vertices");
+    if (is_text_ && file_ >> word_ && parse_number(word_))
+      fail("it holds more than its header counts");
+    for (std::span<const std::uint32_t> rest = early_faces_; !rest.empty();
+         rest = rest.subspan(1 + rest[0])) {
+      indices_.assign(rest.begin() + 1, rest.begin() + 1 + rest[0]);
+      add_face();
+    }
+    if (!has_faces_) fail("it has no face: it is a point cloud, which must first be made a mesh");
     if (mesh_.triangles.empty()) fail("it has no face with an area");
     return std::move(result_);
   }
@@ -94,16 +105,24 @@ class PlyReader {
     return property;
   }
 
+  /// In lower case. The first line tells how lines end, since binary data may start with "\n".
+  std::optional<std::string> header_line() {
+    std::string line;
+    for (char c = 0; ++header_bytes_ < kMaxHeaderBytes && file_.get(c); line += c) {
+      if (line_end_ == 0 && (c == '\n' || (c == '\r' && file_.peek() != '\n'))) line_end_ = c;
+      if (line_end_ != 0 && c == line_end_) return lower_case(line);
+    }
+    return std::nullopt;
+  }
+
   std::vector<Element> read_header() {
     std::vector<Element> elements;
-    std::array<char, 4096> line{};
-    if (!file_.getline(line.data(), line.size()) ||
-        !std::string_view(line.data()).starts_with("ply")) {
-      fail("it is not a PLY file");
-    }
-    for (std::size_t bytes = 0; bytes < kMaxHeaderBytes && file_.getline(line.data(), line.size());
-         bytes += file_.gcount()) {
-      std::istringstream words(line.data());
+    std::string first = header_line().value_or("");
+    if (first.starts_with(kByteOrderMark)) first.erase(0, kByteOrderMark.size());
+    if (first.find('\0') != first.npos) fail("it is not a PLY file, or its text is not UTF-8");
+    if (!trim(first).starts_with("ply")) fail("it is not a PLY file");
+    while (const auto line = header_line()) {
+      std::istringstream words(*line);
       std::string keyword;
       words >> keyword;
       if (keyword == "format") {
@@ -114,6 +133,7 @@ class PlyReader {
           fail(fmt::format("the count of {} is not a number up to {}", quote(element.name),
                            kMaxCount));
         }
+        if (element.name == "vertex") vertex_count_ = element.count;
         if (element.name == "face" && element.count > kMaxTriangles) fail(too_many_triangles());
       } else if (keyword == "property" && !elements.empty()) {
         elements.back().properties.push_back(read_property(words));
@@ -147,8 +167,7 @@ class PlyReader {
                            : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   }
 
-  std::uint32_t number_below(const Type& type, std::size_t limit, const char* what) {
-    const double number = value(type);
+  std::uint32_t number_below(double number, std::size_t limit, const char* what) const {
     if (!(number >= 0 && number < static_cast<double>(limit) && number == std::floor(number))) {
       fail(fmt::format("{} is {}; it must be a whole number below {}", what, number, limit));
     }
@@ -165,9 +184,14 @@ class PlyReader {
         if (name == "z") point.z = number;
         continue;
       }
-      const std::uint32_t count = number_below(*count_type, kMaxFaceCorners + 1, "a list's length");
-      if (element_->name == "face" && (name == "vertex_indices" || name == "vertex_index")) {
+      const bool is_corners = name == "vertex_indices" || name == "vertex_index";
+      const bool is_face = is_corners && element_->name == "face";
+      const std::uint32_t count = number_below(
+          value(*count_type), (is_face ? kMaxFaceCorners : kMaxCount) + 1, "a list's length");
+      if (is_face) {
         read_face(type, count);
+      } else if (is_corners && element_->name == "tristrips") {
+        read_strips(type, count);
       } else {
         for (std::uint32_t i = 0; i < count; ++i) value(type);
       }
@@ -180,7 +204,33 @@ class PlyReader {
   void read_face(const Type& type, std::uint32_t count) {
     indices_.clear();
     for (std::uint32_t i = 0; i < count; ++i) {
-      indices_.push_back(number_below(type, mesh_.vertices.size(), "a vertex's number"));
+      indices_.push_back(number_below(value(type), vertex_count_, "a vertex's number"));
+    }
+    add_face();
+  }
+
+  /// One list holds any number of strips, with -1 between them.
+  void read_strips(const Type& type, std::uint32_t count) {
+    std::array<std::uint32_t, 2> last{};
+    for (std::uint32_t i = 0, length = 0; i < count; ++i) {
+      const double number = value(type);
+      length = number == -1 ? 0 : length + 1;
+      if (length == 0) continue;
+      const std::uint32_t vertex = number_below(number, vertex_count_, "a vertex's number");
+      if (length >= 3) {
+        indices_ = {last[1 - length % 2], last[length % 2], vertex};
+        add_face();
+      }
+      last = {last[1], vertex};
+    }
+  }
+
+  void add_face() {
+    has_faces_ = true;
+    if (mesh_.vertices.size() < vertex_count_) {
+      early_faces_.push_back(indices_.size());
+      early_faces_.insert(early_faces_.end(), indices_.begin(), indices_.end());
+      return;
     }
     // Scans hold a few twisted faces, which are no fault.
     result_.add_face(indices_, 0, 0);
@@ -189,6 +239,12 @@ class PlyReader {
 
   std::string name_;
   std::ifstream file_;
+  std::size_t header_bytes_ = 0;
+  char line_end_ = 0;
+  std::size_t vertex_count_ = 0;
+  bool has_faces_ = false;
+  /// Those that come before the vertices: each one's count of corners, and then its corners.
+  std::vector<std::uint32_t> early_faces_;
   std::string format_;
   bool is_text_ = false;
   bool is_big_endian_ = false;

@@ -8,24 +8,23 @@
 namespace echofield::io {
 namespace {
 
-std::string column_of(const std::string& heading) {
-  if (heading == "role" || heading == "name") return heading;
-  for (std::string axis : {"x", "y", "z"}) {
-    if (heading == axis || heading == axis + "m" || heading == axis + "/m") return axis;
-  }
-  for (std::string angle : {"yaw", "pitch", "roll"}) {
-    if (is_angle_heading(heading, angle)) return angle;
-  }
-  return "";
+Column position_column(const std::string& stem) {
+  if (stem == "role" || stem == "name") return {stem};
+  if (stem == "type" || stem == "kind") return {"role", Quantity::none, true};
+  if (stem == "x" || stem == "y" || stem == "z") return {stem, Quantity::length};
+  if (stem == "yaw" || stem == "pitch" || stem == "roll") return {stem, Quantity::angle};
+  return {};
 }
 
 }  // namespace
 
-Positions read_positions(const std::filesystem::path& path, bool directional) {
-  Table table(path, {column_of, {"role", "x", "y", "z"}, "role,name,x,y,z (in metres)"});
+Positions read_positions(const std::filesystem::path& path, bool directional, Warnings& warnings) {
+  Table table(path, {position_column, {"role", "x", "y", "z"}, "role,name,x,y,z"});
+  std::string turned_source;
   Positions positions;
   while (table.next()) {
     const std::string role = lower_case(table.text("role"));
+    if (role.starts_with('#')) continue;
     if (role != "source" && role != "receiver") {
       table.fail(fmt::format("the role is {}; it must be \"source\" or \"receiver\"",
                              quote(table.text("role"))));
@@ -37,11 +36,19 @@ Positions read_positions(const std::filesystem::path& path, bool directional) {
     std::string name(table.text("name"));
     if (name.empty()) name = point_name(role == "source", points.size());
     const auto coordinate = [&](const std::string& axis) {
-      return table.number(axis, fmt::format("{} of {} {}", axis, role, quote(name)), "m");
+      return table.number(axis, fmt::format("{} of {} {}", axis, role, quote(name)),
+                          Quantity::length);
     };
     const auto angle_deg = [&](const std::string& angle) {
-      if ((role == "source" && !directional) || table.text(angle).empty()) return 0.0;
-      return table.number(angle, fmt::format("{} of {} {}", angle, role, quote(name)), "°");
+      if (table.text(angle).empty()) return 0.0;
+      if (role == "source" && !directional) {
+        const auto given = read_measure(table.text(angle));
+        if (turned_source.empty() && given && given->number != 0)
+          turned_source = fmt::format("{}: the {} of source {}", table.place(), angle, quote(name));
+        return 0.0;
+      }
+      return table.number(angle, fmt::format("{} of {} {}", angle, role, quote(name)),
+                          Quantity::angle);
     };
     points.push_back({name,
                       {coordinate("x"), coordinate("y"), coordinate("z")},
@@ -50,6 +57,11 @@ Positions read_positions(const std::filesystem::path& path, bool directional) {
   }
   if (positions.sources.empty() && positions.receivers.empty()) {
     table.fail("the table has a header and no rows");
+  }
+  table.warn_of_unread(warnings, "the columns are role, name, x, y, z, yaw, pitch and roll");
+  if (!turned_source.empty()) {
+    warnings.push_back(turned_source +
+                       " is not used; a source faces somewhere only with source.directivity");
   }
   return positions;
 }

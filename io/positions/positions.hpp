@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/core/warnings.hpp"
 #include "sim/scene/orientation.hpp"
 
 namespace echofield::io {
@@ -28,6 +29,6 @@ std::string point_name(bool source, std::size_t index);
 
 /// Reads a table with the columns role, x, y, z and, if wanted, name, yaw, pitch and roll. Sources'
 /// angles are read only if they are `directional`. Throws InputError.
-Positions read_positions(const std::filesystem::path& path, bool directional = false);
+Positions read_positions(const std::filesystem::path& path, bool directional, Warnings& warnings);
 
 }  // namespace echofield::io

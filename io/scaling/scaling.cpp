@@ -74,7 +74,8 @@ std::string scaling_csv(std::span<const ScalingRow> rows) {
 }
 
 void write_scaling_csv(const std::filesystem::path& path, std::span<const ScalingRow> rows) {
-  write_whole(path, scaling_csv(rows));
+  write_whole(path, scaling_csv(rows),
+              Replaces::starting_with(scaling_csv({}), "a table that `scale` wrote"));
 }
 
 void draw_scaling(const std::filesystem::path& path, std::span<const ScalingRow> rows) {

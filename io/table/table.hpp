@@ -1,10 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/table/heading.hpp"
+#include "sim/core/warnings.hpp"
 
 namespace echofield::io {
 
@@ -13,19 +18,15 @@ inline constexpr std::size_t kMaxTableColumns = 16384;
 
 /// The columns that a reader wants.
 struct Columns {
-  /// The column that a heading stands for, or "" if it is of no interest. The heading comes in
-  /// lower case, without spaces, underscores or brackets.
-  std::string (*name_of)(const std::string& heading) = nullptr;
+  ColumnOf column_of = nullptr;
   std::vector<std::string> required;
   std::string example;  ///< of a header, for messages
 };
 
-/// Whether a heading, as Columns::name_of gets it, is this name with or without a unit of degrees.
-bool is_angle_heading(std::string_view heading, std::string_view name);
-
 /// A CSV file as spreadsheets save it, read row by row: with commas, semicolons or tabs, decimal
-/// points or commas, quotes, titles above the header, a row of units below it, and empty rows.
-/// Everything throws InputError.
+/// points or commas, quotes, titles above the header, and empty rows. A number's unit is that in
+/// its cell, or else in its heading, in a row of units or in a column "unit". Everything throws
+/// InputError.
 class Table {
  public:
   Table(const std::filesystem::path& path, const Columns& columns);
@@ -33,36 +34,80 @@ class Table {
   /// Moves to the next row of data; false at the end.
   bool next();
 
-  /// The columns that the header has, each with its place in a row.
-  const std::map<std::string, std::size_t>& columns() const { return columns_; }
+  bool has(const std::string& column) const { return places_.contains(column); }
+  /// The names of the columns that are read.
+  std::vector<std::string> columns() const;
+  /// As the file has it.
+  const std::string& heading(const std::string& column) const;
+  /// Before the first row: finds a column that is not read and has a cell that passes the test, and
+  /// reads it under this name. The test gets the plain heading, and the cell.
+  bool adopt(const std::string& column,
+             const std::function<bool(const std::string&, const std::string&)>& test);
+
   /// A cell of this row; empty if the table has no such column.
   std::string_view text(const std::string& column) const;
-  /// The cell's number, which may be followed by `unit`. `what` names it in a message.
-  double number(const std::string& column, std::string_view what, std::string_view unit = {});
+  /// Whether this row stops before a column that the table has.
+  bool ends_before(const std::string& column) const;
+  /// The cell's number, in metres, in degrees or as a share. `what` names it in a message.
+  double number(const std::string& column, std::string_view what, Quantity quantity);
+
+  /// After the last row: names the columns that hold something and were not read, but for those
+  /// whose headings are `expected`. `hint` ends the sentence.
+  void warn_of_unread(Warnings& warnings, std::string_view hint,
+                      bool (*expected)(const std::string& heading) = nullptr) const;
 
   /// The file and line of this row, or of the header before the first.
   std::string place() const;
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
-  /// Splits the record at `offset_` into `cells_`; false if it ends inside quotation marks.
+  struct Cursor {
+    std::size_t offset = 0;
+    std::size_t line = 0;  ///< of the record that was split last
+    std::size_t next_line = 1;
+  };
+  struct Field : Heading {
+    std::string typed{};
+    bool read = false;
+    bool filled = false;  ///< in any row so far
+  };
+
+  /// Splits the record at the cursor into `cells_`; false if it ends inside quotation marks.
   bool split_record(bool may_span_lines);
+  /// Takes `cells_` for the header; returns the name of a column that it has twice, if any.
+  std::string read_header(ColumnOf column_of);
   void find_header(const Columns& columns);
-  void check_decimal_mark(const std::string& digits, std::string_view what);
+  void refuse_strange_units();
+  void refuse_rows_above_header();
+  /// Whether this row has numbers in all the required columns of numbers.
+  bool is_data() const;
+  bool is_comment() const;
+  /// Applies this row if it holds nothing but units, or nothing.
+  bool read_units_row();
+  const Unit* column_unit(const Field& field, std::string_view what) const;
+  void check_decimal_mark(const std::string& digits, const Unit* unit, std::string_view what);
 
   std::string name_;
   std::string text_;
-  std::size_t offset_ = 0;
-  std::size_t line_ = 0;
-  std::size_t next_line_ = 1;
+  std::vector<std::string> required_;
+  Cursor cursor_;
+  std::size_t header_line_ = 0;
   char separator_ = ',';
   std::vector<std::string> cells_;
-  std::map<std::string, std::size_t> columns_;
-  std::size_t width_ = 0;
+  std::vector<Field> fields_;
+  std::map<std::string, std::size_t> places_;  ///< of the columns that are read, in a row
   bool seen_decimal_point_ = false;
   bool seen_decimal_comma_ = false;
   /// For each mark, the message about the first number in which it may separate thousands.
   std::map<char, std::string> doubts_;
 };
+
+/// A cell's number, with a decimal point or comma, and the text after it.
+struct Measure {
+  double number;
+  std::string digits;
+  std::string unit;  ///< in lower case
+};
+std::optional<Measure> read_measure(std::string_view cell);
 
 }  // namespace echofield::io

@@ -1,6 +1,7 @@
 #include "io/text/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -8,6 +9,7 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <memory>
 #include <vector>
 
 #include "sim/core/error.hpp"
@@ -26,36 +28,98 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-}  // namespace
+InputError file_fault(const std::filesystem::path& path, std::string_view cause) {
+  return InputError(fmt::format("{}: {}", path.string(), cause));
+}
 
-std::string read_text(const std::filesystem::path& path, std::size_t max_bytes) {
-  const auto fault = [&](std::string_view cause) {
-    return InputError(fmt::format("{}: {}", path.string(), cause));
-  };
+/// Text is refused at its first zero byte, so that a device or a large binary file is not read on.
+std::string read_whole(const std::filesystem::path& path, std::size_t max_bytes, bool is_text) {
   const auto check_size = [&](std::size_t bytes) {
     if (bytes > max_bytes) {
-      throw fault(fmt::format("the file is larger than the limit of {} MiB", max_bytes >> 20));
+      throw file_fault(path,
+                       fmt::format("the file is larger than the limit of {} MiB", max_bytes >> 20));
     }
   };
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw fault(fmt::format("cannot open the file: {}", std::strerror(errno)));
-  if (std::filesystem::is_regular_file(path)) check_size(std::filesystem::file_size(path));
-
-  std::string text;
+  if (!file) throw file_fault(path, fmt::format("cannot open the file: {}", std::strerror(errno)));
+  std::string bytes;
+  if (std::filesystem::is_regular_file(path)) {
+    check_size(std::filesystem::file_size(path));
+    bytes.reserve(std::filesystem::file_size(path));
+  }
   std::vector<char> block(1 << 16);
   while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
     const std::string_view read(block.data(), file.gcount());
-    if (read.find('\0') != std::string_view::npos) {
-      throw fault("it holds zero bytes, so it is damaged or is not UTF-8 text; save it as UTF-8");
+    if (is_text && read.find('\0') != std::string_view::npos) {
+      throw file_fault(
+          path, "it holds zero bytes, so it is damaged or is not UTF-8 text; save it as UTF-8");
     }
-    check_size(text.size() + read.size());
-    text += read;
+    check_size(bytes.size() + read.size());
+    bytes += read;
   }
-  if (file.bad()) throw fault(fmt::format("cannot read the file: {}", std::strerror(errno)));
-  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (file.bad())
+    throw file_fault(path, fmt::format("cannot read the file: {}", std::strerror(errno)));
+  return bytes;
+}
+
+const utf8proc_uint8_t* as_units(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+/// The length of the longest start of the text that is UTF-8.
+std::size_t utf8_length(std::string_view text) {
+  std::size_t at = 0;
+  while (at < text.size()) {
+    utf8proc_int32_t letter = 0;
+    const auto length = utf8proc_iterate(as_units(text) + at, std::ssize(text) - at, &letter);
+    if (length < 0) break;
+    at += length;
+  }
+  return at;
+}
+
+/// Bytes that are not UTF-8 stay as they are, and so match only themselves.
+std::string mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* result = nullptr;
+  const auto length =
+      utf8proc_map(as_units(text), std::ssize(text), &result,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(result, std::free);
+  return length < 0 ? std::string(text) : std::string(result, result + length);
+}
+
+}  // namespace
+
+std::string read_bytes(const std::filesystem::path& path, std::size_t max_bytes) {
+  return read_whole(path, max_bytes, false);
+}
+
+std::string read_lines(const std::filesystem::path& path, std::size_t max_bytes) {
+  std::string text = read_whole(path, max_bytes, true);
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   unify_line_ends(text);
-  if (trim(text).empty()) throw fault("the file is empty");
+  if (trim(text).empty()) throw file_fault(path, "the file is empty");
   return text;
+}
+
+std::string read_text(const std::filesystem::path& path, std::size_t max_bytes) {
+  std::string text = read_lines(path, max_bytes);
+  if (const std::size_t at = utf8_length(text); at < text.size()) {
+    const std::size_t start = text.rfind('\n', at) + 1;
+    throw InputError(
+        fmt::format("{}:{}: the line {} is not UTF-8 text; save the file as UTF-8", path.string(),
+                    1 + std::count(text.data(), text.data() + at, '\n'),
+                    quote(std::string_view(text).substr(start, text.find('\n', at) - start))));
+  }
+  return text;
+}
+
+bool is_utf8(std::string_view text) { return utf8_length(text) == text.size(); }
+
+std::string composed(std::string_view text) { return mapped(text, 0); }
+
+std::string folded(std::string_view text) {
+  return mapped(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
 }
 
 std::string_view trim(std::string_view text) {
@@ -81,10 +145,31 @@ std::string quote(std::string_view text) {
   std::size_t length = std::min(text.size(), kLongestQuote);
   // Never cut a character of several bytes.
   while (length > 0 && length < text.size() && (text[length] & 0xC0) == 0x80) --length;
-  std::string shown(text.substr(0, length));
+  std::string shown;
+  for (std::string_view rest = text.substr(0, length); !rest.empty();) {
+    const std::size_t good = utf8_length(rest);
+    shown += rest.substr(0, good);
+    if (good < rest.size()) shown += fmt::format("\\x{:02X}", as_units(rest)[good]);
+    rest.remove_prefix(std::min(good + 1, rest.size()));
+  }
   std::ranges::replace_if(
       shown, [](unsigned char c) { return c < ' '; }, ' ');
   return fmt::format("\"{}{}\"", shown, length < text.size() ? "..." : "");
+}
+
+std::string quote_some(std::span<const std::string> names, std::size_t most) {
+  std::string text;
+  for (const std::string& name : names.first(std::min(names.size(), most)))
+    text += (text.empty() ? "" : ", ") + quote(name);
+  return names.size() > most ? fmt::format("{} and {} more", text, names.size() - most) : text;
+}
+
+std::string_view take_word(std::string_view& text) {
+  const auto is_space = [](unsigned char c) { return c <= ' '; };
+  const auto first = std::ranges::find_if_not(text, is_space);
+  const std::string_view word(first, std::find_if(first, text.end(), is_space));
+  text = {word.end(), text.end()};
+  return word;
 }
 
 std::optional<double> parse_number(std::string_view text) {

@@ -19,8 +19,8 @@ constexpr int kRooms = 16, kPlaces = 9;
 // generation files.
 constexpr BandValues kScattering{.0109, .0075, .0511, .0668, .1472, .2878, .2878, .2878};
 constexpr std::array kFloors{"carpet_thin", "linoleum_on_concrete"};
-constexpr std::array kVastWalls{"hard_surface", "gypsum_board", "panel_fabric_covered_8pcf",
-                                "plywood_thin"};
+constexpr std::array kVastWalls{"hard_surface", "perforated_gypsum_board",
+                                "panel_fabric_covered_8pcf", "plywood_thin"};
 constexpr const char* kVastCeiling = "ceiling_perforated_gypsum_board";
 
 struct Box {

@@ -12,8 +12,9 @@ struct Entry {
 };
 
 // Absorption to 4 kHz is that of the entries of the same names in pyroomacoustics 0.10.1, whose
-// table follows Vorländer's "Auralization" (2008). The last two, and all scattering, are our own
-// choice.
+// table follows Vorländer's "Auralization" (2008); its "gypsum_board" is our perforated one. The
+// last two, and all scattering, are our own choice. The generator of boxes draws from this list, so
+// a new entry or another order changes its scenes.
 // clang-format off
 constexpr Entry kEntries[] = {
     {"hard_surface",                    {.02, .02, .03, .03, .04, .05}, .1},
@@ -32,13 +33,15 @@ constexpr Entry kEntries[] = {
     {"carpet_tufted_9m",                {.08, .08, .30, .60, .75, .80}, .15},
     {"curtains_cotton_0.5",             {.30, .45, .65, .56, .59, .71}, .3},
     {"chairs_upholstered_cloth",        {.44, .60, .77, .89, .82, .70}, .6},
-    {"gypsum_board",                    {.30, .69, 1.0, .81, .66, .62}, .15},
+    {"perforated_gypsum_board",         {.30, .69, 1.0, .81, .66, .62}, .15},
     {"ceiling_perforated_gypsum_board", {.45, .55, .60, .90, .86, .75}, .15},
     {"panel_fabric_covered_8pcf",       {.21, .66, 1.0, 1.0, .97, .98}, .15},
     {"reflector",                       {.05, .05, .05, .05, .05, .05}, .1},
     {"absorber",                        {.95, .95, .95, .95, .95, .95}, .1},
 };
 // clang-format on
+
+constexpr std::string_view kPlasterboardsOtherName = "gypsum_board";
 
 const std::vector<Material>& all_materials() {
   static const std::vector<Material> materials = [] {
@@ -57,6 +60,7 @@ const std::vector<Material>& all_materials() {
 }  // namespace
 
 const Material* builtin_material(std::string_view name) {
+  if (name == kPlasterboardsOtherName) name = "plasterboard";
   const auto found = std::ranges::find(all_materials(), name, &Material::name);
   return found == all_materials().end() ? nullptr : &*found;
 }

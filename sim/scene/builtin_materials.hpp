@@ -8,8 +8,9 @@
 
 namespace echofield::sim {
 
-/// Null if there is none of this name.
+/// Null if there is none of this name. "gypsum_board" is another name for "plasterboard".
 const Material* builtin_material(std::string_view name);
+/// One name for each.
 std::vector<std::string> builtin_material_names();
 /// For a surface that nothing is known of: the mean of a furnished room.
 Material unknown_material();

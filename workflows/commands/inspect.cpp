@@ -1,25 +1,69 @@
 #include <fmt/core.h>
 
 #include "io/materials/materials.hpp"
+#include "io/pictures/page.hpp"
 #include "io/pictures/room_picture.hpp"
 #include "io/staging/staged_file.hpp"
 #include "sim/core/error.hpp"
+#include "workflows/inspect/starting_job.hpp"
 #include "workflows/inspect/texts.hpp"
 #include "workflows/program/command.hpp"
+#include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// One that is there may hold the user's edits.
-void write_unless_there(const fs::path& path, const std::string& text) {
-  if (exists(symlink_status(path))) {
-    fmt::print("{:<11}{}, which was there; remove it to get a new one\n", "kept", path.string());
-    return;
+void report_file(const char* verb, const fs::path& path, const char* remark = "") {
+  fmt::print("{:<11}{}{}\n", verb, path.string(), remark);
+}
+
+bool is_there(const fs::path& path) { return exists(symlink_status(path)); }
+
+/// The first of "room.png", "room-2.png" and so on that is free, or holds a file that will do.
+fs::path first_usable(const fs::path& wanted, const std::function<bool(const fs::path&)>& will_do) {
+  fs::path path = wanted;
+  for (int number = 2; is_there(path) && !will_do(path); ++number) {
+    path.replace_filename(
+        fmt::format("{}-{}{}", wanted.stem().string(), number, wanted.extension().string()));
   }
-  io::write_whole(path, text);
-  fmt::print("{:<11}{}\n", "wrote", path.string());
+  return path;
+}
+
+/// One that is there may hold the user's edits. Returns whether it was written.
+bool write_unless_there(const fs::path& path, const std::function<std::string()>& text) {
+  if (is_there(path)) {
+    report_file("kept", path, ", which was there; remove it to get a new one");
+    return false;
+  }
+  io::write_whole(path, text(), io::Replaces::nothing());
+  report_file("wrote", path);
+  return true;
+}
+
+void write_job_and_table(const Inspection& found, const fs::path& folder) {
+  const fs::path job = folder / "job.toml";
+  Warnings warnings;
+  // A new job must not name a table that is another room's.
+  const auto will_do = [&](const fs::path& table) {
+    try {
+      if (!is_there(job)) materials_from(table, found, warnings);
+      return true;
+    } catch (const InputError&) {
+      warnings.clear();
+      return false;
+    }
+  };
+  const fs::path table = found.materials_file ? *found.materials_file
+                                              : first_usable(folder / "materials.csv", will_do);
+  if (!found.materials_file) {
+    write_unless_there(table,
+                       [&] { return io::materials_csv(found.mesh.surfaces, found.materials); });
+  }
+  if (!write_unless_there(job, [&] { return starting_job(found, folder, table); }))
+    warnings = kept_job_warnings(found, job);
+  print_warnings(warnings);
 }
 
 void run_inspect(const Call& call) {
@@ -35,23 +79,22 @@ void run_inspect(const Call& call) {
        arguments.number("max-hole", 0, 100)},
       arguments.has("materials") ? std::optional<fs::path>(word("materials")) : std::nullopt);
   const fs::path folder = arguments.has("output") ? word("output") : mesh.stem().string() + "-room";
-  io::draw_room(folder / "room.png", mesh.filename().string(), found.mesh, found.survey);
-  fmt::print("{}\n{:<11}{}\n", describe(found), "wrote", (folder / "room.png").string());
+  const fs::path picture = first_usable(folder / "room.png", io::earlier_picture().is_of_kind);
+  io::draw_room(picture, mesh.filename().string(), found.mesh, found.survey);
+  fmt::print("{}\n", describe(found));
+  report_file("wrote", picture);
+  print_warnings(found.warnings);
   if (found.survey.spaces.empty()) {
     throw InputError(fmt::format(
         "{}: it encloses no air: a room needs surfaces on at least four sides", mesh.string()));
   }
-
-  const fs::path materials = found.materials_file.value_or(folder / "materials.csv");
-  if (!found.materials_file)
-    write_unless_there(materials, io::materials_csv(found.mesh.surfaces, found.materials));
-  write_unless_there(folder / "job.toml", starting_job(found, folder, materials));
+  write_job_and_table(found, folder);
 }
 
 const Registration inspect_command({
     .name = "inspect",
     .summary = "Measure and draw a mesh, and write a job and materials to start from",
-    .details = "It never replaces a job.toml or a materials.csv that is in the folder.",
+    .details = "It never replaces a job.toml, a materials.csv or a picture of your own.",
     .operands = {{"MESH", "an OBJ, PLY, STL, glTF, GLB or DAE file"}},
     .options = {{"output,o", "DIR",
                  "gets room.png, job.toml and materials.csv; by default NAME-room"},

@@ -1,69 +1,46 @@
 #include "workflows/inspect/inspection.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
-#include "io/text/text.hpp"
+#include "io/mesh/frame.hpp"
 #include "sim/mesh/fillers.hpp"
 #include "sim/scene/builtin_materials.hpp"
+#include "workflows/inspect/material_guess.hpp"
 #include "workflows/job/assign_materials.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-bool mentions(const std::string& name, std::string_view word) {
-  return io::lower_case(name).find(word) != std::string::npos;
+/// Settles the frame in `found.options`, and brings the mesh to metres with z up.
+void place_by_guess(io::MeshFile& file, Inspection& found) {
+  io::MeshFrame& frame = found.options.frame;
+  const std::vector<io::FrameGuess> guesses = io::guess_frames(file, found.path, frame);
+  found.guessed_units = frame.units != guesses[0].frame.units;
+  found.guessed_up = frame.up != guesses[0].frame.up;
+  frame = guesses[0].frame;
+  io::place_mesh(file, found.path, {frame});
+  found.warnings = io::frame_warnings(file.mesh, found.path, frame);
+  if (guesses.size() == 1) return;
+  std::vector<std::string> sizes;
+  sizes.reserve(guesses.size());
+  for (const io::FrameGuess& guess : guesses)
+    sizes.push_back(
+        fmt::format("{} with --units {}", io::size_text(guess.size_m), guess.frame.units));
+  found.warnings.push_back(
+      fmt::format("{} does not state its units, and the room is {}; the first is taken, so give "
+                  "--units if it is another",
+                  found.path.string(), fmt::join(sizes, ", or ")));
 }
 
-/// A hall may be 150 m long, and a room in centimetres is seldom under 2 m.
-std::string guess_units(const sim::Mesh& mesh) {
-  constexpr double kLongestHallM = 180;
-  const Vec3d size = mesh.bounds().size();
-  const double longest = std::max({size.x, size.y, size.z});
-  return longest < kLongestHallM || std::min({size.x, size.y, size.z}) < 100
-             ? "m"
-             : io::likely_units(longest);
-}
-
-/// By the surfaces called floor or ceiling; or else a room is lower than it is wide, and more of it
-/// is level than faces any other way.
-std::string guess_up(const sim::Mesh& mesh) {
-  std::vector<bool> is_level;
-  for (const std::string& name : mesh.surfaces)
-    is_level.push_back(mentions(name, "floor") || mentions(name, "ceil"));
-  double named = 0, all = 0;
-  for (const sim::Triangle& triangle : mesh.triangles) {
-    const auto [a, b, c] = mesh.corners(triangle);
-    const Vec3d area = cross(b - a, c - a);
-    const double for_y = 0.9 * std::abs(area.y) - std::abs(area.z);
-    all += for_y;
-    if (is_level[triangle.surface]) named += for_y;
+void guess_materials(Inspection& found) {
+  for (const std::string& surface : found.mesh.surfaces) {
+    const sim::Material* guess = guess_material(surface);
+    found.materials.push_back(guess != nullptr ? *guess : sim::unknown_material());
+    if (guess == nullptr) found.unplaced.push_back(surface);
   }
-  return (named != 0 ? named : all) > 0 ? "y" : "z";
-}
-
-sim::Material guess_material(const std::string& surface) {
-  constexpr std::pair<const char*, const char*> kByWord[] = {{"carpet", "carpet_thin"},
-                                                             {"rug", "carpet_thin"},
-                                                             {"curtain", "curtains_cotton_0.5"},
-                                                             {"glass", "double_glazing_10mm"},
-                                                             {"window", "double_glazing_10mm"},
-                                                             {"door", "wooden_door"},
-                                                             {"brick", "brickwork"},
-                                                             {"concrete", "unpainted_concrete"},
-                                                             {"tile", "ceramic_tiles"},
-                                                             {"sofa", "chairs_upholstered_cloth"},
-                                                             {"seat", "chairs_upholstered_cloth"},
-                                                             {"wood", "wood_16mm"},
-                                                             {"ceil", "ceiling_plasterboard"},
-                                                             {"floor", "wood_16mm"},
-                                                             {"plaster", "plasterboard"},
-                                                             {"wall", "plasterboard"}};
-  const sim::Material* found = sim::builtin_material(io::lower_case(surface));
-  for (const auto& [word, name] : kByWord) {
-    if (found == nullptr && mentions(surface, word)) found = sim::builtin_material(name);
-  }
-  return found != nullptr ? *found : sim::unknown_material();
 }
 
 /// The names to leave out: a surface's where fillers alone have it, and else the objects' own.
@@ -90,17 +67,23 @@ std::vector<std::string> names_of_fillers(const io::MeshFile& file,
 
 }  // namespace
 
+std::vector<sim::Material> materials_from(const std::filesystem::path& table,
+                                          const Inspection& found, Warnings& warnings) {
+  io::JobFile job;
+  job.mesh = found.path;
+  job.mesh_options = found.options;
+  job.materials_file = table;
+  job.name = "inspect";
+  return assign_materials(job, found.mesh, warnings);
+}
+
 Inspection inspect(const std::filesystem::path& path, const io::MeshOptions& options,
                    const std::optional<std::filesystem::path>& materials_file) {
   io::check_frame(options.frame);
   Inspection found{path, options};
   io::MeshFile file = io::read_mesh_file(path);
-  auto& [units, up] = found.options.frame;
-  found.guessed_units = units.empty() && !io::states_frame(path);
-  found.guessed_up = up.empty() && !io::states_frame(path);
-  if (found.guessed_units) units = guess_units(file.mesh);
-  if (found.guessed_up) up = guess_up(file.mesh);
-  io::place_mesh(file, path, found.options);
+  io::exclude_from(file, path, options.exclude);
+  place_by_guess(file, found);
 
   const std::vector<std::uint32_t> fillers = sim::find_fillers(file.mesh, file.triangle_objects);
   const std::vector<std::string> names = names_of_fillers(file, fillers);
@@ -116,15 +99,9 @@ Inspection inspect(const std::filesystem::path& path, const io::MeshOptions& opt
   found.mesh = std::move(file.mesh);
   found.materials_file = materials_file;
   if (materials_file) {
-    io::JobFile job;
-    job.mesh = path;
-    job.materials_file = materials_file;
-    job.name = "inspect";
-    Warnings warnings;
-    found.materials = assign_materials(job, found.mesh, warnings);
+    found.materials = materials_from(*materials_file, found, found.warnings);
   } else {
-    std::ranges::transform(found.mesh.surfaces, std::back_inserter(found.materials),
-                           guess_material);
+    guess_materials(found);
   }
   const sim::Geometry geometry(found.mesh);
   found.survey = sim::survey(found.mesh, geometry, sim::Spaces(geometry));

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "io/mesh/mesh.hpp"
+#include "sim/core/warnings.hpp"
 #include "sim/scene/survey.hpp"
 
 namespace echofield::workflows {
@@ -20,7 +21,13 @@ struct Inspection {
   sim::Survey survey{};
   std::optional<std::filesystem::path> materials_file{};
   std::vector<sim::Material> materials{};  ///< by surface; without a file, guessed from the names
+  std::vector<std::string> unplaced{};     ///< the surfaces whose names gave no guess
+  Warnings warnings{};
 };
+
+/// One for each of the mesh's surfaces, from a table. Throws InputError.
+std::vector<sim::Material> materials_from(const std::filesystem::path& table,
+                                          const Inspection& inspection, Warnings& warnings);
 
 /// Guesses the units and the up axis where neither the options nor the file state them. Throws
 /// InputError.

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "io/job/document.hpp"
+#include "io/mesh/frame.hpp"
 #include "io/text/text.hpp"
+#include "sim/scene/builtin_materials.hpp"
 #include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
@@ -16,14 +17,6 @@ constexpr std::size_t kMostListed = 12;
 
 std::string point_text(Vec3d point) {
   return fmt::format("[{:.2f}, {:.2f}, {:.2f}]", point.x, point.y, point.z);
-}
-
-std::string listed(const std::vector<std::string>& names) {
-  std::vector<std::string> shown(std::min(names.size(), kMostListed));
-  std::transform(names.data(), names.data() + shown.size(), shown.begin(), io::quote);
-  return fmt::format(
-      "{}{}", fmt::join(shown, ", "),
-      names.size() > shown.size() ? fmt::format(" and {} more", names.size() - shown.size()) : "");
 }
 
 std::string frame_text(const Inspection& found) {
@@ -57,13 +50,21 @@ std::string areas_text(const Inspection& found, const std::vector<double>& areas
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t surface) { return -areas_m2[surface]; });
   std::string text = fmt::format("\n{:>9}  {:>10}  surface\n", "m²", "α at 1 kHz");
+  const std::string unknown = sim::unknown_material().name;
   for (const std::size_t surface : order) {
     const std::string& name = found.mesh.surfaces[surface];
-    text += fmt::format("{:9.2f}  {:10.2f}  {}\n", areas_m2[surface],
-                        found.materials[surface].absorption[3],
-                        name.empty() ? "(unnamed)" : io::quote(name));
+    const sim::Material& material = found.materials[surface];
+    text += fmt::format("{:9.2f}  {:10.2f}  {}{}\n", areas_m2[surface], material.absorption[3],
+                        name.empty() ? "(unnamed)" : io::quote(name),
+                        found.materials_file       ? ""
+                        : material.name == unknown ? ", not placed"
+                                                   : ", taken for " + material.name);
   }
-  return text;
+  if (found.unplaced.empty()) return text;
+  std::vector<std::string> names = found.unplaced;
+  std::ranges::replace(names, std::string(), "(unnamed)");
+  return text + fmt::format("Could not place {}: a name that tells no material gets α = {}.\n",
+                            io::quote_some(names), sim::unknown_material().absorption[3]);
 }
 
 }  // namespace
@@ -79,14 +80,14 @@ std::string describe(const Inspection& found) {
   const Bounds box = found.mesh.bounds();
   add("mesh", found.path.string());
   add("frame", frame_text(found));
-  add("size", fmt::format("{:.2f} × {:.2f} × {:.2f} m, from {} to {}", box.size().x, box.size().y,
-                          box.size().z, point_text(box.low), point_text(box.high)));
+  add("size", fmt::format("{}, from {} to {}", io::size_text(box.size()), point_text(box.low),
+                          point_text(box.high)));
   add("triangles", fmt::format("{} read; {} without area, {} doubled, {} saved by merging",
                                triangles, degenerate, doubled, merged));
-  if (!found.objects.empty()) add("objects", listed(found.objects));
+  if (!found.objects.empty()) add("objects", io::quote_some(found.objects));
   if (!found.options.exclude.empty()) {
     add("left out",
-        listed(found.options.exclude) +
+        io::quote_some(found.options.exclude) +
             (found.fillers > 0
                  ? fmt::format(" ({} that fill rooms)",
                                counted(static_cast<std::int64_t>(found.fillers), "solid"))
@@ -116,38 +117,6 @@ std::string describe(const Inspection& found) {
     add("", fmt::format("{:.3f} m² round {}{}", leaks[i].area_m2, point_text(leaks[i].position),
                         leaks[i].in_largest ? "" : ", not in the largest space"));
   return text + areas_text(found, whole.areas_m2) + times_text(found);
-}
-
-std::string starting_job(const Inspection& found, const std::filesystem::path& folder,
-                         const std::filesystem::path& materials_file) {
-  // Paths within the folder's neighbourhood stay relative, so that the files can move together.
-  const auto path_text = [&](const std::filesystem::path& path) {
-    const std::string near = proximate(path, folder).string();
-    return io::toml_string(near.starts_with("../../") ? weakly_canonical(absolute(path)).string()
-                                                      : near);
-  };
-  const auto& [frame, exclude, largest_hole_m2] = found.options;
-  std::string text = fmt::format("seed = 1\n\n[scene]\nmesh = {}\nmaterials = {}\n",
-                                 path_text(found.path), path_text(materials_file));
-  if (!frame.units.empty()) text += fmt::format("units = \"{}\"\n", frame.units);
-  if (!frame.up.empty()) text += fmt::format("up = \"{}\"\n", frame.up);
-  std::vector<std::string> names(exclude.size());
-  std::ranges::transform(exclude, names.begin(), io::toml_string);
-  text +=
-      fmt::format("exclude = [{}]\nmax_hole_m2 = {}\n", fmt::join(names, ", "), largest_hole_m2);
-
-  const sim::Survey::Space& space = found.survey.spaces.front();
-  const double clearance_m = sim::Geometry(found.mesh).clearance_m(space.spot);
-  // A few hundred receivers at most, and some even in a cupboard.
-  const double spacing_m =
-      std::max(std::min(clearance_m / 2, 0.5), std::cbrt(space.volume_m3) / 12);
-  return text + fmt::format(
-                    "\n[positions]\nsources = [{}]\n"
-                    "grid = {{ spacing_m = {:.2f}, height_m = {:.2f}, margin_m = {:.2f} }}\n"
-                    "\n# To scale the materials to a reverberation time:\n# [fit]\n# t30_s = 0.6\n"
-                    "\n[response]\nformat = \"mono\"\nsample_rate = 24000\n",
-                    point_text(space.spot), std::max(spacing_m, 0.05),
-                    space.spot.z - found.mesh.bounds().low.z, std::min(clearance_m / 3, 0.4));
 }
 
 }  // namespace echofield::workflows

@@ -1,7 +1,11 @@
 #include "workflows/job/check_frame.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "io/mesh/frame.hpp"
+#include "io/text/text.hpp"
 #include "workflows/job/faults.hpp"
 
 namespace echofield::workflows {
@@ -12,7 +16,7 @@ namespace {
 void check_not_centimetres(const io::JobFile& job, const Bounds& box,
                            const std::vector<io::Point>& sources) {
   constexpr double kTallerThanAnyRoomM = 180;
-  if (!job.mesh || job.places.contains("scene.units") || box.size().z < kTallerThanAnyRoomM) return;
+  if (job.places.contains("scene.units") || box.size().z < kTallerThanAnyRoomM) return;
   if (std::ranges::all_of(sources, [&](const io::Point& source) {
         return holds(box, source.position_m * 100.0);
       })) {
@@ -26,8 +30,25 @@ void check_not_centimetres(const io::JobFile& job, const Bounds& box,
 }  // namespace
 
 void check_frame(const io::JobFile& job, const sim::Mesh& mesh, const io::Positions& positions,
-                 Warnings& /*warnings*/) {
-  check_not_centimetres(job, mesh.bounds(), positions.sources);
+                 Warnings& warnings) {
+  if (!job.mesh) return;
+  const Bounds box = mesh.bounds();
+  check_not_centimetres(job, box, positions.sources);
+  io::MeshFrame given = job.mesh_options.frame;
+  if (!job.places.contains("scene.units")) given.units.clear();
+  if (!job.places.contains("scene.up")) given.up.clear();
+  const Warnings doubts = io::frame_warnings(mesh, *job.mesh, given);
+  warnings.insert(warnings.end(), doubts.begin(), doubts.end());
+
+  // Such a point is about to be refused, and its message would hide the likely cause.
+  const auto is_outside = [&](const io::Point& point) { return !holds(box, point.position_m); };
+  for (const auto* points : {&positions.sources, &positions.receivers}) {
+    const auto point = std::ranges::find_if(*points, is_outside);
+    if (doubts.empty() || point == points->end() || !given.up.empty() || !given.units.empty())
+      continue;
+    fail(point->place, fmt::format("{} is outside the room, perhaps for this reason: {}",
+                                   io::quote(point->name), fmt::join(doubts, "; ")));
+  }
 }
 
 }  // namespace echofield::workflows

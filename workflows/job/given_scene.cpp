@@ -13,6 +13,7 @@
 #include "workflows/job/check_frame.hpp"
 #include "workflows/job/faults.hpp"
 #include "workflows/job/fit.hpp"
+#include "workflows/job/listed_positions.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -85,27 +86,6 @@ std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& g
   return receivers;
 }
 
-/// The job's own points take the place of the file's of the same role.
-io::Positions listed_positions(const io::JobFile& job) {
-  io::Positions positions;
-  if (job.positions_file) {
-    positions = io::read_positions(existing(*job.positions_file, job, "positions.file"),
-                                   job.settings.directivity != nullptr);
-  }
-  if (!job.positions.sources.empty()) positions.sources = job.positions.sources;
-  if (!job.positions.receivers.empty()) positions.receivers = job.positions.receivers;
-  const std::string place = job.positions_file ? job.positions_file->string() : job.name;
-  if (positions.sources.empty()) {
-    fail(place, "there is no source; give positions.sources, or rows in positions.file");
-  }
-  if (positions.receivers.empty() && !job.grid) {
-    fail(place,
-         "there is no receiver; give positions.receivers, positions.grid, or rows in "
-         "positions.file");
-  }
-  return positions;
-}
-
 /// The job's angles take the place of the file's.
 std::vector<sim::Orientation> orientations_of(const io::JobFile& job, bool sources,
                                               const std::vector<io::Point>& points) {
@@ -161,7 +141,7 @@ GivenScene load_given_scene(const io::JobFile& job) {
   scene.mesh = job.mesh ? io::read_mesh(existing(*job.mesh, job, "scene.mesh"), job.mesh_options)
                         : sim::shoebox_mesh(job.shoebox_m.value_or(Vec3d{}));
   scene.materials = assign_materials(job, scene.mesh, warnings);
-  positions = listed_positions(job);
+  positions = listed_positions(job, warnings);
 
   const sim::Geometry geometry(scene.mesh);
   const Bounds box = scene.mesh.bounds();

@@ -12,6 +12,7 @@
 #include "sim/core/random.hpp"
 #include "sim/geometry/spaces.hpp"
 #include "tests/support/input_files.hpp"
+#include "tests/support/mesh_samples.hpp"
 
 using namespace echofield;
 using namespace std::string_literals;
@@ -125,18 +126,42 @@ TEST_CASE("damaged meshes are read or refused") {
        read_room);
 }
 
+TEST_CASE("damaged STL, glTF and COLLADA files are read or refused") {
+  fuzz("room.stl",
+       "solid a\n"s + test::kTextFacet + "endsolid\nsolid b c\n" + test::kTextFacet + "endsolid",
+       read_room);
+  fuzz("room.stl", test::binary_stl("solid"), read_room);
+  const std::string gltf = test::gltf(
+      R"({"mesh":0,"children":[1],"rotation":[0,1,0,1]},{"mesh":1,"translation":[1,0,1],
+      "extensions":{"EXT_mesh_gpu_instancing":{"attributes":{"TRANSLATION":2}}}})");
+  fuzz("room.gltf", gltf, read_room);
+  const auto length = static_cast<std::uint32_t>(gltf.size());
+  fuzz("room.glb", "glTF" + test::raw_bytes(std::array{2U, 20 + length, length}) + "JSON" + gltf,
+       read_room);
+  fuzz("room.dae",
+       test::collada(R"(<node id="a"><rotate>0 0 1 30</rotate><instance_geometry url="#g"/></node>
+         <node><matrix>1 0 0 2 0 1 0 0 0 0 1 0 0 0 0 1</matrix><instance_node url="#a"/></node>)",
+                     R"(<asset><unit meter="0.5"/></asset>)"),
+       read_room);
+}
+
 TEST_CASE("damaged tables are read or refused") {
+  Warnings warnings;
   fuzz("materials.csv",
        "Title\n\nMaterial;Kind;125;250 "
        "Hz;500;1k;2000;4000\n\"a;b\";absorption;0,1;0,2;30%;0,4;0,5;0,6\n"
        "\"A;b\";transmission;20 dB;0,01;0;0;0;0\ndefault;scattering;1;1;1;1;1;1\n",
-       [](const auto& path) { io::read_materials(path); });
+       [&](const auto& path) { io::read_materials(path, warnings); });
+  fuzz("materials.csv",
+       "name,type,63,125,160,200,250,315,400,500,630,800,1k,1250,1600,2k,2500,3150,scattering (%)\n"
+       "Tür,absorption,1,.1,.1,.2,.2,.2,.3,.3,.3,.4,.4,.4,.5,,.5,.6,30\n",
+       [&](const auto& path) { io::read_materials(path, warnings); });
   fuzz("positions.csv",
        "role,name,x (m),y,z,yaw\n,,m,m,m,\nsource,\"a\nb\",1.5 m,2,3,4\nreceiver,,1,2,1e0,90°\n",
-       [](const auto& path) { io::read_positions(path, true); });
+       [&](const auto& path) { io::read_positions(path, true, warnings); });
   fuzz("labels.csv",
        "file,azimuth_deg,elevation_deg,distance_m\nlabels.csv,-30,0,1.5\n./labels.csv,45,,\n",
-       [](const auto& path) { io::read_labels(path); });
+       [&](const auto& path) { io::read_labels(path, warnings); });
 }
 
 TEST_CASE("damaged jobs are read or refused, and what is read is itself a job") {

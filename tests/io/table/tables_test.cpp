@@ -11,11 +11,13 @@ using Catch::Contains;
 namespace {
 
 std::vector<sim::Material> materials(const std::string& text) {
-  return io::read_materials(test::InputFiles().write("materials.csv", text));
+  Warnings warnings;
+  return io::read_materials(test::InputFiles().write("materials.csv", text), warnings);
 }
 
 io::Positions positions(const std::string& text) {
-  return io::read_positions(test::InputFiles().write("positions.csv", text));
+  Warnings warnings;
+  return io::read_positions(test::InputFiles().write("positions.csv", text), false, warnings);
 }
 
 constexpr const char* kHeader = "material,kind,125,250,500,1000,2000,4000\n";
@@ -85,7 +87,9 @@ TEST_CASE("a bad header or file is named with its cause") {
   }));
   const std::string text = given;
   CHECK_THAT(test::refusal([&] { materials(text); }), Contains(message));
-  CHECK_THAT(test::refusal([] { io::read_materials("/"); }), Contains("cannot read the file"));
+  Warnings warnings;
+  CHECK_THAT(test::refusal([&] { io::read_materials("/", warnings); }),
+             Contains("cannot read the file"));
 }
 
 TEST_CASE("positions keep their order, names and lines") {
@@ -101,10 +105,10 @@ TEST_CASE("positions keep their order, names and lines") {
 TEST_CASE("positions that could be read in two ways are refused") {
   CHECK_THAT(test::refusal([] { positions("role;x;y;z\nsource;1.234;2,5;1\n"); }),
              Contains("may mark decimals or thousands"));
-  CHECK_THAT(test::refusal([] { positions("role,x (mm),y (mm),z (mm)\nsource,1,2,3\n"); }),
-             Contains("in metres"));
-  CHECK_THAT(test::refusal([] { positions("role,x,y,z\n,mm,mm,mm\nsource,1,2,3\n"); }),
-             Contains(":2: the role is"));
+  CHECK_THAT(test::refusal([] { positions("role;x;y;z\n;mm;mm;mm\nsource;1.200;2;1\n"); }),
+             Contains("may mark decimals or thousands"));
+  CHECK_THAT(test::refusal([] { positions("role,x (mm),y,z\nsource,1,2,3\n"); }),
+             Contains("\"x (mm)\" is in mm, and \"y\" has no unit"));
 }
 
 TEST_CASE("a cell is quoted only if it must be") {

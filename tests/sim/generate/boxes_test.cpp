@@ -42,7 +42,7 @@ TEST_CASE("the VAST set has the paper's counts, rooms and margins") {
   CHECK(scene.mesh.bounds().high == Vec3d{3.5, 5, 2.5});
   CHECK(scene.receivers[0] == Vec3d{1.75, 2, 1.7});
   CHECK(scene.materials[0].name == "linoleum_on_concrete");
-  CHECK(scene.materials[4].name == "gypsum_board");
+  CHECK(scene.materials[4].name == "perforated_gypsum_board");
 }
 
 TEST_CASE("random boxes keep their sources in the room, and in the head's sector") {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+namespace echofield::io {
+
+/// The number that starts at these bytes, which need not be aligned.
+template <class Number>
+Number little_endian(const char* bytes) {
+  static_assert(std::endian::native == std::endian::little);
+  Number number;
+  std::memcpy(&number, bytes, sizeof number);
+  return number;
+}
+
+}  // namespace echofield::io
