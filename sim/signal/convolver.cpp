@@ -6,48 +6,87 @@
 namespace echofield::sim {
 namespace {
 
-float norm_of(std::span<const float> values) {
+/// Puts the values into one lane with a norm of 1, and returns the norm that they had.
+float load_normalized(std::span<const float> values, int lane, std::span<Fourier::Values> to) {
   double sum = 1e-60;
   for (const float value : values) sum += double{value} * value;
-  return static_cast<float>(std::sqrt(sum));
+  const auto norm = static_cast<float>(std::sqrt(sum));
+  const float scale = 1 / norm;
+  for (std::size_t n = 0; n < values.size(); ++n) to[n].set(lane, values[n] * scale);
+  return norm;
+}
+
+std::size_t result_size(const Convolver::Pair& pair) {
+  return pair.signal.size() + pair.response.size() - 1;
+}
+
+void equalize(std::span<const Convolver::Pair> pairs, Fourier& fourier) {
+  const int steps = static_cast<int>(pairs[0].gains.size()) - 1, size = fourier.size();
+  std::vector<Fourier::Values> gains(steps + 2, 0);
+  for (int lane = 0; lane < std::ssize(pairs); ++lane) {
+    for (int step = 0; step <= steps; ++step) gains[step].set(lane, pairs[lane].gains[step]);
+  }
+  const double steps_per_bin = 2.0 * steps / size;
+  for (int k = 0; k < size; ++k) {
+    const double place = min(k, size - k) * steps_per_bin;
+    const int step = static_cast<int>(place);
+    const Fourier::Values gain =
+        fma(gains[step + 1] - gains[step], static_cast<float>(place - step), gains[step]);
+    fourier.real[k] *= gain;
+    fourier.imaginary[k] *= gain;
+  }
 }
 
 }  // namespace
 
-Convolver::Convolver(std::size_t longest)
-    : fourier_(static_cast<int>(std::bit_ceil(max<std::size_t>(longest, 16)))) {}
-
-std::vector<float> Convolver::operator()(std::span<const float> signal,
-                                         std::span<const float> response, int channels) {
-  const std::size_t taps = response.size() / channels, length = signal.size() + taps - 1;
-  const int size = fourier_.size();
-  // The two share one transform, so neither may drown the other in rounding.
-  const float signal_norm = norm_of(signal), response_norm = norm_of(response);
-  const float scale = signal_norm * response_norm / static_cast<float>(size);
-  std::vector<float> result(channels * length);
-  for (int first = 0; first < channels; first += Fourier::kTogether) {
-    const int lanes = min(channels - first, Fourier::kTogether);
-    fourier_.clear();
-    for (std::size_t n = 0; n < signal.size(); ++n) fourier_.imaginary[n] = signal[n] / signal_norm;
-    for (int lane = 0; lane < lanes; ++lane) {
-      for (std::size_t n = 0; n < taps; ++n)
-        fourier_.real[n].set(lane, response[(first + lane) * taps + n] / response_norm);
-    }
-    fourier_.forward();
-    for (int k = 0; k <= size / 2; ++k) {
-      const auto [a_re, a_im, b_re, b_im] = fourier_.pair(k);
-      const int mirror = (size - k) & (size - 1);
-      fourier_.real[k] = fourier_.real[mirror] = a_re * b_re - a_im * b_im;
-      fourier_.imaginary[k] = a_re * b_im + a_im * b_re;
-      fourier_.imaginary[mirror] = -fourier_.imaginary[k];
-    }
-    fourier_.backward();
-    for (int lane = 0; lane < lanes; ++lane) {
-      for (std::size_t n = 0; n < length; ++n)
-        result[(first + lane) * length + n] = fourier_.real[n][lane] * scale;
-    }
+std::vector<std::vector<float>> Convolver::operator()(std::span<const Pair> pairs) {
+  std::vector<std::vector<float>> results;
+  for (std::size_t first = 0; first < pairs.size(); first += Fourier::kTogether) {
+    convolve_together(
+        pairs.subspan(first, min<std::size_t>(pairs.size() - first, Fourier::kTogether)), results);
   }
-  return result;
+  return results;
+}
+
+std::vector<std::vector<float>> Convolver::operator()(std::span<const float> signal,
+                                                      std::span<const float> response, int channels,
+                                                      std::span<const float> gains) {
+  const std::size_t taps = response.size() / channels, steps = gains.size() / channels;
+  std::vector<Pair> pairs(channels);
+  for (int channel = 0; channel < channels; ++channel)
+    pairs[channel] = {signal, response.subspan(channel * taps, taps),
+                      gains.subspan(channel * steps, steps)};
+  return (*this)(pairs);
+}
+
+void Convolver::convolve_together(std::span<const Pair> pairs,
+                                  std::vector<std::vector<float>>& results) {
+  const auto size = static_cast<int>(
+      std::bit_ceil(max<std::size_t>(result_size(std::ranges::max(pairs, {}, result_size)), 16)));
+  Fourier& fourier = by_size_.try_emplace(size, size).first->second;
+  fourier.clear();
+  // The two share one transform, so neither may drown the other in rounding.
+  Fourier::Values scales = 0;
+  for (int lane = 0; lane < std::ssize(pairs); ++lane) {
+    scales.set(lane, load_normalized(pairs[lane].signal, lane, fourier.imaginary) *
+                         load_normalized(pairs[lane].response, lane, fourier.real) /
+                         static_cast<float>(size));
+  }
+  fourier.forward();
+  for (int k = 0; k <= size / 2; ++k) {
+    const auto [a_re, a_im, b_re, b_im] = fourier.pair(k);
+    const int mirror = (size - k) & (size - 1);
+    fourier.real[k] = fourier.real[mirror] = a_re * b_re - a_im * b_im;
+    fourier.imaginary[k] = a_re * b_im + a_im * b_re;
+    fourier.imaginary[mirror] = -fourier.imaginary[k];
+  }
+  if (!pairs[0].gains.empty()) equalize(pairs, fourier);
+  fourier.backward();
+  for (int lane = 0; lane < std::ssize(pairs); ++lane) {
+    std::vector<float>& result = results.emplace_back(result_size(pairs[lane]));
+    for (std::size_t n = 0; n < result.size(); ++n)
+      result[n] = fourier.real[n][lane] * scales[lane];
+  }
 }
 
 }  // namespace echofield::sim

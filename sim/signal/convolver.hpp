@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -7,18 +8,29 @@
 
 namespace echofield::sim {
 
-/// Convolves one signal with the channels of a response.
+/// Convolves through Fourier transforms, and keeps their tables from call to call.
 class Convolver {
  public:
-  /// No result may be longer than this.
-  explicit Convolver(std::size_t longest);
+  struct Pair {
+    std::span<const float> signal, response;  ///< neither is empty
+    /// None, or a smooth equaliser's, at even steps from 0 to half the sample rate. The pairs of a
+    /// call have equally many.
+    std::span<const float> gains{};
+  };
 
-  /// `response` is channels × taps, and the result channels × (the signal's length + taps - 1).
-  std::vector<float> operator()(std::span<const float> signal, std::span<const float> response,
-                                int channels);
+  /// Each result has its signal's length + its response's - 1.
+  std::vector<std::vector<float>> operator()(std::span<const Pair> pairs);
+  /// One signal with each channel of a response, which is channels × taps. `gains` likewise
+  /// has a row for each channel.
+  std::vector<std::vector<float>> operator()(std::span<const float> signal,
+                                             std::span<const float> response, int channels,
+                                             std::span<const float> gains = {});
 
  private:
-  Fourier fourier_;
+  /// As many as share a transform.
+  void convolve_together(std::span<const Pair> pairs, std::vector<std::vector<float>>& results);
+
+  std::map<int, Fourier> by_size_;
 };
 
 }  // namespace echofield::sim

@@ -15,9 +15,12 @@ struct Performance {
   bool receiver_moves = false;
 };
 
-/// Plays a dry sound, at the job's sample rate, in its room. Returns channels × samples, which last
-/// as long as the sound and its decay. Throws InputError.
-std::vector<float> auralize(const Job& job, const Performance& performance,
-                            std::span<const float> dry);
+struct Auralization {
+  std::vector<float> samples;  ///< channels × as many as the sound and its decay last
+  Warnings warnings;           ///< about the job and its traces
+};
+
+/// Plays a dry sound, at the job's sample rate, in its room. Throws InputError.
+Auralization auralize(const Job& job, const Performance& performance, std::span<const float> dry);
 
 }  // namespace echofield::workflows

@@ -9,6 +9,7 @@
 #include "io/staging/staged_file.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/program/command.hpp"
+#include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -44,7 +45,7 @@ void run_auralize(const Call& call) {
                                               std::clamp(sound.sample_rate, sim::kMinSampleRate,
                                                          sim::kMaxSampleRate)));
   const Job job = Job::load(arguments.text("JOB"), changes);
-  io::StagedFile staged(io::free_name(arguments.text("output")));
+  io::StagedFile staged(arguments.text("output"), io::Replaces::nothing());
 
   const sim::Response& response = job.settings().response;
   std::vector<float> dry = mixed_down(sound);
@@ -52,13 +53,16 @@ void run_auralize(const Call& call) {
     dry = io::resample(dry, sound.sample_rate, response.sample_rate);
   if (dry.empty())
     throw InputError(arguments.text("SOUND") + ": it is shorter than one sample of the result");
-  std::vector<float> wet = auralize(job, performance, dry);
+  Auralization result = auralize(job, performance, dry);
+  print_warnings(result.warnings);
+  std::vector<float>& wet = result.samples;
   const float peak =
       std::abs(std::ranges::max(wet, {}, [](float sample) { return std::abs(sample); }));
   const float gain = peak > 1 && !arguments.has("keep-level") ? 1 / peak : 1;
   for (float& sample : wet) sample *= gain;
-  io::write_wav(staged.path(), wet, response.channels(), response.sample_rate);
-  staged.commit();
+  staged.write([&](const std::filesystem::path& path) {
+    io::write_wav(path, wet, response.channels(), response.sample_rate);
+  });
   fmt::print("{}: {}, {:.2f} s at {} Hz{}\n", arguments.text("output"), response.format_name(),
              static_cast<double>(wet.size()) / response.channels() / response.sample_rate,
              response.sample_rate,
