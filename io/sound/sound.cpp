@@ -5,47 +5,16 @@
 
 #include <cmath>
 #include <memory>
-#include <sstream>
 
+#include "io/sound/decoder.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
-namespace {
-
-/// libsndfile reads a cut-off file as far as it goes, and says so only in its log, with a line like
-/// "data : 2000 (should be 1988)".
-void refuse_cut_off(SNDFILE* file, const std::string& name) {
-  std::string log(4096, '\0');
-  log.resize(sf_command(file, SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size())));
-  // In WAV and CAF, AIFF, W64, RF64 and AU.
-  for (const std::string_view label :
-       {"data :", "SSND :", "riff :", "Riff size :", "Data Size   :"}) {
-    const std::size_t at = log.find(label);
-    if (at == std::string::npos) continue;
-    std::istringstream line(log.substr(at + label.size(), log.find('\n', at) - at - label.size()));
-    std::int64_t stated = 0;
-    std::int64_t found = 0;
-    std::string should, be;
-    if (!(line >> stated >> should >> be >> found) || should != "(should") continue;
-    // Programs that write to a pipe cannot know the length, and state one of about 2 or 4 GB.
-    constexpr std::int64_t kUnknownLength = 0x7f000000;
-    if (found < stated && stated < kUnknownLength) {
-      throw InputError(
-          fmt::format("{}: the file is cut off: it ends {} bytes before its header says", name,
-                      stated - found));
-    }
-  }
-}
-
-}  // namespace
 
 Sound read_sound(const std::filesystem::path& path) {
   const std::string name = path.string();
-  SF_INFO info{};
-  const std::unique_ptr<SNDFILE, decltype(&sf_close)> file(sf_open(name.c_str(), SFM_READ, &info),
-                                                           sf_close);
-  if (!file) throw InputError(fmt::format("{}: cannot read sound: {}", name, sf_strerror(nullptr)));
-  refuse_cut_off(file.get(), name);
+  const SoundDecoder file(path);
+  const SF_INFO& info = file.info();
 
   const bool length_known = info.seekable != 0 && info.frames != SF_COUNT_MAX;
   const auto check_length = [&](sf_count_t frames) {

@@ -15,7 +15,8 @@ struct Sound {
   std::vector<std::vector<float>> channels;  ///< of one length, not empty; every sample is finite
 };
 
-/// Reads any format that libsndfile knows. Throws InputError.
+/// Reads any format that libsndfile knows, from a file or a pipe. Refuses one that is cut off.
+/// Throws InputError.
 Sound read_sound(const std::filesystem::path& path);
 
 /// As 32-bit floats, from channels × length.
