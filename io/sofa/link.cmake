@@ -1,5 +1,3 @@
-echofield_find_module(libmysofa)
-target_link_libraries(echofield_io PRIVATE PkgConfig::libmysofa)
 find_file(ECHOFIELD_KEMAR MIT_KEMAR_normal_pinna.sofa PATH_SUFFIXES share/libmysofa
           DOC "The default head, which libmysofa installs")
 echofield_require(ECHOFIELD_KEMAR "The KEMAR file of libmysofa")

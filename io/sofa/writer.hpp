@@ -31,8 +31,8 @@ class SofaWriter {
  private:
   /// `dimensions` has a letter for each axis.
   hdf5::Array variable(const std::string& name, const std::string& dimensions);
-  void add_points(const std::string& name, const std::string& dimensions,
-                  const std::vector<Vec3d>& points);
+  void define_points(const std::string& name, const std::string& dimensions);
+  void write_points(const std::string& name, const std::vector<Vec3d>& points);
 
   Header header_;
   hdf5::File file_;

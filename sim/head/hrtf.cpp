@@ -1,7 +1,9 @@
 #include "sim/head/hrtf.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include <set>
 #include <span>
 
 #include "sim/core/pack.hpp"
@@ -30,12 +32,29 @@ int onset_of(std::span<const float> response) {
   return 0;
 }
 
+/// Keeps the first source in each cell of a grid on a cube. Its cells are up to 2° wide.
+void thin_sources(std::span<const Vec3d> sources, std::vector<std::size_t>& order) {
+  constexpr int kHalfSide = 28;
+  static_assert(24 * kHalfSide * kHalfSide + 2 <= kMaxHrtfDirections);
+  std::set<std::array<long, 3>> taken;
+  std::vector<std::size_t> kept;
+  for (const std::size_t i : order) {
+    const auto [x, y, z] = sources[i];
+    const double scale = kHalfSide / std::max({std::abs(x), std::abs(y), std::abs(z)});
+    if (taken.insert({std::lround(x * scale), std::lround(y * scale), std::lround(z * scale)})
+            .second)
+      kept.push_back(i);
+  }
+  order = std::move(kept);
+}
+
 /// One measurement for each direction: the farthest, which is nearest to a plane wave.
 std::vector<std::size_t> distinct_directions(std::span<const Vec3d> sources) {
   const double same = std::cos(0.2 * kPi / 180);
   std::vector<std::size_t> order(sources.size()), kept;
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) { return -norm(sources[i]); });
+  if (order.size() > kMaxHrtfDirections) thin_sources(sources, order);
   std::vector<Vec3d> directions;
   for (const std::size_t i : order) {
     const Vec3d direction = normalized(sources[i]);

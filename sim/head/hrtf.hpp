@@ -8,6 +8,8 @@ namespace echofield::sim {
 
 /// The left one is first.
 inline constexpr int kEars = 2;
+inline constexpr int kMaxHrtfSources = 500'000;
+/// A head with more than this many sources is thinned to fewer.
 inline constexpr int kMaxHrtfDirections = 20'000;
 /// Of each impulse response, this much is kept after its onset.
 inline constexpr double kLongestHrirS = 0.02;
