@@ -53,8 +53,8 @@ std::vector<int> octaves_of(const hdf5::File& file, std::int64_t count) {
   std::vector<int> bands;
   for (std::int64_t n = 0; n < count; ++n) {
     const double octaves = std::log2(hz(n) / band_centre_hz(0));
-    bands.push_back(octaves > -0.5 && octaves < kBands - 0.5 ? static_cast<int>(octaves + 0.5)
-                                                             : -1);
+    bands.push_back(
+        octaves > -0.5 && octaves < kBands - 0.5 ? static_cast<int>(std::lround(octaves)) : -1);
   }
   return bands;
 }
