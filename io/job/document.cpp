@@ -143,6 +143,7 @@ Value parse_document(std::string_view text, const std::string& name) {
 
 void apply_override(Value& document, const std::string& assignment) {
   const std::string place = fmt::format("{}: --set {}", document.place, quote(assignment));
+  if (!is_utf8(assignment)) throw InputError(place + ": it is not UTF-8 text");
   const std::size_t equals = assignment.find('=');
   // TOML's own rules split the key, into a chain of tables with one item each.
   const auto chain = parse_line(assignment.substr(0, equals) + " = 0", place);

@@ -86,7 +86,7 @@ class ObjReader {
   }
 
   void read_statement(std::string_view rest) {
-    const std::string_view keyword = take_obj_word(rest);
+    const std::string keyword = lower_case(take_obj_word(rest));
     if (!keyword.empty() && keyword != last_keyword_) last_keyword_ = keyword;
     if (keyword == "v") {
       read_vertex(rest);

@@ -69,6 +69,7 @@ class StlReader {
   }
 
   void read_facets() {
+    if (bytes_.empty()) fail("the file is empty");
     if (bytes_.size() < kStlHeaderBytes) fail("it is cut off, or is not an STL file");
     const std::size_t held = (bytes_.size() - kStlHeaderBytes) / kFacetBytes;
     std::size_t count = little_endian<std::uint32_t>(&bytes_[kStlHeaderBytes - 4]);
@@ -118,8 +119,9 @@ class StlReader {
         if (!corners_.empty() && corners_.size() < 3)
           fail_at(word, "the facet has fewer than three corners");
         end_facet();
-      } else if (is_keyword(word, "facet") && !corners_.empty()) {
-        fail_at(word, "the facet before this one has no end");
+      } else if (is_keyword(word, "facet") && (!in_solid || !corners_.empty())) {
+        fail_at(word,
+                in_solid ? "the facet before this one has no end" : "the facet is in no solid");
       } else if (is_keyword(word, "solid")) {
         file_.objects.push_back({take_name(text), 0});
         in_solid = true;

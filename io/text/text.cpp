@@ -165,10 +165,17 @@ std::string quote_some(std::span<const std::string> names, std::size_t most) {
 }
 
 std::string_view take_word(std::string_view& text) {
-  const auto is_space = [](unsigned char c) { return c <= ' '; };
-  const auto first = std::ranges::find_if_not(text, is_space);
-  const std::string_view word(first, std::find_if(first, text.end(), is_space));
-  text = {word.end(), text.end()};
+  // The length of the space at a place, which may be a no-break one; 0 if there is none.
+  const auto space_at = [&](std::size_t i) -> std::size_t {
+    if (static_cast<unsigned char>(text[i]) <= ' ') return 1;
+    return text[i] == '\xC2' && text.substr(i).starts_with("\u00a0") ? 2 : 0;
+  };
+  std::size_t first = 0;
+  while (first < text.size() && space_at(first) > 0) first += space_at(first);
+  std::size_t end = first;
+  while (end < text.size() && space_at(end) == 0) ++end;
+  const std::string_view word = text.substr(first, end - first);
+  text.remove_prefix(end);
   return word;
 }
 

@@ -62,6 +62,7 @@ TEST_CASE("every form of a file gives the same triangle, wound the same way") {
       {"a.ply", "ply\nformat ascii 1.0\n"s + kPlyFaces + kPlyVertices +
                     "end_header\n3 0 1 2\n0 0 0\n2 0 0\n0 1 0\n"},
       {"a.ply", replaced(replaced(ply, "face", "tristrips"), "3 0 1 2", "4 0 1 2 -1")},
+      {"a.obj", "V 0 0 0\nv\u00a02 0 0\nv 0 1 0\nF 1 2 3\n"},
       {"a.obj", "# f\xFCr\nv 0 0 0\nv 2 0 0\nv 0 1 0\nf 1 2 3\n"},
       {"a.gltf", "\xEF\xBB\xBF" + test::gltf(R"({"mesh":0})")},
       {"a.gltf", test::gltf(R"({"mesh":1})", R"("extensionsRequired":["KHR_mesh_quantization"],)")},
