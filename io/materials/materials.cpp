@@ -74,15 +74,15 @@ Table open_table(const std::filesystem::path& path) {
                      {"material", "250", "500", "1000", "2000"},
                      "material,kind,125,250,500,1000,2000,4000"});
   // Under a heading such as "type", the cells tell whether it is the kind or a note.
-  table.adopt("kind", [](const std::string&, const std::string& cell) {
-    return kind_of(cell) < kKinds.size();
-  });
-  const bool stray = table.adopt("stray", [](const std::string& heading, const std::string& cell) {
+  table.adopt(
+      "kind", [](const std::string&) { return true; },
+      [](const std::string& cell) { return kind_of(cell) < kKinds.size(); });
+  const auto speaks_of_a_kind = [](const std::string& heading) {
     const auto mentions = [&](const char* word) { return heading.find(word) != heading.npos; };
     return (mentions("scatter") || mentions("diffus") || mentions("transmi")) &&
-           !is_below_the_bands(heading) && read_measure(cell);
-  });
-  if (stray) {
+           !is_below_the_bands(heading);
+  };
+  if (table.adopt("stray", speaks_of_a_kind, holds_number)) {
     table.fail(fmt::format(
         "the column {} is not understood; name it \"scattering\" or \"transmission\", alone or "
         "with a frequency, or else take it out",

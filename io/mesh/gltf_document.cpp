@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/archive/iterators/binary_from_base64.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 #include <charconv>
 #include <limits>
 
@@ -52,14 +50,24 @@ std::string_view part_of(std::string_view bytes, std::size_t offset, std::size_t
   return bytes.substr(offset, length);
 }
 
+/// RFC 4648. Boost's iterators take several times as long as all the rest of reading.
 std::string decode_base64(std::string_view text) {
-  namespace iterators = boost::archive::iterators;
-  using Bytes = iterators::transform_width<iterators::binary_from_base64<const char*>, 8, 6>;
-  std::string bytes(text.substr(0, text.find('=')).size() * 6 / 8, '\0');
-  try {
-    std::copy_n(Bytes(text.data()), bytes.size(), bytes.begin());
-  } catch (const iterators::dataflow_exception&) {
-    throw InputError("an embedded buffer is not base64");
+  static constexpr auto kValues = [] {
+    constexpr std::string_view kDigits =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    std::array<std::int8_t, 256> values{};
+    values.fill(-1);
+    for (std::int8_t i = 0; i < 64; ++i) values[kDigits[i]] = i;
+    return values;
+  }();
+  text = text.substr(0, text.find('='));
+  std::string bytes(text.size() * 6 / 8, '\0');
+  char* next = bytes.data();
+  std::uint32_t bits = 0, count = 0;
+  for (const unsigned char digit : text) {
+    if (kValues[digit] < 0) throw InputError("an embedded buffer is not base64");
+    bits = bits << 6 | kValues[digit];
+    if (count += 6; count >= 8) *next++ = static_cast<char>(bits >> (count -= 8));
   }
   return bytes;
 }

@@ -25,6 +25,7 @@ bool may_mark_thousands(std::string_view digits, std::size_t mark) {
 }  // namespace
 
 std::optional<Measure> read_measure(std::string_view cell) {
+  if (const auto plain = parse_number(cell)) return Measure{*plain, std::string(cell), {}};
   constexpr std::string_view kMinusSign = "\u2212";
   std::string digits(cell);
   if (digits.starts_with(kMinusSign)) digits.replace(0, kMinusSign.size(), "-");
@@ -44,9 +45,13 @@ Table::Table(const std::filesystem::path& path, const Columns& columns)
   for (const auto& entry : places_) fields_[entry.second].read = true;
   refuse_strange_units();
   refuse_rows_above_header();
-  adopt(kUnitColumn, [](const std::string& heading, const std::string& cell) {
-    return (heading == "unit" || heading == "units") && find_unit(plain_heading(cell)) != nullptr;
-  });
+  adopt(
+      kUnitColumn,
+      [](const std::string& heading) { return heading == "unit" || heading == "units"; },
+      [](const std::string& cell) { return find_unit(plain_heading(cell)) != nullptr; });
+  any_unit_ = has(kUnitColumn) || std::ranges::any_of(fields_, [](const Field& field) {
+                return field.unit != nullptr;
+              });
 }
 
 bool Table::split_record(bool may_span_lines) {
@@ -137,10 +142,8 @@ void Table::refuse_strange_units() {
     places_.erase(name);
     field.read = false;
     const std::string own = plain_heading(field.typed);
-    const auto holds_number = [&](const std::string& heading, const std::string& cell) {
-      return heading == own && read_measure(cell);
-    };
-    if (!adopt(name, holds_number) && std::ranges::count(required_, name) == 0) continue;
+    const auto is_own = [&](const std::string& heading) { return heading == own; };
+    if (!adopt(name, is_own, holds_number) && std::ranges::count(required_, name) == 0) continue;
     fail(fmt::format(
         "the unit of the column {} is not known; it may be {} (rename the column if it is not {})",
         quote(field.typed), unit_choices(field.column.quantity), quote(name)));
@@ -187,6 +190,7 @@ bool Table::read_units_row() {
     if (!unit->measures(field.column.quantity) || (field.unit != nullptr && field.unit != unit))
       fail(fmt::format("the column {} cannot be in {}", quote(field.typed), quote(cells_[i])));
     field.unit = unit;
+    any_unit_ = true;
   }
   return only_units;
 }
@@ -218,18 +222,17 @@ const std::string& Table::heading(const std::string& column) const {
   return fields_[places_.at(column)].typed;
 }
 
-bool Table::adopt(const std::string& column,
-                  const std::function<bool(const std::string&, const std::string&)>& test) {
-  std::vector<std::pair<std::size_t, std::string>> unread;
+bool Table::adopt(const std::string& column, const Test& heading_test, const Test& cell_test) {
+  std::vector<std::size_t> unread;
   for (std::size_t i = 0; i < fields_.size(); ++i) {
-    if (!fields_[i].read) unread.emplace_back(i, plain_heading(fields_[i].typed));
+    if (!fields_[i].read && heading_test(plain_heading(fields_[i].typed))) unread.push_back(i);
   }
   const Cursor header = cursor_;
   while (!unread.empty() && !has(column) && cursor_.offset < text_.size()) {
     split_record(true);
-    for (const auto& [index, heading] : unread) {
+    for (const std::size_t index : unread) {
       if (index >= cells_.size()) break;
-      if (!test(heading, cells_[index])) continue;
+      if (!cell_test(cells_[index])) continue;
       places_[column] = index;
       fields_[index].read = true;
       break;
@@ -278,8 +281,9 @@ double Table::number(const std::string& column, std::string_view what, Quantity 
   }
   const auto measure = read_measure(cell);
   if (!measure) fail(fmt::format("{} is {}, which is not a number", what, quote(cell)));
-  const Unit* unit = measure->unit.empty() ? column_unit(fields_[places_.at(column)], what)
-                                           : find_unit(measure->unit);
+  const Unit* unit = !measure->unit.empty() ? find_unit(measure->unit)
+                     : any_unit_            ? column_unit(fields_[places_.at(column)], what)
+                                            : nullptr;
   if (unit != nullptr ? !unit->measures(quantity) : !measure->unit.empty()) {
     fail(fmt::format("{} is {}, which is not a number in a unit that it can have: {}", what,
                      quote(cell), unit_choices(quantity)));

@@ -39,10 +39,10 @@ class Table {
   std::vector<std::string> columns() const;
   /// As the file has it.
   const std::string& heading(const std::string& column) const;
-  /// Before the first row: finds a column that is not read and has a cell that passes the test, and
-  /// reads it under this name. The test gets the plain heading, and the cell.
-  bool adopt(const std::string& column,
-             const std::function<bool(const std::string&, const std::string&)>& test);
+  /// Before the first row: finds a column that is not read, whose plain heading and one of whose
+  /// cells pass the tests, and reads it under this name.
+  using Test = std::function<bool(const std::string&)>;
+  bool adopt(const std::string& column, const Test& heading_test, const Test& cell_test);
 
   /// A cell of this row; empty if the table has no such column.
   std::string_view text(const std::string& column) const;
@@ -96,6 +96,7 @@ class Table {
   std::vector<std::string> cells_;
   std::vector<Field> fields_;
   std::map<std::string, std::size_t> places_;  ///< of the columns that are read, in a row
+  bool any_unit_ = false;  ///< in the header, a row of units or a column of them
   bool seen_decimal_point_ = false;
   bool seen_decimal_comma_ = false;
   /// For each mark, the message about the first number in which it may separate thousands.
@@ -109,5 +110,6 @@ struct Measure {
   std::string unit;  ///< in lower case
 };
 std::optional<Measure> read_measure(std::string_view cell);
+inline bool holds_number(const std::string& cell) { return read_measure(cell).has_value(); }
 
 }  // namespace echofield::io

@@ -71,7 +71,9 @@ std::size_t utf8_length(std::string_view text) {
   std::size_t at = 0;
   while (at < text.size()) {
     utf8proc_int32_t letter = 0;
-    const auto length = utf8proc_iterate(as_units(text) + at, std::ssize(text) - at, &letter);
+    const auto length = as_units(text)[at] < 0x80
+                            ? 1
+                            : utf8proc_iterate(as_units(text) + at, std::ssize(text) - at, &letter);
     if (length < 0) break;
     at += length;
   }
