@@ -8,7 +8,7 @@ declare -A groups=(
            libhdf5-openmpi-dev libtrilinos-kokkos-dev libboost-program-options-dev libfmt-dev
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
            libdraco-dev libpugixml-dev libutf8proc-dev zlib1g-dev
-           libmysofa-dev libsoxr-dev libprotozero-dev libxxhash-dev fonts-dejavu-core"
+           libmysofa1 libsoxr-dev libprotozero-dev libxxhash-dev fonts-dejavu-core"
   [test]="ca-certificates ccache pybind11-dev python3-dev python3-venv"
   [package]="dpkg-dev file"
   [lint]="clang-format clang-tidy libembree-dev libomp-dev shellcheck"

@@ -1,3 +1,6 @@
+#include <draco/compression/encode.h>
+#include <draco/mesh/triangle_soup_mesh_builder.h>
+
 #include <catch2/catch.hpp>
 
 #include "io/mesh/mesh.hpp"
@@ -109,6 +112,35 @@ TEST_CASE("glTF's instances, materials and outside buffers are read") {
                                     "data:application/octet-stream;base64,AAAAAAIAAAAAAQAAAAEC",
                                     "my%20room%20%C3%BC.bin");
   CHECK(io::read_mesh_file(files.write("a.gltf", text)).mesh.bounds().high == Vec3d{2, 1, 0});
+}
+
+TEST_CASE("a mesh that Draco compressed is read") {
+  draco::TriangleSoupMeshBuilder builder;
+  builder.Start(1);
+  const int position =
+      builder.AddAttribute(draco::GeometryAttribute::POSITION, 3, draco::DT_FLOAT32);
+  const std::array<float, 9> corners{0, 0, 0, 2, 0, 0, 0, 1, 0};
+  builder.SetAttributeValuesForFace(position, draco::FaceIndex(0), &corners[0], &corners[3],
+                                    &corners[6]);
+  draco::EncoderBuffer packed;
+  REQUIRE(draco::Encoder().EncodeMeshToBuffer(*builder.Finalize(), &packed).ok());
+
+  const test::InputFiles files;
+  files.write("a.bin", {packed.data(), packed.size()});
+  const std::string text = R"({"asset":{"version":"2.0"},"nodes":[{"mesh":0}],
+      "buffers":[{"uri":"a.bin"}],"bufferViews":[{"buffer":0,"byteLength":LENGTH}],
+      "accessors":[{"componentType":5126,"count":3,"type":"VEC3"}],
+      "meshes":[{"primitives":[{"attributes":{"POSITION":0},"extensions":
+      {"KHR_draco_mesh_compression":{"bufferView":0,"attributes":{"POSITION":0}}}}]}]})";
+  const auto read = [&](std::size_t length) {
+    return io::read_mesh_file(
+               files.write("a.gltf", replaced(text, "LENGTH", std::to_string(length))))
+        .mesh;
+  };
+  const sim::Mesh mesh = read(packed.size());
+  CHECK(mesh.bounds().high == Vec3d{2, 1, 0});
+  CHECK(normal_of(mesh, 0) == Vec3d{0, 0, 1});
+  CHECK_THAT(test::refusal([&] { read(packed.size() / 2); }), Contains("damaged"));
 }
 
 TEST_CASE("in COLLADA the nearest asset sets the unit and the up axis") {
