@@ -19,7 +19,7 @@ install(EXPORT echofield NAMESPACE echofield:: FILE echofieldConfig.cmake DESTIN
 write_basic_package_version_file(echofieldConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/echofieldConfigVersion.cmake" DESTINATION "${config_folder}")
 install(FILES workflows/library/echofield.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/echofield")
-install(FILES sim/core/cancel.hpp sim/core/error.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/echofield/sim/core")
+install(FILES sim/core/cancel.hpp sim/core/error.hpp sim/core/warnings.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/echofield/sim/core")
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

@@ -34,6 +34,13 @@ py::list python_of(const std::vector<NdArray>& arrays) {
   return all;
 }
 
+/// As bytes, since a file's name in one need not be UTF-8.
+py::list python_of(const Warnings& warnings) {
+  py::list all;
+  for (const std::string& warning : warnings) all.append(py::bytes(warning));
+  return all;
+}
+
 template <class Work>
 auto briefly(const Work& work) {
   const py::gil_scoped_release released;
@@ -63,6 +70,7 @@ void bind_responses(py::module_& module) {
       .def("rendered_as", &Responses::rendered_as, py::call_guard<py::gil_scoped_release>())
       .def("size", &Responses::size, py::call_guard<py::gil_scoped_release>())
       .def("job", &Responses::job)
+      .def("warnings", [](const Responses& responses) { return python_of(responses.warnings()); })
       .def("at",
            [](const Responses& responses, std::int64_t row) {
              const ImpulseResponse at = briefly([&] { return responses.at(row); });
@@ -104,13 +112,17 @@ py::tuple predict_maps(const py::kwargs& given) {
   const Maps maps = interruptibly([&] { return predict(request); });
   py::dict figures;
   for (const auto& [name, array] : maps.figures) figures[name.c_str()] = python_of(array);
-  return py::make_tuple(maps.x, maps.y, maps.height, figures, python_of(maps.network_inputs));
+  return py::make_tuple(maps.x, maps.y, maps.height, figures, python_of(maps.network_inputs),
+                        python_of(maps.warnings));
 }
 
 void bind_estimates(py::module_& module) {
   module.def("predict", predict_maps);
   module.def("analyze", [](std::string_view samples, double sample_rate) {
-    return briefly([&] { return analyze(values_of<float>(samples), sample_rate); });
+    const Figures figures =
+        briefly([&] { return analyze(values_of<float>(samples), sample_rate); });
+    return py::make_tuple(std::map<std::string, Octaves>(figures.begin(), figures.end()),
+                          python_of(figures.warnings));
   });
   module.def("localize", [](std::string_view left, std::string_view right, int sample_rate,
                             const std::string& model) {
@@ -118,7 +130,7 @@ void bind_estimates(py::module_& module) {
       return localize(values_of<float>(left), values_of<float>(right), sample_rate, model);
     });
     return py::make_tuple(position.found, position.expected_error,
-                          python_of(position.network_inputs));
+                          python_of(position.network_inputs), python_of(position.warnings));
   });
   module.def("run_network", [](const std::string& model, const std::vector<Array>& arrays) {
     std::vector<NdArray> inputs;

@@ -24,12 +24,4 @@ struct LabelledSound {
 /// distance_m. Its files lie relative to it, and exist. Throws InputError.
 std::vector<LabelledSound> read_labels(const std::filesystem::path& path, Warnings& warnings);
 
-inline auto read_labels(const std::filesystem::path& path) {
-  Warnings ignored;
-  std::vector<std::pair<std::filesystem::path, learn::Coordinates>> pairs;
-  for (const LabelledSound& label : read_labels(path, ignored))
-    pairs.emplace_back(label.file, label.position);
-  return pairs;
-}
-
 }  // namespace echofield::io

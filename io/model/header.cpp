@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "io/dataset/version.hpp"
-#include "io/staging/staged_file.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
@@ -14,7 +14,31 @@ namespace {
 namespace fs = std::filesystem;
 
 const std::string kFormat = "echofield model";
-constexpr std::int64_t kMaxGeometries = 100'000'000;
+constexpr std::int64_t kMoments = std::tuple_size_v<learn::RoomMoments>;
+
+void write_record(hdf5::File& file, const learn::TrainingRecord& record) {
+  file.set_attribute("training", record.options);
+  file.set_attribute("solver_version", record.solver_version);
+  file.set_attribute("data_solver_version", record.data_solver_version);
+  file.write("trained_geometries", record.rooms.fingerprints());
+  std::vector<float> values;
+  for (const learn::RoomMoments& moments : record.rooms.moments())
+    values.insert(values.end(), moments.begin(), moments.end());
+  file.write("trained_moments", values, {std::ssize(values) / kMoments, kMoments});
+}
+
+std::vector<learn::RoomMoments> read_moments(const hdf5::File& file) {
+  if (!file.has("trained_moments")) return {};
+  const hdf5::Array array = file.array("trained_moments");
+  if (array.rows() > kMaxSeenRooms || array.row_size() != kMoments)
+    array.place().fail("it must have four columns");
+  const std::vector<float> values = array.read<float>(0, array.rows());
+  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
+    array.place().fail("it holds values that are not finite");
+  std::vector<learn::RoomMoments> moments(array.rows());
+  for (std::size_t i = 0; i < values.size(); ++i) moments[i / kMoments][i % kMoments] = values[i];
+  return moments;
+}
 
 }  // namespace
 
@@ -30,30 +54,29 @@ std::optional<ModelKind> model_kind(const fs::path& path) {
   }
 }
 
-void check_model_destination(const fs::path& path) {
-  std::error_code ignored;
-  // An empty file holds nothing to lose, and mktemp leaves one.
-  if (fs::is_regular_file(path, ignored) && !fs::is_empty(path) && !model_kind(path)) {
-    throw InputError(fmt::format(
-        "{}: it exists and is not an echofield model; remove it, or choose another name",
-        path.string()));
-  }
-  const StagedFile trial(path);
+Replaces earlier_model(const std::string& task) {
+  const bool localizer = task == kLocalizerTask;
+  return {localizer ? "an echofield model that localizes" : "an echofield model of heatmaps",
+          [localizer](const fs::path& path) {
+            const std::optional<ModelKind> kind = model_kind(path);
+            return kind && (kind->task == kLocalizerTask) == localizer;
+          }};
 }
 
 void write_model_file(const fs::path& path, const ModelKind& kind,
+                      const learn::TrainingRecord& record,
                       const std::function<void(hdf5::File&)>& fill) {
-  check_model_destination(path);
-  StagedFile staged(path);
-  hdf5::File file = hdf5::File::create(staged.path());
-  file.set_attribute("format", kFormat);
-  file.set_attribute("format_version", kModelFormatVersion);
-  file.set_attribute("version", std::string(program_version()));
-  file.set_attribute("task", kind.task);
-  file.set_attribute("architecture", kind.architecture);
-  fill(file);
-  file.close();
-  staged.commit();
+  StagedFile(path, earlier_model(kind.task)).write([&](const fs::path& staged) {
+    hdf5::File file = hdf5::File::create(staged);
+    file.set_attribute("format", kFormat);
+    file.set_attribute("format_version", kModelFormatVersion);
+    file.set_attribute("version", std::string(program_version()));
+    file.set_attribute("task", kind.task);
+    file.set_attribute("architecture", kind.architecture);
+    write_record(file, record);
+    fill(file);
+    file.close();
+  });
 }
 
 hdf5::File open_model_file(const fs::path& path) {
@@ -88,10 +111,19 @@ learn::Directional read_heatmap_task(const hdf5::File& file) {
   file.place().fail(fmt::format("it is a {} model, not a heatmap model", task));
 }
 
-std::vector<std::uint64_t> read_trained_geometries(const hdf5::File& file) {
-  auto geometries = read_list<std::uint64_t>(file, "trained_geometries", kMaxGeometries);
-  std::ranges::sort(geometries);
-  return geometries;
+learn::TrainingRecord read_training_record(const hdf5::File& file) {
+  // Files from before these attributes were made by the solver of their release.
+  const auto solver = [&](const char* name) {
+    if (file.has_attribute(name)) return file.attribute<int>(name);
+    return file.attribute<std::string>("version") == "0.1.0" ? 1 : 3;
+  };
+  learn::TrainingRecord record{file.attribute<std::string>("training"),
+                               solver("data_solver_version"), solver("solver_version")};
+  if (file.has("trained_geometries") || file.attribute<std::string>("task") != kLocalizerTask) {
+    record.rooms = {read_list<std::uint64_t>(file, "trained_geometries", kMaxSeenRooms),
+                    read_moments(file)};
+  }
+  return record;
 }
 
 }  // namespace echofield::io

@@ -7,12 +7,17 @@
 #include <vector>
 
 #include "io/hdf5/hdf5.hpp"
+#include "io/staging/staged_file.hpp"
 #include "learn/heatmap/directional.hpp"
+#include "learn/train/record.hpp"
 
 /// What the files of all models share. docs/heatmaps.md describes it.
 namespace echofield::io {
 
 inline constexpr int kModelFormatVersion = 1;
+
+inline constexpr const char* kLocalizerTask = "localizer";
+inline constexpr std::int64_t kMaxSeenRooms = 100'000'000;
 
 struct ModelKind {
   std::string task, architecture;
@@ -21,12 +26,12 @@ struct ModelKind {
 /// Nothing unless the file says that it is a model. It may yet be damaged.
 std::optional<ModelKind> model_kind(const std::filesystem::path& path);
 
-/// Throws InputError unless a model can be written there. It may replace another model, and no
-/// other kind of file.
-void check_model_destination(const std::filesystem::path& path);
+/// What a model of this task may replace: a localizer another, and a heatmap model any other.
+Replaces earlier_model(const std::string& task);
 
 /// Writes the header and what `fill` adds, and then moves the file into place.
 void write_model_file(const std::filesystem::path& path, const ModelKind& kind,
+                      const learn::TrainingRecord& record,
                       const std::function<void(hdf5::File&)>& fill);
 
 /// Throws InputError unless it is a model in a format that this version knows.
@@ -39,8 +44,7 @@ std::string heatmap_task(learn::Directional directional);
 /// Throws InputError unless the file's task is one of these.
 learn::Directional read_heatmap_task(const hdf5::File& file);
 
-/// Ascending.
-std::vector<std::uint64_t> read_trained_geometries(const hdf5::File& file);
+learn::TrainingRecord read_training_record(const hdf5::File& file);
 
 template <class T>
 std::vector<T> read_list(const hdf5::File& file, const std::string& name, std::int64_t longest) {

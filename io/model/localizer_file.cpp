@@ -109,7 +109,11 @@ learn::LocalizerModel localizer_in(const hdf5::File& file) {
   }
   model.datasets = read_list<std::uint64_t>(file, "datasets", kMaxDatasets);
   model.held_out = file.attribute<double>("held_out");
-  model.training = file.attribute<std::string>("training");
+  model.record = read_training_record(file);
+  if (!file.has("trained_heads")) return model;
+  model.heads = read_list<std::uint64_t>(file, "trained_heads", kMaxSeenRooms);
+  std::ranges::sort(model.heads);
+  model.lowest_pair = file.attribute<std::uint64_t>("lowest_pair");
   return model;
 }
 
@@ -117,9 +121,11 @@ learn::LocalizerModel localizer_in(const hdf5::File& file) {
 
 void write_localizer(const std::filesystem::path& path, const learn::LocalizerModel& model) {
   const bool is_neural = std::holds_alternative<learn::LocalizerWeights>(model.method);
-  write_model_file(path, {kLocalizerTask, is_neural ? kNeural : kPaper}, [&](hdf5::File& file) {
+  const ModelKind kind{kLocalizerTask, is_neural ? kNeural : kPaper};
+  write_model_file(path, kind, model.record, [&](hdf5::File& file) {
     file.set_attribute("held_out", model.held_out);
-    file.set_attribute("training", model.training);
+    file.set_attribute("lowest_pair", model.lowest_pair);
+    file.write("trained_heads", model.heads);
     file.write("datasets", model.datasets);
     std::visit([&](const auto& method) { write_method(file, method); }, model.method);
   });

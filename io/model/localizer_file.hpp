@@ -8,9 +8,7 @@
 /// docs/localizer.md describes the format.
 namespace echofield::io {
 
-inline constexpr const char* kLocalizerTask = "localizer";
-
-/// See check_model_destination.
+/// See earlier_model.
 void write_localizer(const std::filesystem::path& path, const learn::LocalizerModel& model);
 
 /// Throws InputError unless the file is a whole localizer that this version understands.

@@ -48,8 +48,7 @@ learn::HeatmapModel model_in(const hdf5::File& file) {
   model.shape.feature_set = file.attribute<int>("feature_set");
   model.max_references = clamp(file.attribute<int>("max_references"), 1, learn::kMaxReferences);
   model.longest_side_m = file.attribute<double>("longest_side_m");
-  model.training = file.attribute<std::string>("training");
-  model.trained_geometries = read_trained_geometries(file);
+  model.record = read_training_record(file);
   const learn::UNet unet(model.shape);
   for (const learn::Parameter& parameter : unet.network.parameters().list()) {
     model.weights.push_back(read_weights(file, parameter));
@@ -63,14 +62,12 @@ void write_model(const fs::path& path, const learn::HeatmapModel& model) {
   write_model_file(
       path,
       {heatmap_task(model.shape.directional), model.shape.bounds_gains ? kBounded : kUnbounded},
-      [&](hdf5::File& file) {
+      model.record, [&](hdf5::File& file) {
         file.set_attribute("feature_set", model.shape.feature_set);
         file.set_attribute("context_width", model.shape.context_width);
         file.set_attribute("max_references", model.max_references);
         file.set_attribute("longest_side_m", model.longest_side_m);
-        file.set_attribute("training", model.training);
         file.write("widths", model.shape.widths);
-        file.write("trained_geometries", model.trained_geometries);
         write_weights(file, model.weights);
       });
 }

@@ -19,11 +19,10 @@ bool is_paper_model(const std::filesystem::path& path) {
 }
 
 void write_paper_model(const std::filesystem::path& path, const learn::paper::Model& model) {
-  write_model_file(path, {heatmap_task(model.directional), kPaperArchitecture},
+  write_model_file(path, {heatmap_task(model.directional), kPaperArchitecture}, model.record,
                    [&](hdf5::File& file) {
                      file.set_attribute("input_channels", channels_of(model.inputs));
-                     file.set_attribute("training", model.training);
-                     file.write("trained_geometries", model.trained_geometries);
+
                      write_weights(file, model.weights);
                    });
 }
@@ -38,8 +37,7 @@ learn::paper::Model read_paper_model(const std::filesystem::path& path) {
   }
   model.inputs = static_cast<Inputs>(channels);
   model.directional = read_heatmap_task(file);
-  model.training = file.attribute<std::string>("training");
-  model.trained_geometries = read_trained_geometries(file);
+  model.record = read_training_record(file);
 
   const learn::paper::ResNet net(model.inputs);
   for (const learn::Parameters* group : {&net.network.parameters(), &net.regime.statistics}) {

@@ -10,7 +10,7 @@ namespace echofield::io {
 /// Whether the file says that it is one. It may yet be damaged.
 bool is_paper_model(const std::filesystem::path& path);
 
-/// See check_model_destination.
+/// See earlier_model.
 void write_paper_model(const std::filesystem::path& path, const learn::paper::Model& model);
 
 /// Throws InputError unless the file is a whole one that this version understands.

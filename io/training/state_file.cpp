@@ -19,17 +19,17 @@ std::string maker() {
 }  // namespace
 
 void write_training_state(const std::filesystem::path& path, const TrainingState& state) {
-  StagedFile staged(path);
-  hdf5::File file = hdf5::File::create(staged.path(), {}, kSealBytes);
-  file.set_attribute("maker", maker());
-  file.set_attribute("arrays", std::ssize(state.arrays));
-  for (std::size_t i = 0; i < state.arrays.size(); ++i)
-    file.write(fmt::format("array{}", i), state.arrays[i]);
-  file.write("history", state.history);
-  file.write("best_model", state.best_model);
-  file.close();
-  seal(staged.path());
-  staged.commit();
+  StagedFile(path, Replaces::anything()).write([&](const std::filesystem::path& staged) {
+    hdf5::File file = hdf5::File::create(staged, {}, kSealBytes);
+    file.set_attribute("maker", maker());
+    file.set_attribute("arrays", std::ssize(state.arrays));
+    for (std::size_t i = 0; i < state.arrays.size(); ++i)
+      file.write(fmt::format("array{}", i), state.arrays[i]);
+    file.write("history", state.history);
+    file.write("best_model", state.best_model);
+    file.close();
+    seal(staged);
+  });
 }
 
 TrainingState read_training_state(const std::filesystem::path& path) {

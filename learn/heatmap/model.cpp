@@ -1,12 +1,6 @@
 #include "learn/heatmap/model.hpp"
 
-#include <algorithm>
-
 namespace echofield::learn {
-
-bool HeatmapModel::trained_on(std::uint64_t geometry) const {
-  return std::ranges::binary_search(trained_geometries, geometry);
-}
 
 HeatmapPredictor::HeatmapPredictor(const HeatmapModel& model)
     : backend_(default_backend()), unet_(model.shape) {

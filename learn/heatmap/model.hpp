@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "learn/heatmap/features.hpp"
 #include "learn/heatmap/unet.hpp"
+#include "learn/train/record.hpp"
 
 namespace echofield::learn {
 
@@ -15,12 +14,9 @@ namespace echofield::learn {
 struct HeatmapModel {
   UNetShape shape;
   std::vector<NamedArray> weights;
-  int max_references = kMaxReferences;            ///< the most that it was trained with
-  double longest_side_m = 0;                      ///< of the plans that it was trained on
-  std::vector<std::uint64_t> trained_geometries;  ///< their `geometry_fingerprint`s, ascending
-  std::string training;                           ///< how it was made, as TOML
-
-  bool trained_on(std::uint64_t geometry) const;
+  int max_references = kMaxReferences;  ///< the most that it was trained with
+  double longest_side_m = 0;            ///< of the plans that it was trained on
+  TrainingRecord record;
 };
 
 class HeatmapPredictor {

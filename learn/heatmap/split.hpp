@@ -1,11 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 #include "sim/scene/scene.hpp"
 
 namespace echofield::learn {
+
+template <class Value>
+std::vector<Value> sorted_distinct(std::vector<Value> values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+/// Names a point to the millimetre. Model files hold these numbers.
+std::uint64_t point_fingerprint(Vec3d point);
 
 /// Names a mesh's triangles to the millimetre, whatever their order, winding and materials. Model
 /// files hold these numbers, so the function must never change.

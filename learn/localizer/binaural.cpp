@@ -4,16 +4,12 @@
 #include <cmath>
 
 namespace echofield::learn {
-namespace {
 
-double energy_in(const Binaural& sound, std::ptrdiff_t first, std::ptrdiff_t count) {
+double Binaural::energy_in(std::ptrdiff_t first, std::ptrdiff_t count) const {
   double sum = 0;
-  for (std::ptrdiff_t n = first; n < std::min(first + count, sound.size()); ++n)
-    sum += sound.energy_at(n);
+  for (std::ptrdiff_t n = first; n < std::min(first + count, size()); ++n) sum += energy_at(n);
   return sum;
 }
-
-}  // namespace
 
 Binaural Binaural::part(std::ptrdiff_t first, std::ptrdiff_t count) const {
   Binaural cut{std::vector<float>(count), std::vector<float>(count)};
@@ -25,7 +21,7 @@ Binaural Binaural::part(std::ptrdiff_t first, std::ptrdiff_t count) const {
 }
 
 double Binaural::mean_energy() const {
-  return energy_in(*this, 0, size()) / static_cast<double>(std::max<std::ptrdiff_t>(size(), 1));
+  return energy_in(0, size()) / static_cast<double>(std::max<std::ptrdiff_t>(size(), 1));
 }
 
 void Binaural::normalise() {
@@ -41,7 +37,7 @@ void Binaural::normalise() {
 double Binaural::onset() const {
   float peak = 0;
   for (std::ptrdiff_t n = 0; n < size(); ++n) peak = std::max(peak, energy_at(n));
-  const float threshold = 0.04F * peak;
+  const float threshold = kOnsetShare * peak;
   for (std::ptrdiff_t n = 0; n < size() && peak > 0; ++n) {
     if (energy_at(n) < threshold) continue;
     const float before = n > 0 ? std::sqrt(energy_at(n - 1)) : 0;
@@ -49,27 +45,6 @@ double Binaural::onset() const {
            (std::sqrt(threshold) - before) / std::max(std::sqrt(energy_at(n)) - before, 1e-30F);
   }
   return 0;
-}
-
-bool Binaural::is_impulse_response() const {
-  constexpr int kEarly = 40 * kSamplesPerMs, kBlock = 50 * kSamplesPerMs;
-  const auto first = std::max<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(onset()), 0);
-  double early_peak = 0, late_peak = 0;
-  for (std::ptrdiff_t n = first; n < size(); n += kSamplesPerMs) {
-    double& peak = n < first + kEarly ? early_peak : late_peak;
-    peak = std::max(peak, energy_in(*this, n, kSamplesPerMs));
-  }
-  if (late_peak > early_peak / 2) return false;
-
-  // Speech that starts with its loudest moment still swells again.
-  const double start = energy_in(*this, first, kBlock);
-  double quietest = start;
-  for (std::ptrdiff_t n = first + kBlock; n < size(); n += kBlock) {
-    const double energy = energy_in(*this, n, kBlock);
-    if (energy > 4 * quietest && energy > 0.01 * start) return false;
-    quietest = std::min(quietest, energy);
-  }
-  return quietest < 0.5 * start || size() < first + 4 * std::ptrdiff_t{kBlock};
 }
 
 }  // namespace echofield::learn

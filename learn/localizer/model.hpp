@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 #include <variant>
 #include <vector>
 
 #include "learn/localizer/gllim.hpp"
 #include "learn/localizer/network.hpp"
 #include "learn/localizer/tdoa.hpp"
+#include "learn/train/record.hpp"
 
 namespace echofield::learn {
 
@@ -21,9 +21,15 @@ struct PaperLocalizers {
 /// A trained localizer, as a file holds it.
 struct LocalizerModel {
   std::variant<LocalizerWeights, PaperLocalizers> method;
+  TrainingRecord record;
+  /// The `point_fingerprint`s of where the head stood in `record.rooms`, ascending. Models of
+  /// version 0.2.0 have neither.
+  std::vector<std::uint64_t> heads;
+  /// Not 0 only after training on a single scene: its pairs of a source and a head were held out if
+  /// their fingerprints are below this.
+  std::uint64_t lowest_pair = 0;
   std::vector<std::uint64_t> datasets;  ///< the fingerprints of those that it learnt from
-  double held_out = 0;                  ///< the share of each that it never saw
-  std::string training;                 ///< how it was made, as TOML
+  double held_out = 0;                  ///< the share of them that it never saw
 };
 
 }  // namespace echofield::learn

@@ -5,6 +5,7 @@
 
 #include "learn/heatmap/directional.hpp"
 #include "learn/paper/sample.hpp"
+#include "learn/train/record.hpp"
 #include "learn/train/trainer.hpp"
 
 namespace echofield::learn::paper {
@@ -55,9 +56,8 @@ std::vector<float> infer(ResNet& net, Backend& backend, const Sample& sample);
 /// A trained model, as a file holds it.
 struct Model {
   Inputs inputs = Inputs::all;
-  std::vector<NamedArray> weights;                ///< see ResNet::to_host
-  std::vector<std::uint64_t> trained_geometries;  ///< their `geometry_fingerprint`s, ascending
-  std::string training;                           ///< how it was made, as TOML
+  std::vector<NamedArray> weights;  ///< see ResNet::to_host
+  TrainingRecord record;
   Directional directional = Directional::no;
 };
 

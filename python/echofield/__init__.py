@@ -1,7 +1,8 @@
 """Room impulse responses, acoustic heatmaps and sound localization.
 
 Lengths are in metres with z up. Figures by octave run from 125 Hz to 4 kHz, and are NaN where
-undefined. Bad input raises `InputError`, which is a `ValueError`.
+undefined. Bad input raises `InputError`, which is a `ValueError`. Leaks, unconverged traces, rooms
+out of a model's range and the like are `warnings` of the category `EchofieldWarning`.
 """
 
 from pathlib import Path
@@ -15,10 +16,12 @@ except ImportError as error:
 from ._dataset import Dataset, Response, open, simulate
 from ._estimates import Maps, Position, analyze, localize, predict, run_network
 from ._stream import Stream, stream
+from ._warnings import EchofieldWarning
 
 __version__ = version()
 __all__ = [
     "Dataset",
+    "EchofieldWarning",
     "InputError",
     "Maps",
     "Position",

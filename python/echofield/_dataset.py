@@ -2,6 +2,7 @@
 
 import operator
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, SupportsIndex
@@ -10,6 +11,7 @@ import numpy as np
 
 from . import _core, _program
 from ._convert import Changes, Doubles, Floats, Job, PathLike, array_of, changes_of, source_of
+from ._warnings import texts_of, warn
 
 
 class Response(NamedTuple):
@@ -61,6 +63,11 @@ class Dataset:
         """Every setting that made it, as TOML."""
         return self._responses.job()
 
+    @property
+    def warnings(self) -> list[str]:
+        """What `simulate` and `open` warn of: doubts about the job, leaks and noisy traces."""
+        return texts_of(self._responses.warnings())
+
     def render(
         self,
         format: str | None = None,
@@ -85,7 +92,14 @@ class Dataset:
 
 def open(folder: PathLike, format: str | None = None, **response: Any) -> Dataset:
     """Opens a dataset's folder. Further arguments are those of `Dataset.render`."""
-    return Dataset(_core.open(os.fspath(folder))).render(format, **response)
+    dataset = Dataset(_core.open(os.fspath(folder))).render(format, **response)
+    warn(dataset.warnings)
+    return dataset
+
+
+def simulate_quietly(job: Job, changes: Changes) -> Dataset:
+    """In memory, and leaving its warnings to the caller."""
+    return Dataset(_core.simulate(*source_of(job), changes_of(changes)))
 
 
 def simulate(job: Job, out: PathLike | None = None, *, set: Changes = None) -> Dataset:
@@ -95,9 +109,12 @@ def simulate(job: Job, out: PathLike | None = None, *, set: Changes = None) -> D
     memory. With it, it is `echofield simulate` on every core, and goes on from where it stopped.
     """
     if out is None:
-        return Dataset(_core.simulate(*source_of(job), changes_of(set)))
+        dataset = simulate_quietly(job, set)
+        warn(dataset.warnings)
+        return dataset
     with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as file:
         file.write(_core.resolve(*source_of(job), changes_of(set)))
         file.flush()
-        _program.run("simulate", file.name, "-o", os.path.abspath(out))
-    return open(out)
+        found = _program.run("simulate", file.name, "-o", os.path.abspath(out))
+    warn(re.sub(rf"{re.escape(file.name)}(:\d+)?", "the job", message) for message in found)
+    return Dataset(_core.open(os.fspath(out)))

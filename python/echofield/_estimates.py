@@ -9,14 +9,20 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._convert import Doubles, Floats, PathLike, array_of, channels_of, checked
+from ._warnings import texts_of, warn
 
 
 def analyze(rir: ArrayLike, sample_rate: float) -> dict[str, Doubles]:
     """t20, t30, edt, c50, c80, d50 and drr, after ISO 3382-1.
 
-    Each has six octaves; for `rir` of channels × samples, channels × 6.
+    Each has six octaves; for `rir` of channels × samples, channels × 6. A warning says why any
+    figure is NaN.
     """
-    found = [_core.analyze(channel.tobytes(), sample_rate) for channel in channels_of(rir, "rir")]
+    found = []
+    for index, channel in enumerate(channels_of(rir, "rir")):
+        octaves, missing = _core.analyze(channel.tobytes(), sample_rate)
+        found.append(octaves)
+        warn(why if np.ndim(rir) == 1 else f"channel {index}: {why}" for why in texts_of(missing))
     figures = {name: np.array([each[name] for each in found]) for name in found[0]}
     return {name: rows[0] if np.ndim(rir) == 1 else rows for name, rows in figures.items()}
 
@@ -69,10 +75,11 @@ def predict(
             )
         triangles = vertices[corners].tobytes()
     rirs: list[ArrayLike] = [rir] if np.ndim(receiver) == 1 else list(rir)  # type: ignore[arg-type, list-item]
-    x, y, level, figures, inputs = _core.predict(
+    sounds = [channels_of(each, "rir") for each in rirs]
+    x, y, level, figures, inputs, doubts = _core.predict(
         room=path,
         triangles=triangles,
-        rirs=[channels_of(each, "rir")[0].tobytes() for each in rirs],
+        rirs=[sound[0].tobytes() for sound in sounds],
         sample_rate=float(sample_rate),
         source=checked(source, "source", (3,)).tolist(),
         receivers=checked(np.atleast_2d(receiver), "receiver", (None, 3)).tolist(),
@@ -85,6 +92,10 @@ def predict(
         beam=beam,
         model=os.fspath(model),
     )
+    for index, sound in enumerate(sounds):
+        if len(sound) > 1:
+            warn([f"response {index}: using the first of its {len(sound)} channels"])
+    warn(texts_of(doubts))
     t30, edt, c50, drr = (array_of(figures[name]) for name in ("t30", "edt", "c50", "drr"))
     return Maps(
         np.array(x), np.array(y), level, t30, edt, c50, drr, [array_of(each) for each in inputs]
@@ -92,7 +103,7 @@ def predict(
 
 
 class Position(NamedTuple):
-    """Azimuth is positive to the left. All are NaN for silence, or for two equal channels."""
+    """Azimuth is positive to the left. All are NaN, with a warning, if the sound does not tell."""
 
     azimuth_deg: float
     elevation_deg: float
@@ -106,9 +117,10 @@ class Position(NamedTuple):
 def localize(sound: ArrayLike, sample_rate: int, *, model: PathLike = "default") -> Position:
     """Where a response or a recording came from. It is 2 × samples, with the left ear first."""
     left, right = checked(sound, "sound", (2, None), np.float32)
-    found, error, inputs = _core.localize(
+    found, error, inputs, doubts = _core.localize(
         left.tobytes(), right.tobytes(), round(sample_rate), os.fspath(model)
     )
+    warn(texts_of(doubts))
     return Position(found[0], found[1], found[2], np.array(error), [array_of(a) for a in inputs])
 
 

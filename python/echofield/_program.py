@@ -17,8 +17,9 @@ def main() -> None:
     os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])
 
 
-def run(*arguments: str) -> None:
-    """Passes its progress and warnings on to standard error, and raises its error."""
+def run(*arguments: str) -> list[str]:
+    """Passes its progress on to standard error, raises its error, and returns its warnings."""
+    warnings: list[str] = []
     failure: list[str] = []
     with subprocess.Popen(
         [PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
@@ -27,6 +28,8 @@ def run(*arguments: str) -> None:
             for line in process.stderr or ():
                 if failure or line.startswith("echofield: "):
                     failure.append(line.removeprefix("echofield: "))
+                elif line.startswith("warning: "):
+                    warnings.append(line.removeprefix("warning: ").rstrip())
                 elif not line.startswith("device: "):
                     sys.stderr.write(line)
         except BaseException:
@@ -35,3 +38,4 @@ def run(*arguments: str) -> None:
     if process.returncode != 0:
         message = "".join(failure).strip() or f"echofield ended with status {process.returncode}"
         raise (InputError if process.returncode == BAD_INPUT else RuntimeError)(message)
+    return warnings

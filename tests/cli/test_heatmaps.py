@@ -82,6 +82,7 @@ def scores(echofield, model, dataset, *more, ranks=None):
 def test_ranks_change_training_only_by_rounding(echofield, dataset, tmp_path):
     def train(ranks, batch=3, seed=1):
         path = tmp_path / "model.h5"
+        path.unlink(missing_ok=True)
         options = ("--steps", 4, "--batch", batch, "--seed", seed, "--learning-rate", 1e-3)
         echofield("train", "heatmap", dataset, "-o", path, *options, "--hold-out", 0.7, ranks=ranks)
         return weights(path)
@@ -257,7 +258,7 @@ def test_predict_refuses_silence_and_foreign_maps(echofield, predict_words, tmp_
     assert "silence.wav: a reference must" in echofield.refuses(*predict_words(rir=silence))
     assert "needs its --receiver" in echofield.refuses(*predict_words(), "--rir", silence)
     (tmp_path / "maps.h5").write_text("mine")
-    assert "did not write it" in echofield.refuses(*predict_words(output=tmp_path))
+    assert "it exists and is not" in echofield.refuses(*predict_words(output=tmp_path))
     assert (tmp_path / "maps.h5").read_text() == "mine"
 
 

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import soundfile
-from scipy.signal import fftconvolve, resample_poly
+from scipy.signal import fftconvolve, lfilter, resample_poly
 from small_jobs import settings
 
 STORED = Path(__file__).parent / "stored"
@@ -66,6 +66,42 @@ def test_recordings_of_noise_are_localized(echofield, examples, tmp_path):
     assert "from a recording" in echofield("localize", files[0]).stdout
 
 
+def syllables(random, seconds):
+    """Voiced sounds at 16 kHz, which start suddenly and fade, each with a pitch and formants."""
+    parts = []
+    while sum(map(len, parts)) < 16000 * seconds:
+        length = random.integers(1500, 4500)
+        sound = (np.arange(length) % random.integers(70, 180) == 0) * 1.0
+        for hz in random.uniform([300, 900], [900, 2500]):
+            sound = lfilter([1], [1, -1.94 * np.cos(2 * np.pi * hz / 16000), 0.97**2], sound)
+        sound += 0.05 * sound.std() * random.normal(size=length)
+        parts += [sound * np.exp(-np.arange(length) / random.uniform(400, 2000)), np.zeros(500)]
+    return np.concatenate(parts)
+
+
+def test_short_clips_of_speech_are_recordings_with_sane_figures(echofield, examples, tmp_path):
+    random = np.random.default_rng(4)
+    heard = fftconvolve(examples[0], syllables(random, 2)[None, None], axes=-1)
+    clips = [sound[:, at : at + 4000] for sound in heard for at in random.integers(0, 28000, 8)]
+    files = write_all(tmp_path, clips)
+    assert "impulse response" not in echofield("localize", *files).stdout
+    found = positions(echofield, "--spread", *files)
+    assert np.nanmedian(np.abs(found[:, 0] - np.repeat(examples[1][:, 0], 8))) < 10
+    forced = positions(echofield, "--spread", "--kind", "response", *files)
+    assert (np.nanmax([*found, *forced], axis=0)[3:] <= [90, 90, 10]).all()
+
+
+@pytest.mark.parametrize(("level", "lead_ms"), [(0.12, 200), (0.5, 30), (1, 400)])
+def test_a_click_before_a_response_changes_nothing(echofield, examples, tmp_path, level, lead_ms):
+    clean = np.pad(examples[0], ((0, 0), (0, 0), (8000, 0)))
+    clicked = clean.copy()
+    clicked[:, :, 8000 - 16 * lead_ms] = level * np.abs(clean).max((1, 2))[:, None] * [1, 0.3]
+    files = write_all(tmp_path, [*clean, *clicked])
+    for model in ("default", "paper"):
+        found = positions(echofield, "--model", model, *files)
+        np.testing.assert_allclose(found[12:], found[:12], atol=0.02)
+
+
 def test_no_position_without_two_ears_that_hear_a_source(echofield, examples, tmp_path):
     response = examples[0][0]
     hiss = np.random.default_rng(2).normal(size=(2, 16000)) * 1e-3
@@ -95,6 +131,7 @@ def test_training_learns_and_ranks_change_it_only_by_rounding(echofield, boxes, 
 
     weights = []
     for ranks in (1, 3):
+        model = tmp_path / f"{ranks}.h5"
         few = ("--steps", 3, "--batch", 4, "--hold-out", 0.9)
         echofield("train", "localizer", boxes, "-o", model, *few, ranks=ranks)
         with h5py.File(model) as file:

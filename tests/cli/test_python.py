@@ -5,7 +5,6 @@ import os
 import pickle
 import signal
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -141,8 +140,8 @@ def test_a_stream_follows_its_seed_and_never_repeats():
 
 def test_a_long_call_lets_other_threads_run_and_answers_ctrl_c():
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
-    threading.Thread(target=lambda: (time.sleep(0.3), os.kill(os.getpid(), signal.SIGINT))).start()
     with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         ef.simulate(BOX, set={"solver.rays": 10**8, "materials.default": 0.001})
     assert len(ef.simulate(BOX)) == 4
 
@@ -157,7 +156,8 @@ def test_arrays_give_what_the_commands_give(echofield, tmp_path):
     found = ef.localize(ears.rir, 16000)
     np.testing.assert_allclose(found[:3], np.array(row.split(",")[1:], float), atol=0.006)
     assert found.azimuth_deg == pytest.approx(np.degrees(np.arctan2(2, 3)), abs=4)
-    assert np.isnan(ef.localize(np.zeros((2, 999)), 16000).azimuth_deg)
+    with pytest.warns(ef.EchofieldWarning, match="it is silent"):
+        assert np.isnan(ef.localize(np.zeros((2, 999)), 16000).azimuth_deg)
 
     row = echofield("analyze", "--csv", tmp_path / "mono.wav").stdout.split()[2]
     np.testing.assert_allclose(

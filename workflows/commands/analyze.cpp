@@ -5,29 +5,16 @@
 
 #include "io/sound/sound.hpp"
 #include "io/table/csv.hpp"
-#include "sim/analysis/analysis.hpp"
 #include "sim/core/error.hpp"
+#include "workflows/analysis/figures.hpp"
 #include "workflows/program/command.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-struct Parameter {
-  std::string_view name;
-  std::string_view unit;
-  int decimals;  ///< in the table for reading
-  sim::Figure sim::BandAnalysis::*figure;
-};
-
-constexpr Parameter kParameters[] = {
-    {"T20", "s", 3, &sim::BandAnalysis::t20_s},   {"T30", "s", 3, &sim::BandAnalysis::t30_s},
-    {"EDT", "s", 3, &sim::BandAnalysis::edt_s},   {"C50", "dB", 1, &sim::BandAnalysis::c50_db},
-    {"C80", "dB", 1, &sim::BandAnalysis::c80_db}, {"D50", "", 3, &sim::BandAnalysis::d50},
-    {"DRR", "dB", 1, &sim::BandAnalysis::drr_db}};
-
 void print_csv(const std::string& file, std::size_t channel, const sim::Analysis& analysis) {
-  for (const Parameter& parameter : kParameters) {
-    fmt::print("{},{},{}", io::csv_cell(file), channel, parameter.name);
+  for (const AnalysedParameter& parameter : kAnalysedParameters) {
+    fmt::print("{},{},{}", io::csv_path(file), channel, parameter.name);
     for (const sim::BandAnalysis& band : analysis.bands) {
       const double value = (band.*parameter.figure).value;
       fmt::print(",{}", std::isnan(value) ? "" : fmt::format("{:.4f}", value));
@@ -39,7 +26,7 @@ void print_csv(const std::string& file, std::size_t channel, const sim::Analysis
 void print_table(const std::string& title, const sim::Analysis& analysis) {
   fmt::print("{}: onset at {:.2f} ms\n{:>6}", title, 1000 * analysis.onset_s, "Hz");
   for (int band = 0; band < kReportedBands; ++band) fmt::print("{:>9}", band_centre_hz(band));
-  for (const Parameter& parameter : kParameters) {
+  for (const AnalysedParameter& parameter : kAnalysedParameters) {
     fmt::print("\n{} {:>2}", parameter.name, parameter.unit);
     for (const sim::BandAnalysis& band : analysis.bands) {
       const double value = (band.*parameter.figure).value;
@@ -48,25 +35,6 @@ void print_table(const std::string& title, const sim::Analysis& analysis) {
     }
   }
   fmt::print("\n\n");
-}
-
-/// One line for each reason and set of parameters that it touches.
-void explain_missing(const std::string& title, const sim::Analysis& analysis) {
-  using Names = std::vector<std::string_view>;
-  std::map<std::pair<Names, std::string>, std::vector<double>> bands_hz;
-  for (int band = 0; band < kReportedBands; ++band) {
-    std::map<std::string, Names> names;
-    for (const Parameter& parameter : kParameters) {
-      const sim::Figure& figure = analysis.bands[band].*parameter.figure;
-      if (std::isnan(figure.value)) names[figure.why_missing].push_back(parameter.name);
-    }
-    for (const auto& [why, list] : names) bands_hz[{list, why}].push_back(band_centre_hz(band));
-  }
-  std::fflush(stdout);
-  for (const auto& [what, hz] : bands_hz) {
-    fmt::print(stderr, "{}: no {} at {} Hz: {}\n", title, fmt::join(what.first, ", "),
-               fmt::join(hz, ", "), what.second);
-  }
 }
 
 void analyze(const Call& call) {
@@ -93,7 +61,9 @@ void analyze(const Call& call) {
       } else {
         print_table(title, analysis);
       }
-      explain_missing(title, analysis);
+      std::fflush(stdout);
+      for (const std::string& why : missing_figures(analysis))
+        fmt::print(stderr, "{}: {}\n", title, why);
     }
   }
   if (!faults.empty()) throw InputError(fmt::format("{}", fmt::join(faults, "\n")));

@@ -1,5 +1,4 @@
 #include "io/model/header.hpp"
-#include "io/model/localizer_file.hpp"
 #include "workflows/commands/tasks.hpp"
 #include "workflows/localizer/evaluation.hpp"
 #include "workflows/models/shipped.hpp"
@@ -44,6 +43,10 @@ const Registration evaluate_command({
           "localizer: play these dry sounds through the responses; a file or a folder", Times::any},
          {"seconds", "S", "of those sounds, for each response (default: 3)"},
          {"snr", "DB", "how far white noise is below them (default: 20)"},
+         {"trained-on", "DIR",
+          "localizer: a dataset that a model of version 0.2.0 learnt from, whose scenes are then "
+          "left out; repeatable",
+          Times::any},
          device_option()},
     .runs_on = RunsOn::all_ranks,
     // Most of its time goes to preparing maps, which the CPU's ranks share out.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/model/header.hpp"
 #include "io/pictures/page.hpp"
 #include "learn/paper/task.hpp"
 #include "sim/core/error.hpp"
@@ -22,7 +23,7 @@ learn::Directional directional_of(const Arguments& arguments) {
 }
 
 /// Nothing for the default preset.
-std::optional<PaperOptions> paper_options_of(const Arguments& arguments) {
+std::optional<PaperOptions> paper_options_of(const Arguments& arguments, std::int64_t steps) {
   if (!is_paper_preset(arguments)) {
     refuse_options(arguments, {"no-rir", "minutes", "validate-every"}, "--preset paper");
     return {};
@@ -34,18 +35,18 @@ std::optional<PaperOptions> paper_options_of(const Arguments& arguments) {
     options.inputs = learn::paper::Inputs::with_pose;
   }
   if (arguments.has("minutes")) options.minutes = arguments.number("minutes", 1e-6, 1e7);
-  if (arguments.has("validate-every")) {
-    options.validate_every = arguments.integer("validate-every", 1, 1'000'000'000);
-  }
+  options.validate_every = arguments.has("validate-every")
+                               ? arguments.integer("validate-every", 1, 1'000'000'000)
+                               : std::clamp<std::int64_t>(steps / 10, 100, 1000);
   return options;
 }
 
 std::string split_text(const Corpus& corpus) {
-  return fmt::format("geometries: {} trained on ({} sources), {} for validation, {} held out",
-                     with_commas(std::ssize(corpus.seen_geometries) - corpus.validation_geometries),
-                     with_commas(std::ssize(corpus.training)),
-                     with_commas(corpus.validation_geometries),
-                     with_commas(corpus.held_out_geometries));
+  return fmt::format(
+      "geometries: {} trained on ({} sources), {} for validation, {} held out",
+      with_commas(std::ssize(corpus.seen_rooms.fingerprints()) - corpus.validation_geometries),
+      with_commas(std::ssize(corpus.training)), with_commas(corpus.validation_geometries),
+      with_commas(corpus.held_out_geometries));
 }
 
 }  // namespace
@@ -54,33 +55,41 @@ void train_heatmap_command(const Call& call) {
   const Arguments& arguments = call.arguments;
   const Ranks& ranks = call.ranks;
   refuse_options(arguments, {"sounds"}, "the task localizer");
-  const std::optional<PaperOptions> paper = paper_options_of(arguments);
   Training defaults{.directional = directional_of(arguments)};
-  if (paper) {
+  if (is_paper_preset(arguments)) {
     defaults.learning_rate = learn::paper::kLearningRate;
     defaults.patience = learn::paper::kPatience;
   }
-  const Training training = training_of(arguments, defaults);
-  const TrainingFiles files{arguments.text("output")};
-  const std::vector<io::Dataset> datasets = open_for_training(call, files);
+  Training training = training_of(arguments, defaults);
+  const std::optional<PaperOptions> paper = paper_options_of(arguments, training.steps);
+  const std::vector<io::Dataset> datasets = open_for_training(call);
   check_trainable(datasets, training.split);
   if (training.directional != learn::Directional::no)
     std::ranges::for_each(datasets, require_directions);
-  call.use_all_cores(training.batch);
+  std::string options = options_text(training);
+  if (paper) {
+    options =
+        fmt::format("preset = \"paper\"\n{}validate_every = {}\nchannels = {}\nminutes = {}\n",
+                    options, paper->validate_every, channels_of(paper->inputs), paper->minutes);
+  }
+  training.record = record_of(datasets, options);
 
-  const Progress clock("steps", training.steps, nullptr);
-  const Corpus corpus = split_corpus(datasets, training.split, ranks);
-  std::FILE* log = ranks.is_root() ? stderr : nullptr;
-  const TrainingSummary summary = paper
-                                      ? train_paper(corpus, training, *paper, files, ranks, log)
-                                      : train_heatmaps(corpus, training, files, ranks, log).summary;
-  finish_training(call, files, summary, training.batch, clock.elapsed_s(), split_text(corpus));
+  const std::string task = io::heatmap_task(training.directional);
+  train_once(call, datasets, task, training, [&](const TrainingFiles& files) {
+    const Progress clock("steps", training.steps, nullptr);
+    const Corpus corpus = split_corpus(datasets, training.split, ranks);
+    std::FILE* log = ranks.is_root() ? stderr : nullptr;
+    const TrainingSummary summary =
+        paper ? train_paper(corpus, training, *paper, files, ranks, log)
+              : train_heatmaps(corpus, training, files, ranks, log).summary;
+    return report_of(call, files, summary, training.batch, clock.elapsed_s(), split_text(corpus));
+  });
 }
 
 void evaluate_heatmap_command(const Call& call) {
   const Arguments& arguments = call.arguments;
   const Ranks& ranks = call.ranks;
-  refuse_options(arguments, {"sounds", "seconds", "snr"}, "a localizer");
+  refuse_options(arguments, {"sounds", "seconds", "snr", "trained-on"}, "a localizer");
   EvaluationSettings settings{
       arguments.has("references")
           ? static_cast<int>(arguments.integer("references", 1, learn::kMaxReferences))
@@ -104,6 +113,11 @@ void evaluate_heatmap_command(const Call& call) {
   check_reference_count(*models.front(), settings.references);
   // A rank takes as long to start as several scenes take to score.
   call.use_all_cores(divide_up<std::int64_t>(dataset.scene_count(), 32));
+  std::optional<io::ReservedOutput> picture;
+  ranks.on_root([&] {
+    if (arguments.has("picture")) picture.emplace(arguments.text("picture"), io::earlier_picture());
+    check_dataset(dataset);
+  });
 
   const HeatmapEvaluation result =
       evaluate_heatmaps(models, dataset, settings, ranks, ranks.is_root() ? stderr : nullptr);

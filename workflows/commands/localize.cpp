@@ -2,7 +2,7 @@
 
 #include "io/table/csv.hpp"
 #include "sim/core/error.hpp"
-#include "workflows/localizer/methods.hpp"
+#include "workflows/localizer/locate.hpp"
 #include "workflows/localizer/sounds.hpp"
 #include "workflows/models/shipped.hpp"
 #include "workflows/program/command.hpp"
@@ -11,9 +11,6 @@ namespace echofield::workflows {
 namespace {
 
 using learn::SoundKind;
-
-/// An expected error above this is worth a warning.
-constexpr double kUnsureDeg = 15;
 
 std::optional<SoundKind> stated_kind(const Arguments& arguments) {
   const std::string& kind = arguments.text("kind");
@@ -52,25 +49,16 @@ void localize(const Call& call) {
   // One bad file among hundreds must not cost the others' positions.
   std::vector<std::string> faults;
   for (const std::string& file : arguments.texts("FILE")) {
-    learn::Estimate estimate;
-    SoundKind kind{};
+    Located found;
     try {
-      const learn::Binaural sound = binaural_of(io::read_sound(file), file);
-      kind = stated ? *stated : kind_of(sound);
-      const std::optional<std::string> obstacle = obstacle_in(sound);
-      if (!obstacle) estimate = method.estimate(sound, kind);
-      if (std::isnan(estimate.position[0])) {
-        fmt::print(stderr, "{}: no position: {}\n", file,
-                   obstacle.value_or("the two ears hear nothing in common"));
-      } else if (estimate.spread[0] > kUnsureDeg) {
-        fmt::print(stderr, "{}: unsure: the azimuth may well be {:.0f}° off\n", file,
-                   estimate.spread[0]);
-      }
+      found = Hearing(binaural_of(io::read_sound(file), file), stated).locate(method);
     } catch (const InputError& error) {
       faults.emplace_back(error.what());
     }
+    const auto& [estimate, kind, warnings] = found;
+    for (const std::string& warning : warnings) fmt::print(stderr, "{}: {}\n", file, warning);
     if (csv) {
-      fmt::print("{}{}{}\n", io::csv_cell(file), cells_of(estimate.position),
+      fmt::print("{}{}{}\n", io::csv_path(file), cells_of(estimate.position),
                  spreads ? cells_of(estimate.spread) : "");
     } else {
       fmt::print("{}: {}\n", file, sentence_of(estimate, kind));

@@ -4,8 +4,9 @@
 
 #include "io/pictures/page.hpp"
 #include "sim/core/error.hpp"
+#include "workflows/commands/tasks.hpp"
 #include "workflows/heatmap/plots.hpp"
-#include "workflows/program/command.hpp"
+#include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -69,11 +70,18 @@ void run_plot(const Call& call) {
   if (azimuth_deg) beam = sim::Beam{*azimuth_deg};
   if (model) beam = beam_for(model->directional(), arguments.text("model"), azimuth_deg);
   std::int64_t scene = first_or(picks(arguments, "scene", dataset.scene_count()), 0);
-  if (model && !arguments.has("scene")) scene = first_unseen_scene(*model, dataset).value_or(0);
+  if (model && !arguments.has("scene")) {
+    const std::optional<std::int64_t> unseen = first_unseen_scene(*model, dataset);
+    if (!unseen)
+      print_warnings({"the model was trained on every scene here, so it looks better than it is"});
+    scene = unseen.value_or(0);
+  }
   const io::SceneEntry& entry = dataset.entry(scene);
   const std::int64_t source = first_or(picks(arguments, "source", entry.sources), 0);
   const std::vector<std::int64_t> receivers = picks(arguments, "receiver", entry.receivers);
 
+  const io::ReservedOutput reserved(output, io::earlier_picture());
+  check_dataset(dataset);
   if (kind == "plan") {
     plot_plan(dataset, scene, output);
   } else if (kind == "response") {

@@ -4,8 +4,10 @@
 #include <filesystem>
 
 #include "io/maps/maps_file.hpp"
+#include "io/mesh/frame.hpp"
 #include "io/mesh/mesh.hpp"
 #include "io/model/paper_file.hpp"
+#include "io/pictures/page.hpp"
 #include "io/pictures/plan_pictures.hpp"
 #include "io/plan/floor_plan.hpp"
 #include "io/sound/sound.hpp"
@@ -15,6 +17,7 @@
 #include "workflows/heatmap/prediction.hpp"
 #include "workflows/models/shipped.hpp"
 #include "workflows/program/command.hpp"
+#include "workflows/simulate/report.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -45,7 +48,9 @@ Room read_room(const Arguments& arguments, Vec3d source) {
     };
     const io::MeshFrame frame{word("units"), word("up")};
     io::check_frame(frame);
-    return {file, io::read_mesh(file, {frame, arguments.texts("exclude")}), learn::Heights::known};
+    sim::Mesh mesh = io::read_mesh(file, {frame, arguments.texts("exclude")});
+    print_warnings(io::frame_warnings(mesh, file, frame));
+    return {file, std::move(mesh), learn::Heights::known};
   }
   if (!arguments.has("scale")) throw InputError("--plan needs --scale, the metres of one pixel");
   const bool measured = arguments.has("ceiling");
@@ -54,6 +59,11 @@ Room read_room(const Arguments& arguments, Vec3d source) {
   const std::string& file = arguments.text("plan");
   return {file, io::read_floor_plan(file, frame, source),
           measured ? learn::Heights::known : learn::Heights::unknown};
+}
+
+std::filesystem::path picture_path(const std::filesystem::path& folder, int band,
+                                   const std::string& format) {
+  return folder / fmt::format("maps-{:g}hz.{}", band_centre_hz(band), format);
 }
 
 void write_results(const std::filesystem::path& folder, const std::string& format,
@@ -66,7 +76,7 @@ void write_results(const std::filesystem::path& folder, const std::string& forma
   plan.sources = {source};
   plan.references = receivers;
   for (int band = 0; band < kReportedBands; ++band) {
-    const auto path = folder / fmt::format("maps-{:g}hz.{}", band_centre_hz(band), format);
+    const auto path = picture_path(folder, band, format);
     io::draw_heatmaps(path,
                       fmt::format("{}, at z = {:.2f} m", band_title(band, beam), map.height_m),
                       plan, std::array{io::NamedHeatmap{"predicted", prediction.heatmap}}, band);
@@ -89,7 +99,6 @@ void run_predict(const Call& call) {
   }
   const std::optional<double> height_m = arguments.optional_number("height", -1e6, 1e6);
   const std::filesystem::path folder = arguments.text("output");
-  io::check_maps_destination(folder / "maps.h5");
 
   if (io::is_paper_model(arguments.text("model"))) {
     throw InputError(fmt::format(
@@ -108,22 +117,11 @@ void run_predict(const Call& call) {
   call.show_device();
   const Prediction prediction =
       predict_heatmaps(model, mesh, room_file, source, recordings, height_m, heights, beam);
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const int borrowed = prediction.references[i].sound.borrowed;
-    if (borrowed == 0) continue;
-    fmt::print(stderr,
-               "{}: it lacks {} of {} figures, which were estimated from its others; "
-               "`echofield analyze` says why\n",
-               files[i], borrowed, learn::kMapChannels);
-  }
-  if (const double side_m = prediction.map.grid.longest_side_m();
-      side_m > 1.5 * model.longest_side_m) {
-    fmt::print(
-        stderr,
-        "warning: the room is {:.0f} m long, and the model learnt from plans of at most {:.0f} m; "
-        "train one on rooms like this before relying on the maps\n",
-        side_m, model.longest_side_m);
-  }
+  // Every name is taken before any is written, so that two runs never mix their files.
+  std::vector<io::ReservedOutput> reserved{{folder / "maps.h5", io::earlier_maps()}};
+  for (int band = 0; band < kReportedBands; ++band)
+    reserved.emplace_back(picture_path(folder, band, format), io::earlier_picture());
+  print_warnings(prediction.warnings);
   write_results(folder, format, prediction, mesh, source, receivers, beam);
 }
 

@@ -1,18 +1,21 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 
-#include "io/model/header.hpp"
 #include "learn/paper/task.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/commands/tasks.hpp"
 #include "workflows/localizer/training.hpp"
+#include "workflows/simulate/report.hpp"
+#include "workflows/training/outputs.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-constexpr Training kDefaults;
+const Training kDefaults;
 
 void run_train(const Call& call) {
   const std::string& task = call.arguments.text("TASK");
@@ -33,26 +36,28 @@ const Registration train_command({
         "The dataset must store waveforms or echograms, and for a localizer be binaural. The model "
         "is\n"
         "the same, to rounding, on any number of ranks. Ranks beyond --batch have nothing to "
-        "do.\nThe same command again goes on from where it was stopped.",
+        "do.\nThe same command again goes on from where it was stopped, and does nothing once it "
+        "has finished.",
     .operands =
         {{"TASK",
           "heatmap: maps of T30, EDT, C50 and DRR from a plan and a response; localizer: where "
           "a sound came from"},
          {"DIR", "the dataset, or several", Times::at_least_once}},
     .options =
-        {{"output,o", "MODEL", "the file to write; it may replace a model, and nothing else",
+        {{"output,o", "MODEL",
+          "the file to write; an earlier model of its task is kept as MODEL.replaced-N",
           Times::once},
          with_default("preset", "default|paper", "paper: the methods of the task's paper",
                       "default"),
          {"steps", "N", fmt::format("updates of the weights (default: {})", kDefaults.steps)},
          {"batch", "N",
           fmt::format("samples in a step, over all ranks (default: {}; localizer: {})",
-                      kDefaults.batch, kLocalizerTraining.batch)},
+                      kDefaults.batch, usual_localizer_training().batch)},
          with_default("seed", "N", "for the first weights and the samples", kDefaults.seed),
          {"learning-rate", "R",
           fmt::format("at its peak (default: {}; paper: {}; localizer: {})",
                       kDefaults.learning_rate, learn::paper::kLearningRate,
-                      kLocalizerTraining.learning_rate)},
+                      usual_localizer_training().learning_rate)},
          with_default("hold-out", "SHARE", "of the rooms, kept for evaluate",
                       kDefaults.split.held_out),
          with_default("validation", "SHARE", "of the other rooms, which choose the weights to keep",
@@ -96,7 +101,7 @@ bool is_paper_preset(const Arguments& arguments) {
   throw InputError(fmt::format("--preset is \"{}\"; it must be default or paper", preset));
 }
 
-Training training_of(const Arguments& arguments, Training defaults) {
+Training training_of(const Arguments& arguments, const Training& defaults) {
   const auto whole = [&](const char* name, std::int64_t usual, std::int64_t least,
                          std::int64_t most) {
     return arguments.has(name) ? arguments.integer(name, least, most) : usual;
@@ -117,33 +122,78 @@ Training training_of(const Arguments& arguments, Training defaults) {
       .memory_bytes = megabytes ? std::optional(1e6 * *megabytes) : std::nullopt};
 }
 
-std::vector<io::Dataset> open_for_training(const Call& call, const TrainingFiles& files) {
+std::vector<io::Dataset> open_for_training(const Call& call) {
   std::vector<io::Dataset> datasets;
   call.ranks.together([&] {
     for (const std::string& folder : call.arguments.texts("DIR")) datasets.emplace_back(folder);
   });
-  call.ranks.on_root([&] {
-    io::check_model_destination(files.model);
-    io::check_model_destination(files.checkpoint());
-  });
   return datasets;
 }
 
-void finish_training(const Call& call, const TrainingFiles& files, const TrainingSummary& summary,
-                     int batch, double seconds, const std::string& split) {
-  call.ranks.on_root([&] {
-    std::filesystem::rename(files.checkpoint(), files.model);
-    std::filesystem::remove(summary.state);
-    const int ranks = call.ranks.size();
-    fmt::print("{}: {} steps of {} in {} on {} rank{}, final loss {:.4f}\n", files.model.string(),
-               with_commas(summary.steps), batch, duration_text(seconds), ranks,
-               ranks == 1 ? "" : "s", summary.loss);
-    if (!std::isnan(summary.validation_loss)) {
-      fmt::print("kept: the weights of step {}, with validation loss {:.4f}\n",
-                 with_commas(summary.best_step), summary.validation_loss);
-    }
-    fmt::print("{}\nmethod: {}\nlog: {}, {}\n", split, summary.method, files.log().string(),
-               files.curves().string());
+std::string options_text(const Training& training) {
+  return fmt::format(
+      "steps = {}\nbatch = {}\nseed = {}\nlearning_rate = {}\nhold_out = {}\nvalidation = {}\n"
+      "patience = {}\nprecision = \"{}\"\n",
+      training.steps, training.batch, training.seed, training.learning_rate,
+      training.split.held_out, training.split.validation, training.patience,
+      learn::name_of(training.precision));
+}
+
+learn::TrainingRecord record_of(std::span<const io::Dataset> datasets, const std::string& options) {
+  std::string fingerprints;
+  int oldest = std::numeric_limits<int>::max();
+  for (const io::Dataset& dataset : datasets) {
+    const io::Provenance& made = dataset.provenance();
+    fingerprints += fmt::format("{}\"{}\"", fingerprints.empty() ? "" : ", ", made.fingerprint);
+    // A dataset of version 0.1.0 names no solver, and had the first.
+    oldest = std::min(oldest, std::max(std::atoi(made.solver.c_str()), 1));
+  }
+  return {fmt::format("datasets = [{}]\n{}", fingerprints, options), oldest, sim::kSolverVersion};
+}
+
+void check_dataset(const io::Dataset& dataset) {
+  dataset.check_if_small();
+  for (const std::string& warning : warnings_of(dataset))
+    print_warnings({dataset.folder().string() + ": " + warning});
+}
+
+TrainingReport report_of(const Call& call, const TrainingFiles& files,
+                         const TrainingSummary& summary, int batch, double seconds,
+                         const std::string& split) {
+  std::string text =
+      fmt::format("{} steps of {} in {} on {}, final loss {:.4f}\n", with_commas(summary.steps),
+                  batch, duration_text(seconds), counted(call.ranks.size(), "rank"), summary.loss);
+  if (!std::isnan(summary.validation_loss)) {
+    text += fmt::format("kept: the weights of step {}, with validation loss {:.4f}\n",
+                        with_commas(summary.best_step), summary.validation_loss);
+  }
+  text += fmt::format("{}\nmethod: {}\nlog: {}, {}\n", split, summary.method, files.log().string(),
+                      files.curves().string());
+  return {text, summary.state};
+}
+
+void train_once(const Call& call, std::span<const io::Dataset> datasets, const std::string& task,
+                const Training& training,
+                const std::function<TrainingReport(const TrainingFiles&)>& train) {
+  const Ranks& ranks = call.ranks;
+  const TrainingFiles files{call.arguments.text("output")};
+  call.use_all_cores(training.batch);
+  std::optional<TrainingOutputs> outputs;
+  ranks.on_root([&] { outputs.emplace(files, task, training.record); });
+  if (ranks.broadcast_value(outputs && outputs->is_finished())) {
+    return ranks.on_root([&] {
+      fmt::print("{}: this training has finished already; remove the file to run it again\n",
+                 files.model.string());
+    });
+  }
+  ranks.on_root([&] { std::ranges::for_each(datasets, check_dataset); });
+
+  const TrainingReport report = train(files);
+  ranks.on_root([&] {
+    const std::optional<std::filesystem::path> earlier = outputs->install_checkpoint();
+    std::filesystem::remove(report.state);
+    fmt::print("{}: {}", files.model.string(), report.text);
+    if (earlier) fmt::print("the model that had this name is now {}\n", earlier->string());
   });
 }
 

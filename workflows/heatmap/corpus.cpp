@@ -53,16 +53,13 @@ Corpus split_corpus(std::span<const io::Dataset> datasets, Split split, const Ra
   for (const io::Dataset& dataset : datasets) {
     const char* comma = outlines.empty() ? "" : ", ";
     corpus.names += comma + dataset.folder().string();
-    corpus.fingerprints += fmt::format("{}\"{}\"", comma, dataset.provenance().fingerprint);
     for (const SceneOutline& outline : outlines.emplace_back(outline_scenes(dataset, ranks))) {
-      geometries.insert(outline.geometry);
+      geometries.insert(outline.room.fingerprint);
     }
   }
-  corpus.fingerprints = "[" + corpus.fingerprints + "]";
 
-  corpus.seen_geometries =
+  const std::vector<std::uint64_t> seen =
       learn::training_geometries({geometries.begin(), geometries.end()}, split.held_out);
-  const std::vector<std::uint64_t>& seen = corpus.seen_geometries;
   if (seen.empty()) refuse_split(corpus.names, geometries.size(), split.held_out);
   const std::size_t validating =
       std::min(static_cast<std::size_t>(split.validation * static_cast<double>(seen.size())),
@@ -71,11 +68,13 @@ Corpus split_corpus(std::span<const io::Dataset> datasets, Split split, const Ra
   corpus.held_out_geometries = std::ssize(geometries) - std::ssize(seen);
 
   std::vector<CorpusSource> validation;
+  std::vector<learn::RoomKey> rooms;
   for (std::size_t index = 0; index < datasets.size(); ++index) {
     for (std::int64_t scene = 0; scene < datasets[index].scene_count(); ++scene) {
       const SceneOutline& outline = outlines[index][scene];
-      if (!std::ranges::binary_search(seen, outline.geometry)) continue;
-      const bool trains = outline.geometry <= seen[seen.size() - validating - 1];
+      if (!std::ranges::binary_search(seen, outline.room.fingerprint)) continue;
+      rooms.push_back(outline.room);
+      const bool trains = outline.room.fingerprint <= seen[seen.size() - validating - 1];
       if (trains)
         corpus.longest_side_m = std::max(corpus.longest_side_m, outline.grid.longest_side_m());
       for (std::int64_t source = 0; source < datasets[index].entry(scene).sources; ++source) {
@@ -84,6 +83,7 @@ Corpus split_corpus(std::span<const io::Dataset> datasets, Split split, const Ra
       }
     }
   }
+  corpus.seen_rooms = learn::SeenRooms(rooms);
   const std::size_t kept = std::min(validation.size(), kMostValidationSources);
   for (std::size_t i = 0; i < kept; ++i)
     corpus.validation.push_back(validation[i * validation.size() / kept]);

@@ -22,13 +22,12 @@ struct CorpusSource {
 /// The sources of some datasets, split by geometry. Those of a scene stand together.
 struct Corpus {
   std::vector<CorpusSource> training, validation;
-  /// Of both, ascending: a model has seen these, and is never scored on them.
-  std::vector<std::uint64_t> seen_geometries;
+  /// Of both: a model has seen these, and is never scored on them.
+  learn::SeenRooms seen_rooms;
   std::int64_t validation_geometries = 0;
   std::int64_t held_out_geometries = 0;
   double longest_side_m = 0;  ///< of a plan in training
   std::string names;          ///< the datasets' folders, for messages
-  std::string fingerprints;   ///< as a TOML list
 };
 
 /// Throws InputError for what can be told against the datasets without reading their scenes.

@@ -19,7 +19,7 @@ class DefaultEstimator final : public Estimator {
 
   int max_references() const override { return model_.max_references; }
   learn::Directional directional() const override { return model_.shape.directional; }
-  bool trained_on(std::uint64_t geometry) const override { return model_.trained_on(geometry); }
+  const learn::TrainingRecord& record() const override { return model_.record; }
 
   learn::Heatmap estimate(const Query& query) override {
     if (!predictor_) predictor_.emplace(model_);

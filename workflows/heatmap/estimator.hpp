@@ -41,8 +41,8 @@ class Estimator {
   virtual int max_references() const = 0;
   /// Unless it is `no`, queries need a scene with a beam.
   virtual learn::Directional directional() const = 0;
-  /// Takes a learn::geometry_fingerprint.
-  virtual bool trained_on(std::uint64_t geometry) const = 0;
+  virtual const learn::TrainingRecord& record() const = 0;
+  bool trained_on(const learn::RoomKey& room) const { return record().rooms.contains(room); }
   /// On the grid of `query.scene.map()`, and defined at every pixel inside.
   virtual learn::Heatmap estimate(const Query& query) = 0;
 };

@@ -158,9 +158,7 @@ std::vector<std::int64_t> unseen_scenes(std::span<const std::unique_ptr<Estimato
                                         std::span<const SceneOutline> outlines) {
   std::vector<std::int64_t> unseen;
   for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
-    const auto knows = [&](const auto& model) {
-      return model->trained_on(outlines[scene].geometry);
-    };
+    const auto knows = [&](const auto& model) { return model->trained_on(outlines[scene].room); };
     if (std::ranges::none_of(models, knows)) unseen.push_back(scene);
   }
   if (unseen.empty()) {
@@ -233,13 +231,15 @@ HeatmapEvaluation evaluate_heatmaps(std::span<const std::unique_ptr<Estimator>> 
 
   HeatmapEvaluation total;
   total.settings = settings;
+  total.solver_version = models.front()->record().data_solver_version;
   total.trained_scenes = dataset.scene_count() - std::ssize(unseen);
   total.rows.resize(kTableRows + models.size() - 1);
   std::set<std::uint64_t> geometries;
   const auto take = [&](std::int64_t scene, SampleCounts counts, const learn::Score* rows) {
     total.unusable_sources += dataset.entry(scene).sources - counts.sources;
     if (counts.sources == 0) return;
-    if (geometries.insert(outlines[scene].geometry).second && geometries.size() <= kFirstScenes) {
+    if (geometries.insert(outlines[scene].room.fingerprint).second &&
+        geometries.size() <= kFirstScenes) {
       total.first_scenes.push_back(scene);
     }
     ++total.scenes;

@@ -48,6 +48,7 @@ struct SampleCounts {
 
 struct HeatmapEvaluation {
   EvaluationSettings settings;
+  int solver_version = 0;  ///< that traced the first model's training data
   std::int64_t geometries = 0;
   std::int64_t scenes = 0;
   std::int64_t trained_scenes = 0;    ///< left out, as a model knows their geometry

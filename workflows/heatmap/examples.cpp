@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "learn/heatmap/split.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::workflows {
@@ -43,7 +42,7 @@ std::vector<SceneOutline> outline_scenes(const io::Dataset& dataset, const Ranks
     std::vector<SceneOutline> mine;
     for (std::int64_t i = edge(ranks.rank()); i < edge(ranks.rank() + 1); ++i) {
       const sim::Mesh mesh = dataset.scene(i).mesh;
-      mine.push_back({learn::geometry_fingerprint(mesh), in_scene(dataset, i, [&] {
+      mine.push_back({learn::RoomKey::of(mesh), in_scene(dataset, i, [&] {
                         return learn::PixelGrid::covering(mesh.bounds());
                       })});
     }

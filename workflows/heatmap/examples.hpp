@@ -7,6 +7,7 @@
 
 #include "io/dataset/dataset.hpp"
 #include "learn/heatmap/example.hpp"
+#include "learn/train/seen_rooms.hpp"
 #include "workflows/heatmap/microphone.hpp"
 #include "workflows/ranks/ranks.hpp"
 
@@ -16,7 +17,7 @@ namespace echofield::workflows {
 void require_responses(const io::Dataset& dataset);
 
 struct SceneOutline {
-  std::uint64_t geometry = 0;  ///< its learn::geometry_fingerprint
+  learn::RoomKey room;
   learn::PixelGrid grid;
 };
 

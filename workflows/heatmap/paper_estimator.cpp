@@ -1,7 +1,5 @@
 #include "workflows/heatmap/paper_estimator.hpp"
 
-#include <algorithm>
-
 #include "learn/paper/spectrogram.hpp"
 
 namespace echofield::workflows {
@@ -15,9 +13,7 @@ class PaperEstimator final : public Estimator {
 
   int max_references() const override { return 1; }
   learn::Directional directional() const override { return model_.directional; }
-  bool trained_on(std::uint64_t geometry) const override {
-    return std::ranges::binary_search(model_.trained_geometries, geometry);
-  }
+  const learn::TrainingRecord& record() const override { return model_.record; }
 
   learn::Heatmap estimate(const Query& query) override {
     if (!backend_) {

@@ -102,17 +102,6 @@ std::unique_ptr<learn::Backend> checked_backend(const Corpus& corpus, const Trai
   return backend_for(training.precision);
 }
 
-std::string record_of(const Corpus& corpus, const Training& training, std::int64_t validate_every,
-                      std::int64_t kept_step) {
-  return fmt::format(
-      "preset = \"paper\"\ndatasets = {}\nsteps = {}\nkept_step = {}\nbatch = {}\nseed = {}\n"
-      "learning_rate = {}\nhold_out = {}\nvalidation = {}\nvalidate_every = {}\npatience = {}\n"
-      "precision = \"{}\"\n",
-      corpus.fingerprints, training.steps, kept_step, training.batch, training.seed,
-      training.learning_rate, training.split.held_out, training.split.validation, validate_every,
-      training.patience, learn::name_of(training.precision));
-}
-
 }  // namespace
 
 TrainingSummary train_paper(const Corpus& corpus, const Training& training,
@@ -136,26 +125,21 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
     allreduce->finish();
   };
 
-  const std::int64_t validate_every =
-      options.validate_every > 0 ? options.validate_every
-                                 : std::clamp<std::int64_t>(training.steps / 10, 100, 1000);
   Monitor monitor(
-      {training.steps, validate_every, training.patience, files, options.minutes}, ranks, log,
-      [&] { return validate(net, *backend, corpus.validation, training.directional, ranks); },
+      {training.steps, options.validate_every, training.patience, files, options.minutes}, ranks,
+      log, [&] { return validate(net, *backend, corpus.validation, training.directional, ranks); },
       [&] {
         ranks.on_root([&] {
+          learn::TrainingRecord record = training.record;
+          record.options += fmt::format("kept_step = {}\n", monitor.steps_done());
+          record.rooms = corpus.seen_rooms;
           io::write_paper_model(files.checkpoint(),
-                                {options.inputs, net.to_host(), corpus.seen_geometries,
-                                 record_of(corpus, training, validate_every, monitor.steps_done()),
-                                 training.directional});
+                                {options.inputs, net.to_host(), record, training.directional});
         });
       });
-  const std::string identity =
-      fmt::format("{}channels = {}\n", record_of(corpus, training, validate_every, 0),
-                  paper::channels_of(options.inputs));
   return run_training(
       {net.network, *backend, task, paper::training_options(training.steps, training.learning_rate),
-       identity, allreduce.get(), &net.regime.statistics.values},
+       allreduce.get(), &net.regime.statistics.values},
       training, monitor, ranks);
 }
 

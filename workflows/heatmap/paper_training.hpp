@@ -10,7 +10,7 @@ namespace echofield::workflows {
 struct PaperOptions {
   learn::paper::Inputs inputs = learn::paper::Inputs::all;
   double minutes = HUGE_VAL;        ///< no step starts later
-  std::int64_t validate_every = 0;  ///< steps; 0 leaves it to their number
+  std::int64_t validate_every = 0;  ///< steps
 };
 
 /// Trains the paper's model, and leaves the best in `files.checkpoint()`. Samples are read from the

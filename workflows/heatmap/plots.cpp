@@ -6,7 +6,6 @@
 
 #include "io/pictures/plan_pictures.hpp"
 #include "io/pictures/response_picture.hpp"
-#include "learn/heatmap/split.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/heatmap/evaluation.hpp"
 #include "workflows/heatmap/examples.hpp"
@@ -98,7 +97,7 @@ void plot_prediction(Estimator& model, const io::Dataset& dataset, std::int64_t 
 
   const learn::Heatmap predicted =
       model.estimate({mapped, source, example.view, example.references, used});
-  const bool seen = model.trained_on(learn::geometry_fingerprint(mapped.scene().mesh));
+  const bool seen = model.trained_on(learn::RoomKey::of(mapped.scene().mesh));
   io::draw_heatmaps(
       path,
       map_title(mapped, source, band) + (seen ? " (seen in training)" : " (unseen in training)"),
@@ -136,7 +135,7 @@ void plot_examples(Estimator& model, const io::Dataset& dataset,
 
 std::optional<std::int64_t> first_unseen_scene(const Estimator& model, const io::Dataset& dataset) {
   for (std::int64_t scene = 0; scene < dataset.scene_count(); ++scene) {
-    if (!model.trained_on(learn::geometry_fingerprint(dataset.scene(scene).mesh))) return scene;
+    if (!model.trained_on(learn::RoomKey::of(dataset.scene(scene).mesh))) return scene;
   }
   return {};
 }

@@ -68,6 +68,25 @@ learn::ReferenceSound sound_of(const Recording& recording) {
       recording.name, why));
 }
 
+Warnings doubts_about(const learn::HeatmapModel& model, const learn::FloorMap& map,
+                      std::span<const Recording> recordings,
+                      std::span<const learn::Reference> references) {
+  Warnings warnings;
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    if (references[i].sound.borrowed == 0) continue;
+    warnings.push_back(fmt::format(
+        "{}: it lacks {} of {} figures, which were estimated from its others; `analyze` says why",
+        recordings[i].name, references[i].sound.borrowed, learn::kMapChannels));
+  }
+  if (const double side_m = map.grid.longest_side_m(); side_m > 1.5 * model.longest_side_m) {
+    warnings.push_back(fmt::format(
+        "the room is {:.0f} m long, and the model learnt from plans of at most {:.0f} m; train one "
+        "on rooms like this before relying on the maps",
+        side_m, model.longest_side_m));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& mesh,
@@ -93,7 +112,9 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
   learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references, heights);
   learn::Features features = learn::make_features(map, view, references, heights,
                                                   model.shape.directional, model.shape.feature_set);
-  return {std::move(map), std::move(heatmap), std::move(references), std::move(features)};
+  Warnings warnings = doubts_about(model, map, recordings, references);
+  return {std::move(map), std::move(heatmap), std::move(references), std::move(features),
+          std::move(warnings)};
 }
 
 }  // namespace echofield::workflows

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "learn/heatmap/model.hpp"
+#include "sim/core/warnings.hpp"
 
 namespace echofield::workflows {
 
@@ -20,6 +21,7 @@ struct Prediction {
   learn::Heatmap heatmap;
   std::vector<learn::Reference> references;  ///< one for each recording
   learn::Features features;                  ///< what the network was given
+  Warnings warnings;
 };
 
 /// Maps a room at `height_m`. Left out, that is the receivers' height, brought to between 1 and

@@ -64,6 +64,10 @@ std::vector<std::string> notes_on(const HeatmapEvaluation& result,
   if (result.settings.rim) {
     notes.emplace_back("Labels and outputs have the paper's faulty rim: compare with it alone.");
   }
+  if (result.trained_scenes > 0) {
+    notes.push_back(fmt::format("Scenes left out since a model was trained on their geometry: {}.",
+                                with_commas(result.trained_scenes)));
+  }
   if (result.unusable_sources > 0) {
     notes.push_back(fmt::format("Sources left out for want of references or a heatmap: {}.",
                                 with_commas(result.unusable_sources)));
@@ -117,6 +121,7 @@ std::string spread_text(const learn::Moments& moments, int decimals) {
 
 void print_json(const HeatmapEvaluation& result, std::span<const FurtherModel> further) {
   Json json{{"task", "heatmap"},
+            {"data_solver_version", result.solver_version},
             {"references", result.settings.references},
             {"rim", result.settings.rim},
             {"beams", result.settings.beams},

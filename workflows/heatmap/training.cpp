@@ -140,16 +140,11 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const Training& training,
       [&] { return validation_share(corpus, ExampleMaker(training.directional), ranks); });
 
   model.weights = parameters.to_host();
-  model.trained_geometries = corpus.seen_geometries;
+  model.record = training.record;
+  model.record.rooms = corpus.seen_rooms;
   model.longest_side_m = corpus.longest_side_m;
   model.max_references =
       static_cast<int>(std::min<std::int64_t>(most_references, learn::kMaxReferences));
-  model.training = fmt::format(
-      "datasets = {}\nsteps = {}\nbatch = {}\nseed = {}\nlearning_rate = {}\nhold_out = {}\n"
-      "validation = {}\npatience = {}\nprecision = \"{}\"\n",
-      corpus.fingerprints, training.steps, training.batch, training.seed, training.learning_rate,
-      training.split.held_out, training.split.validation, training.patience,
-      learn::name_of(training.precision));
 
   learn::HeatmapPredictor predictor(model);
   Monitor monitor(
@@ -168,8 +163,7 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const Training& training,
       run_training({unet.network,
                     *backend,
                     task,
-                    {.steps = training.steps, .learning_rate = training.learning_rate},
-                    "heatmap\n" + model.training},
+                    {.steps = training.steps, .learning_rate = training.learning_rate}},
                    training, monitor, ranks);
   return trained;
 }

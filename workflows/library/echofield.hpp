@@ -2,6 +2,8 @@
 
 /// The installed interface of echofield, on which the Python package stands too.
 ///
+/// Nothing is printed: results carry their Warnings, which the caller should pass on.
+///
 /// Bad input is an InputError, and any other failure a std::exception. Any thread may call, but
 /// calls take turns. Lengths are in metres with z up, and octaves run from 125 Hz to 4 kHz.
 
@@ -17,6 +19,7 @@
 
 #include "sim/core/cancel.hpp"
 #include "sim/core/error.hpp"
+#include "sim/core/warnings.hpp"
 
 namespace echofield {
 
@@ -77,6 +80,8 @@ class Responses {
   };
   Format format() const;
   const std::string& job() const;
+  /// About the job and its files, and of leaks and of traces that did not converge or decay.
+  const Warnings& warnings() const;
 
   /// For another process of the same build: a folder's name, or all that is in memory.
   std::string to_bytes() const;
@@ -91,7 +96,10 @@ class Responses {
 
 /// t20, t30, edt, c50, c80, d50 and drr of an impulse response, after ISO 3382-1; NaN where it has
 /// none.
-std::map<std::string, Octaves> analyze(std::span<const float> samples, double sample_rate);
+struct Figures : std::map<std::string, Octaves> {
+  Warnings warnings;  ///< why each NaN is one
+};
+Figures analyze(std::span<const float> samples, double sample_rate);
 
 struct MapRequest {
   /// One of: a mesh file; a PNG with `plan_scale`; or `triangles`.
@@ -113,6 +121,7 @@ struct Maps {
   double height;
   std::map<std::string, NdArray> figures;  ///< t30, edt, c50 and drr: 6 × y × x, NaN outside
   std::vector<NdArray> network_inputs;
+  Warnings warnings{};  ///< of a room out of the model's range, and of figures that were lacking
 };
 Maps predict(const MapRequest& request);
 
@@ -120,6 +129,7 @@ struct Position {
   /// Azimuth and elevation in degrees, and distance; NaN if the sound does not tell.
   Xyz found, expected_error;
   std::vector<NdArray> network_inputs{};  ///< none without a position
+  Warnings warnings{};                    ///< why there is none, or that it is unsure
 };
 Position localize(std::span<const float> left, std::span<const float> right, int sample_rate,
                   const std::string& model = "default");

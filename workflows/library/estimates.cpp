@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "io/mesh/frame.hpp"
 #include "io/mesh/mesh.hpp"
 #include "io/plan/floor_plan.hpp"
 #include "io/sound/sound.hpp"
+#include "io/text/text.hpp"
+#include "workflows/analysis/figures.hpp"
 #include "workflows/heatmap/evaluation.hpp"
 #include "workflows/heatmap/prediction.hpp"
 #include "workflows/library/turn.hpp"
-#include "workflows/localizer/methods.hpp"
+#include "workflows/localizer/locate.hpp"
 #include "workflows/localizer/sounds.hpp"
 #include "workflows/models/networks.hpp"
 
@@ -78,20 +81,14 @@ std::vector<NdArray> inputs_of(const learn::Features& features, const learn::Pix
 
 }  // namespace
 
-std::map<std::string, Octaves> analyze(std::span<const float> samples, double sample_rate) {
-  using Band = sim::BandAnalysis;
+Figures analyze(std::span<const float> samples, double sample_rate) {
   check_sound(samples, sample_rate, "the response");
   const sim::Analysis analysis = sim::analyze(samples, sample_rate);
-  std::map<std::string, Octaves> all;
-  for (const auto& [name, figure] : {std::pair{"t20", &Band::t20_s},
-                                     {"t30", &Band::t30_s},
-                                     {"edt", &Band::edt_s},
-                                     {"c50", &Band::c50_db},
-                                     {"c80", &Band::c80_db},
-                                     {"d50", &Band::d50},
-                                     {"drr", &Band::drr_db}}) {
+  Figures all{{}, workflows::missing_figures(analysis)};
+  for (const workflows::AnalysedParameter& parameter : workflows::kAnalysedParameters) {
+    Octaves& octaves = all[io::lower_case(std::string(parameter.name))];
     for (int band = 0; band < kReportedBands; ++band)
-      all[name][band] = (analysis.bands[band].*figure).value;
+      octaves[band] = (analysis.bands[band].*parameter.figure).value;
   }
   return all;
 }
@@ -113,14 +110,19 @@ Maps predict(const MapRequest& request) {
     recordings.push_back(
         {name, sim::analyze(request.rirs[i], request.sample_rate), checked(request.receivers[i])});
   }
+  const sim::Mesh mesh = mesh_of(request);
   const workflows::Prediction found = workflows::predict_heatmaps(
-      model, mesh_of(request), request.room.empty() ? "the mesh" : request.room.string(),
+      model, mesh, request.room.empty() ? "the mesh" : request.room.string(),
       checked(request.source), recordings, request.height,
       request.plan_scale && !request.plan_ceiling ? learn::Heights::unknown : learn::Heights::known,
       beam);
 
   const learn::PixelGrid& grid = found.map.grid;
-  Maps maps{{}, {}, found.map.height_m, {}, inputs_of(found.features, grid)};
+  Maps maps{{}, {}, found.map.height_m, {}, inputs_of(found.features, grid), found.warnings};
+  if (!request.room.empty() && !request.plan_scale) {
+    std::ranges::copy(io::frame_warnings(mesh, request.room, {request.units, request.up}),
+                      std::back_inserter(maps.warnings));
+  }
   for (int column = 0; column < grid.columns; ++column) maps.x.push_back(grid.x_m(column));
   for (int row = 0; row < grid.rows; ++row) maps.y.push_back(grid.y_m(row));
   for (int quantity = 0; quantity < std::ssize(learn::kQuantities); ++quantity) {
@@ -140,17 +142,14 @@ Position localize(std::span<const float> left, std::span<const float> right, int
   check_sound(right, sample_rate, "the right ear");
   if (left.size() != right.size()) throw InputError("the two ears must have as many samples");
   const workflows::Method method = workflows::methods_of(workflows::load_localizer(model)).back();
-  const learn::Binaural sound = workflows::binaural_of(
-      {sample_rate, {{left.begin(), left.end()}, {right.begin(), right.end()}}}, "the sound");
-  const learn::Estimate estimate = workflows::obstacle_in(sound)
-                                       ? learn::Estimate{}
-                                       : method.estimate(sound, workflows::kind_of(sound));
-  Position position{estimate.position, estimate.spread};
+  const workflows::Hearing hearing(workflows::binaural_of(
+      {sample_rate, {{left.begin(), left.end()}, {right.begin(), right.end()}}}, "the sound"));
+  const auto [estimate, kind, warnings] = hearing.locate(method);
+  Position position{estimate.position, estimate.spread, {}, warnings};
   if (std::isnan(position.found[0]) || method.key != "neural") return position;
   constexpr int kChannels = learn::kTowers * learn::kCues;
   position.network_inputs = {
-      {{1, kChannels, 1, 2},
-       transposed(learn::network_input(sound, workflows::kind_of(sound)), kChannels)}};
+      {{1, kChannels, 1, 2}, transposed(learn::network_input(hearing.as(kind), kind), kChannels)}};
   return position;
 }
 

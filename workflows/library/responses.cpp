@@ -9,6 +9,7 @@
 #include "workflows/job/given_scene.hpp"
 #include "workflows/library/turn.hpp"
 #include "workflows/simulate/in_memory.hpp"
+#include "workflows/simulate/report.hpp"
 #include "workflows/simulate/simulate.hpp"
 
 namespace echofield {
@@ -58,6 +59,7 @@ struct Responses::State {
   io::Store store = io::Store::echograms;
   Changes changes;
   sim::Response response;
+  Warnings warnings;
 
   std::optional<io::Dataset> opened;
   pid_t opened_by = 0;
@@ -109,6 +111,7 @@ Responses Responses::simulate(const JobSource& source) {
   const auto state = std::make_shared<State>();
   state->held = std::make_shared<const workflows::Held>(workflows::simulate_in_memory(job));
   state->job = job.text();
+  state->warnings = state->held->warnings;
   state->store = job.store() == io::Store::parameters ? job.store() : io::Store::echograms;
   state->response = job.settings().response;
   return Responses(state);
@@ -127,6 +130,7 @@ Responses Responses::open(const std::filesystem::path& folder) {
   const io::Provenance& provenance = state->dataset().provenance();
   state->job = provenance.job;
   state->store = provenance.store;
+  state->warnings = workflows::warnings_of(state->dataset());
   state->response = provenance.settings.response;
   return Responses(state);
 }
@@ -152,6 +156,7 @@ Responses Responses::rendered_as(const Changes& changes) const {
                    ? state_->job
                    : io::parse_job(state_->job, state_->name(), {}, state_->changes).text;
   state->changes = changes;
+  state->warnings = state_->warnings;
   state->read_response();
   return Responses(state);
 }
@@ -214,12 +219,16 @@ Responses::Format Responses::format() const {
 
 const std::string& Responses::job() const { return state_->job; }
 
+const Warnings& Responses::warnings() const { return state_->warnings; }
+
 std::string Responses::to_bytes() const {
   std::string bytes;
   append(bytes, state_->folder);
   append(bytes, state_->job);
-  append(bytes, std::string(state_->changes.size(), '\0'));
-  for (const std::string& change : state_->changes) append(bytes, change);
+  for (const std::vector<std::string>* texts : {&state_->changes, &state_->warnings}) {
+    append(bytes, std::string(texts->size(), '\0'));
+    for (const std::string& text : *texts) append(bytes, text);
+  }
   if (!state_->held) return bytes;
   append(bytes, state_->held->rows);
   append(bytes, state_->held->echograms.bytes);
@@ -233,8 +242,10 @@ Responses Responses::from_bytes(const std::string& bytes) {
   const auto folder = take<std::string>(left);
   const auto state = folder.empty() ? std::make_shared<State>() : open(folder).state_;
   state->job = take<std::string>(left);
-  state->changes.resize(take<std::string>(left).size());
-  for (std::string& change : state->changes) change = take<std::string>(left);
+  for (std::vector<std::string>* texts : {&state->changes, &state->warnings}) {
+    texts->resize(take<std::string>(left).size());
+    for (std::string& text : *texts) text = take<std::string>(left);
+  }
   if (folder.empty()) {
     state->held = std::make_shared<const workflows::Held>(workflows::Held{
         take<std::vector<HeldRow>>(left),

@@ -1,8 +1,5 @@
 #include "workflows/localizer/methods.hpp"
 
-#include <algorithm>
-#include <filesystem>
-
 #include "io/model/localizer_file.hpp"
 #include "learn/localizer/interaural.hpp"
 #include "workflows/models/shipped.hpp"
@@ -57,20 +54,6 @@ learn::LocalizerModel load_localizer(const std::string& name) {
 
 std::vector<Method> methods_of(const learn::LocalizerModel& model) {
   return std::visit([](const auto& method) { return list(method); }, model.method);
-}
-
-SoundKind kind_of(const Binaural& sound) {
-  return sound.is_impulse_response() ? SoundKind::response : SoundKind::recording;
-}
-
-std::optional<std::string> obstacle_in(const Binaural& sound) {
-  const auto is_silent = [](const std::vector<float>& ear) {
-    return std::ranges::all_of(ear, [&](float sample) { return sample == ear.front(); });
-  };
-  if (is_silent(sound.left) && is_silent(sound.right)) return "it is silent";
-  if (is_silent(sound.left) || is_silent(sound.right)) return "one of its channels is silent";
-  if (sound.left == sound.right) return "its two channels are the same, so it is mono";
-  return {};
 }
 
 }  // namespace echofield::workflows

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,10 +23,5 @@ struct Method {
 
 /// All that a model holds, with its best last.
 std::vector<Method> methods_of(const learn::LocalizerModel& model);
-
-learn::SoundKind kind_of(const learn::Binaural& sound);
-
-/// Why no method can tell where this sound comes from; nothing if they can try.
-std::optional<std::string> obstacle_in(const learn::Binaural& sound);
 
 }  // namespace echofield::workflows

@@ -96,7 +96,6 @@ PaperFit fit_paper_localizers(const LocalizerCorpus& corpus, std::uint64_t seed,
   made.report += fmt::format("TDOA: azimuth = {:.3f}° × lag {:+.3f}°\n",
                              methods.line.degrees_per_sample, methods.line.offset_deg);
   made.model.method = std::move(methods);
-  made.model.training += fmt::format("preset = \"paper\"\nseed = {}\n", seed);
   return made;
 }
 

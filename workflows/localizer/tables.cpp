@@ -42,7 +42,12 @@ void LocalizerReport::print_tables() const {
 
 void LocalizerReport::print_json() const {
   using Json = nlohmann::ordered_json;
-  Json json{{"task", "localizer"}, {"sources", sources}, {"left_out", left_out}, {"notes", notes}};
+  Json json{{"task", "localizer"},
+            {"sources", sources},
+            {"left_out", left_out},
+            {"trained_sources", trained_sources},
+            {"data_solver_version", solver_version},
+            {"notes", notes}};
   json["also"] = Json::array();
   for (const ScoredMethod& row : rows) {
     Json& entry = row.key.empty() ? json["also"].emplace_back() : json[row.key];

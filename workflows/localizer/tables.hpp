@@ -6,7 +6,8 @@
 namespace echofield::workflows {
 
 struct LocalizerReport {
-  std::int64_t sources = 0, left_out = 0;
+  std::int64_t sources = 0, left_out = 0, trained_sources = 0;
+  int solver_version = 0;  ///< that traced the first model's training data
   std::vector<ScoredMethod> rows;
   std::vector<std::string> notes;
 

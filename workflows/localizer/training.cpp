@@ -5,9 +5,7 @@
 #include <algorithm>
 
 #include "io/model/localizer_file.hpp"
-#include "io/staging/seal.hpp"
 #include "learn/localizer/task.hpp"
-#include "sim/core/error.hpp"
 #include "workflows/localizer/sounds.hpp"
 #include "workflows/ranks/stop.hpp"
 
@@ -73,27 +71,6 @@ class Validation {
 
 }  // namespace
 
-LocalizerCorpus::LocalizerCorpus(std::span<const io::Dataset> datasets, double held_out_share)
-    : sources(source_rows(datasets)) {
-  std::string fingerprints;
-  for (const io::Dataset& dataset : datasets) {
-    const char* comma = names.empty() ? "" : ", ";
-    names += comma + dataset.folder().string();
-    fingerprints += fmt::format("{}\"{}\"", comma, dataset.provenance().fingerprint);
-    blank.datasets.push_back(fingerprint_of(dataset));
-  }
-  blank.held_out = held_out_share;
-  blank.training = fmt::format("datasets = [{}]\nhold_out = {}\n", fingerprints, held_out_share);
-  held_out = static_cast<std::int64_t>(
-      std::erase_if(sources, [&](const SourceRow& source) { return source.lot < held_out_share; }));
-  if (!sources.empty()) return;
-  throw InputError(
-      fmt::format("{}: holding out {:g}% leaves no response to train on; simulate more (see the "
-                  "recipe boxes), or "
-                  "give --hold-out 0",
-                  names, 100 * held_out_share));
-}
-
 TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const float> sounds,
                                 const Training& training, const TrainingFiles& files,
                                 const Ranks& ranks, std::FILE* log) {
@@ -103,9 +80,8 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
                kMostValidationSources / static_cast<double>(corpus.sources.size()));
   std::vector<SourceRow> learnt, validating;
   for (const SourceRow& source : corpus.sources) {
-    (source.lot < 1 - share * (1 - corpus.blank.held_out) ? learnt : validating).push_back(source);
+    (source.lot < 1 - share ? learnt : validating).push_back(source);
   }
-  if (learnt.empty()) std::swap(learnt, validating);
 
   const Random random(training.seed);
   const learn::LocalizerShape shape;
@@ -123,12 +99,6 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
       ranks.together([&] { return Validation(validating, sounds, ranks); });
 
   learn::LocalizerModel model = corpus.blank;
-  model.training += fmt::format(
-      "steps = {}\nbatch = {}\nseed = {}\nlearning_rate = {}\nvalidation = {}\npatience = {}\n"
-      "precision = \"{}\"\nsound_seconds = {}\n",
-      training.steps, training.batch, training.seed, training.learning_rate,
-      training.split.validation, training.patience, learn::name_of(training.precision),
-      sounds.size() / learn::kBinauralRate);
   Monitor monitor(
       {training.steps, usual_validation_steps(training.steps), training.patience, files}, ranks,
       log, [&] { return validation.score(net, *backend); },
@@ -136,13 +106,10 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
         model.method = learn::LocalizerWeights{shape, net.network.parameters().to_host()};
         ranks.on_root([&] { io::write_localizer(files.checkpoint(), model); });
       });
-  io::Checksum heard;
-  heard.add(std::as_bytes(sounds));
   return run_training({net.network,
                        *backend,
                        task,
-                       {.steps = training.steps, .learning_rate = training.learning_rate},
-                       fmt::format("localizer\n{}sounds = {}\n", model.training, heard.value())},
+                       {.steps = training.steps, .learning_rate = training.learning_rate}},
                       training, monitor, ranks);
 }
 

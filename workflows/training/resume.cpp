@@ -2,37 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <fstream>
-
+#include "io/model/header.hpp"
 #include "io/staging/seal.hpp"
-#include "io/staging/staged_file.hpp"
 #include "io/training/state_file.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/ranks/timings.hpp"
+#include "workflows/training/outputs.hpp"
 
 namespace echofield::workflows {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<char> bytes_of(const fs::path& path) {
-  std::vector<char> bytes(fs::file_size(path));
-  std::ifstream file(path, std::ios::binary);
-  if (!file.read(bytes.data(), std::ssize(bytes)))
-    throw std::runtime_error(path.string() + ": cannot read it");
-  return bytes;
-}
-
-void put_back(const fs::path& path, const std::vector<char>& bytes) {
-  io::StagedFile staged(path);
-  std::ofstream file(staged.path(), std::ios::binary);
-  file.write(bytes.data(), std::ssize(bytes));
-  file.close();
-  if (!file) throw std::runtime_error(path.string() + ": cannot write it");
-  staged.commit();
-}
-
-}  // namespace
 
 Resumer::Resumer(const std::string& identity, Monitor& monitor, const Ranks& ranks)
     : monitor_(monitor), ranks_(ranks) {
@@ -54,7 +33,11 @@ void Resumer::attach(std::vector<DeviceArray<float>*> arrays) {
       throw InputError(path_.string() +
                        ": it does not fit this network; remove it to train from the start");
     }
-    if (!state.best_model.empty()) put_back(monitor_.files().checkpoint(), state.best_model);
+    if (state.best_model.empty()) return;
+    io::write_whole(monitor_.files().checkpoint(),
+                    {state.best_model.data(), state.best_model.size()},
+                    {"an echofield model",
+                     [](const fs::path& path) { return io::model_kind(path).has_value(); }});
   });
   ranks_.broadcast(state.history);
   if (state.history.empty()) return;

@@ -32,8 +32,12 @@ TrainingSummary run_training(const TrainingRun& run, const Training& training, M
   const auto own_allreduce =
       run.allreduce == nullptr ? learn::make_allreduce(team_of(ranks)) : nullptr;
   learn::Allreduce* allreduce = own_allreduce ? own_allreduce.get() : run.allreduce;
+  // A training may go on under another limit on its time, which is the last of its options.
+  const std::string& options = training.record.options;
   Resumer resumer(
-      fmt::format("{}directional = {}\n", run.identity, static_cast<int>(training.directional)),
+      fmt::format("{}directional = {}\nsolver = {}\n",
+                  options.substr(0, options.find("minutes = ")),
+                  static_cast<int>(training.directional), training.record.data_solver_version),
       monitor, ranks);
   ranks.barrier();
   const Timings before = Timed::since();

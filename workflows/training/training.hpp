@@ -6,6 +6,7 @@
 #include <string>
 
 #include "learn/heatmap/directional.hpp"
+#include "learn/train/record.hpp"
 #include "learn/train/trainer.hpp"
 #include "workflows/ranks/timings.hpp"
 #include "workflows/training/monitor.hpp"
@@ -30,6 +31,8 @@ struct Training {
   learn::Directional directional = learn::Directional::no;  ///< for heatmaps
   std::optional<double>
       memory_bytes{};  ///< for examples, on each rank; by default a third of its share
+  /// For the model, which adds the rooms. Its options name all that decides the result.
+  learn::TrainingRecord record{};
 };
 
 /// How a training went.
@@ -58,7 +61,6 @@ struct TrainingRun {
   learn::Backend& backend;
   learn::Task& task;
   learn::TrainingOptions options;
-  std::string identity;                      ///< all that decides the result, as text
   learn::Allreduce* allreduce = nullptr;     ///< if the network needs one for itself
   DeviceArray<float>* statistics = nullptr;  ///< whatever else changes from step to step
 };

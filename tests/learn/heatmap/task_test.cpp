@@ -142,8 +142,7 @@ TEST_CASE("a short training halves the baseline's error on scenes that it has no
   options.learning_rate = 0.01;
   train(unet.network, *default_backend(), task, {0, 4}, alone, options, {});
 
-  HeatmapPredictor predictor(
-      {kSmall, unet.network.parameters().to_host(), kMaxReferences, 6, {}, ""});
+  HeatmapPredictor predictor({kSmall, unet.network.parameters().to_host(), kMaxReferences, 6, {}});
   Score model, baseline;
   for (int i = kExamples; i < kExamples + 4; ++i) {
     const Example example = random_example(i);
@@ -196,8 +195,7 @@ TEST_CASE("each feature set and its network compute what they did when it was fi
   UNetShape shape = kSmall;
   shape.feature_set = feature_set;
   shape.bounds_gains = feature_set > 1;
-  HeatmapPredictor predictor(
-      {shape, unet.network.parameters().to_host(), kMaxReferences, 6, {}, ""});
+  HeatmapPredictor predictor({shape, unet.network.parameters().to_host(), kMaxReferences, 6, {}});
   const std::vector<float> c50_db =
       predictor.predict(map, view, references).plane(map_channel(kC50, 3));
   const std::array got{c50_db[0], c50_db[49], c50_db[95], c50_db[170]};

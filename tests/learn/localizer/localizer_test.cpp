@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "learn/localizer/gllim.hpp"
+#include "learn/localizer/impulse.hpp"
 #include "learn/localizer/interaural.hpp"
 #include "learn/localizer/perturb.hpp"
 #include "learn/localizer/playback.hpp"
@@ -70,9 +71,9 @@ TEST_CASE("responses are told from sounds that go on") {
     const Binaural response = perturbed(click(3, 0.03F, Random(seed)), 0.3, Random(seed));
     Binaural noisy = response.part(-8000, 32000);
     add_noise(noisy, 1e-5, 0, Random(seed));
-    CHECK(noisy.is_impulse_response());
-    CHECK(response.part(0, 100).is_impulse_response());
-    CHECK_FALSE(play(made_up_sound(24000, Random(seed)), response).is_impulse_response());
+    CHECK(is_impulse_response(noisy));
+    CHECK(is_impulse_response(response.part(0, 100)));
+    CHECK_FALSE(is_impulse_response(play(made_up_sound(24000, Random(seed)), response)));
   }
 }
 
