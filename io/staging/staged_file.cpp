@@ -113,8 +113,6 @@ void StagedFile::commit() {
   }
 }
 
-fs::path free_name(const fs::path& path) { return checked_name(path, Replaces::nothing()); }
-
 void write_whole(const fs::path& path, std::string_view bytes, Replaces replaces) {
   StagedFile(path, std::move(replaces)).write([&](const fs::path& staged) {
     OutputFile file(staged);

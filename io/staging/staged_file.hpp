@@ -63,11 +63,7 @@ class StagedFile {
   Temporary staged_;
 };
 
-/// The path without a last slash. Throws InputError if anything has that name.
-std::filesystem::path free_name(const std::filesystem::path& path);
-
 /// Through a StagedFile.
-void write_whole(const std::filesystem::path& path, std::string_view bytes,
-                 Replaces replaces = Replaces::anything());
+void write_whole(const std::filesystem::path& path, std::string_view bytes, Replaces replaces);
 
 }  // namespace echofield::io
