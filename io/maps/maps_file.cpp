@@ -61,10 +61,6 @@ void fill_maps(hdf5::File& file, const learn::Heatmap& heatmap, const learn::Flo
 
 Replaces earlier_maps() { return {"a file of maps that echofield wrote", holds_maps}; }
 
-void check_maps_destination(const std::filesystem::path& path) {
-  if (std::error_code ignored; exists(path, ignored)) ReservedOutput(path, earlier_maps());
-}
-
 void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
                 const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers,
                 std::optional<sim::Beam> beam) {

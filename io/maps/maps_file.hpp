@@ -15,8 +15,6 @@ inline constexpr int kMapsFormatVersion = 1;
 
 /// What `write_maps` may replace.
 Replaces earlier_maps();
-/// Throws InputError if a file other than earlier maps is there.
-void check_maps_destination(const std::filesystem::path& path);
 
 void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
                 const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers,

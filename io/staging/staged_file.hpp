@@ -45,19 +45,17 @@ class ReservedOutput {
 class StagedFile {
  public:
   /// Reserves the name, as ReservedOutput does.
-  explicit StagedFile(const std::filesystem::path& destination,
-                      Replaces replaces = Replaces::anything());
+  StagedFile(const std::filesystem::path& destination, Replaces replaces);
 
-  /// Has `fill` make a file or folder at the path that it is given, and commits that. Errors then
-  /// name the destination, and not the hidden file.
+  /// Has `fill` make a file or folder at the path that it is given, and puts that in place. Errors
+  /// name the destination, and not the hidden file. If a file that may not be replaced has appeared
+  /// meanwhile, both are kept: the result gets a free name, which the InputError gives.
   void write(const std::function<void(const std::filesystem::path&)>& fill);
 
+ private:
   const std::filesystem::path& path() const { return staged_.path(); }
-  /// If a file that may not be replaced has appeared meanwhile, both are kept: the result gets a
-  /// free name, which the InputError gives.
   void commit();
 
- private:
   Replaces replaces_;
   ReservedOutput destination_;
   Temporary staged_;
