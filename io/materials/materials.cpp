@@ -64,7 +64,9 @@ Column material_column(const std::string& stem) {
 /// An index into kKinds, or their number if the cell names none.
 std::size_t kind_of(std::string_view cell) {
   const std::string word = plain_heading(cell);
-  const auto named = [&](std::string name) { return word == name || word == name + "coefficient"; };
+  const auto named = [&](const std::string& name) {
+    return word == name || word == name + "coefficient";
+  };
   return std::ranges::find_if(kKinds, named, &Kind::name) - kKinds.begin();
 }
 

@@ -22,7 +22,8 @@ double units_per_metre(std::string_view name) { return find_unit(name)->per_own;
 /// Of m, mm and cm, that which gives a room of this length the most usual size.
 std::string likely_units(double longest_side) {
   constexpr double kUsualSideM = 10;
-  return std::ranges::min({"m", "mm", "cm"}, {}, [&](const char* unit) {
+  constexpr std::array kMetric{"m", "mm", "cm"};
+  return *std::ranges::min_element(kMetric, {}, [&](const char* unit) {
     return std::abs(std::log(longest_side / units_per_metre(unit) / kUsualSideM));
   });
 }

@@ -30,11 +30,10 @@ std::string plain_heading(std::string_view cell) {
   std::string plain;
   for (std::size_t i = 0; i < cell.size(); ++i) {
     const std::string_view rest = cell.substr(i);
-    if (cell[i] >= 'a' && cell[i] <= 'z') {
-      plain += cell[i];
-    } else if (rest.starts_with("\u00a0") || rest.starts_with("\u202f")) {
+    if (rest.starts_with("\u00a0") || rest.starts_with("\u202f")) {
       i += rest.starts_with("\u00a0") ? 1 : 2;
-    } else if (std::string_view(" \t\n_()[]{}#/-:*").find(cell[i]) == cell.npos) {
+    } else if ((cell[i] >= 'a' && cell[i] <= 'z') ||
+               std::string_view(" \t\n_()[]{}#/-:*").find(cell[i]) == cell.npos) {
       plain += cell[i];
     }
   }
