@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/measure/parameters.hpp"
 #include "sim/render/capsule.hpp"
 
 namespace echofield::sim {
@@ -13,7 +14,7 @@ struct Directivity;
 struct Hrtf;
 
 /// Raise it with any change to the bits that a job gives, so that no dataset mixes the two.
-inline constexpr int kSolverVersion = 3;
+inline constexpr int kSolverVersion = 4;
 
 /// Receivers that share one trace.
 inline constexpr int kMaxUnitReceivers = 1024;
@@ -39,6 +40,7 @@ struct Solver {
   std::optional<std::int64_t> rays{};  ///< for each source; none: until the parameters converge
   int image_order = 3;
   bool diffraction = true;
+  ShortEdt short_edt = ShortEdt::withheld;  ///< no job sets it
 };
 
 struct Response {

@@ -71,10 +71,12 @@ Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<
   if (carried == Carried::absorptions)
     std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
   // The shortest response, so that tracing ends as soon as the parameters are known.
-  const sim::Settings settings{
-      .air = {.absorption = false},
-      .solver = {.rays = rays, .image_order = 3, .diffraction = carried == Carried::octaves},
-      .response = {.seconds = 0.001}};
+  const sim::Settings settings{.air = {.absorption = false},
+                               .solver = {.rays = rays,
+                                          .image_order = 3,
+                                          .diffraction = carried == Carried::octaves,
+                                          .short_edt = sim::ShortEdt::fitted},
+                               .response = {.seconds = 0.001}};
   const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   const std::int64_t count = std::ssize(shared->receivers);
   sim::Tracer tracer(settings, beam ? sim::Directions::kept : sim::Directions::left_out);
@@ -86,7 +88,8 @@ Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<
     const sim::Traced traced = tracer.trace({&unit, 1});
     std::ranges::copy(traced.parameters, std::back_inserter(heard.all_round));
     if (!beam) continue;
-    std::ranges::copy(beam->measure(traced.echograms), std::back_inserter(heard.through_beam));
+    std::ranges::copy(beam->measure(traced.echograms, sim::ShortEdt::fitted),
+                      std::back_inserter(heard.through_beam));
   }
   return heard;
 }

@@ -5,33 +5,21 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/analysis/line_fit.hpp"
-#include "sim/analysis/noise_floor.hpp"
-#include "sim/analysis/octave_bank.hpp"
+#include "sim/analysis/band_decay.hpp"
+#include "sim/analysis/onset.hpp"
+#include "sim/core/portable.hpp"
 
 namespace echofield::sim {
 namespace {
 
+/// How far above a noise floor the range of a fit must end.
+constexpr double kNoiseMarginDb = 10;  // ISO 3382-1
+constexpr double kSolver3NoiseMarginDb = 8;
 constexpr double kStepS = 0.0005;
-/// Either side of the strongest arrival; also kept before the onset, where an arrival's skirt lies.
-constexpr double kDirectS = 0.0025;
+/// Either side of the edges of the direct sound's window.
+constexpr double kFadeS = 0.00025;
 /// Either side of a cut, for its baseline: longer than a period of the lowest band.
 constexpr double kBaselineS = 0.015;
-/// How far the decay must be seen below the range of a fit: above a noise floor, or before its end.
-constexpr double kNoiseMarginDb = 8;
-constexpr double kCutMarginDb = 3;
-/// The product of bandwidth and decay time below which a fit shows the filter, whose own is 8.
-constexpr double kLeastBandwidthTime = 12;
-/// The squared correlation below which a curve has steps and no slope.
-constexpr double kLeastStraightness = 0.6;
-/// A band with less of the strongest band's energy holds only leakage and rounding.
-constexpr double kEmptyBand = 1e-10;
-
-Figure missing(std::string why) { return {NAN, std::move(why)}; }
-double decibels(double ratio) { return 10 * std::log10(ratio); }
-double sum_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0);
-}
 
 double median(std::vector<double> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
@@ -42,7 +30,7 @@ double median(std::vector<double> values) {
 void give_no_figures(BandAnalysis& band, const std::string& why) {
   for (Figure* figure : {&band.t20_s, &band.t30_s, &band.edt_s, &band.c50_db, &band.c80_db,
                          &band.d50, &band.drr_db}) {
-    *figure = missing(why);
+    *figure = {NAN, why};
   }
 }
 
@@ -51,11 +39,10 @@ struct Signal {
   std::vector<double> samples;  ///< empty if all is silent
   double scale = 0;
   std::int64_t skipped = 0;
-  std::int64_t onset = 0;
-  std::int64_t peak = 0;
+  Landmarks landmarks;  ///< among `samples`
 };
 
-Signal prepare(std::span<const float> samples, std::int64_t skirt) {
+Signal prepare(std::span<const float> samples, double sample_rate, bool current) {
   if (!std::ranges::all_of(samples, [](float x) { return std::isfinite(x); })) return {};
   // A recorder's constant offset would move the onset, and ring in the filters where it is cut.
   constexpr std::size_t kFewestForOffset = 16;
@@ -64,20 +51,21 @@ Signal prepare(std::span<const float> samples, std::int64_t skirt) {
   while (!samples.empty() && samples.back() == offset) samples = samples.first(samples.size() - 1);
 
   Signal signal;
-  for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
-    const double size = std::abs(samples[i] - offset);
-    if (size > signal.scale) {
-      signal.scale = size;
-      signal.peak = i;
-    }
-  }
+  for (const float sample : samples)
+    signal.scale = std::max(signal.scale, std::abs(sample - offset));
   if (signal.scale == 0) return {};
-  while (std::abs(samples[signal.onset] - offset) < 0.1 * signal.scale) ++signal.onset;
-  signal.skipped = std::max<std::int64_t>(0, signal.onset - skirt);
-  signal.onset -= signal.skipped;
-  signal.peak -= signal.skipped;
-  signal.samples.assign(samples.begin() + signal.skipped, samples.end());
   const double gain = 1 / signal.scale;
+  std::vector<float> scaled(samples.size());
+  std::ranges::transform(samples, scaled.begin(), [&](float sample) {
+    return static_cast<float>((sample - offset) * gain);
+  });
+  const auto [onset, strongest] =
+      (current ? find_landmarks : find_sampled_landmarks)(scaled, sample_rate);
+  // An arrival's skirt lies before the onset.
+  const double skipped = std::floor(std::max(0.0, onset - kDirectS * sample_rate));
+  signal.skipped = static_cast<std::int64_t>(skipped);
+  signal.landmarks = {onset - skipped, strongest - skipped};
+  signal.samples.assign(samples.begin() + signal.skipped, samples.end());
   for (double& sample : signal.samples) sample = (sample - offset) * gain;
   return signal;
 }
@@ -102,90 +90,42 @@ double baseline_at(std::span<const double> samples, std::int64_t cut, std::int64
   return median(std::move(near));
 }
 
-/// The energy on either side of a moment. The response is cut there first and filtered afterwards,
-/// so the filters' delay and ringing carry nothing across.
-struct Split {
-  std::int64_t first = 0;  ///< sample of the early part
-  std::int64_t cut = 0;    ///< first sample of the late part
-  BandEnergies early;
-  BandEnergies late;  ///< from the step that holds `cut`, until the early part has rung out
-};
+/// The share of the samples' energy that is left at each step after `onset`.
+std::vector<double> shares_to_come(std::span<const double> samples, std::int64_t onset,
+                                   std::int64_t step) {
+  const auto energy_from = [&](std::int64_t first) {
+    return std::inner_product(samples.begin() + first, samples.end(), samples.begin() + first,
+                              1e-300);
+  };
+  std::vector<double> shares;
+  for (std::int64_t n = onset + step; n + step / 2 < std::ssize(samples); n += step)
+    shares.push_back(energy_from(n) / energy_from(0));
+  return shares;
+}
 
-/// One band's energy in steps, and what is known of its end.
-class Band {
- public:
-  Band(int index, std::span<const double> energy, DecayEnd end, std::int64_t step, double step_s)
-      : index_(index), end_(end), step_(step), step_s_(step_s), after_(end.steps + 1, end.tail) {
-    double running = 0;
-    for (std::int64_t k = end.steps; k-- > 0;) {
-      // Noise is subtracted (Chu 1978), but its fluctuations must not make the curve rise.
-      running += energy[k] - end.noise;
-      after_[k] = std::max(after_[k + 1], end.tail + running);
-    }
-  }
-
-  double energy() const { return after_[0]; }
-
-  /// `start` is the step at which the onset leaves the filter.
-  std::vector<float> decay(std::int64_t start) const {
-    std::vector<float> curve{1};
-    for (std::int64_t k = start + 1; k <= end_.steps; ++k) curve.push_back(after_[k] / energy());
-    return curve;
-  }
-
-  Figure time(std::span<const float> curve, double top_db, double bottom_db) const {
-    const double seen_db = -decibels(curve.back());
-    const double needed_db = -bottom_db + (end_.noise > 0 ? kNoiseMarginDb : kCutMarginDb);
-    if (seen_db < needed_db) {
-      return missing(fmt::format("the decay {} after {:.0f} dB, and {:.0f} dB are needed",
-                                 end_.noise > 0 ? "meets the noise" : "is cut off",
-                                 std::floor(seen_db), needed_db));
-    }
-    const double top = std::pow(10, top_db / 10);
-    const double bottom = std::pow(10, bottom_db / 10);
-    LineFit line;
-    for (std::size_t k = 0; k < curve.size() && curve[k] >= bottom; ++k) {
-      if (curve[k] <= top) line.add(k * step_s_, 10 * std::log10(curve[k]));
-    }
-    const double time_s = -60 / line.slope();
-    const double least_s = kLeastBandwidthTime / OctaveBank::bandwidth_hz(index_);
-    if (!(time_s >= least_s)) return missing("the decay is too short for the octave filter");
-    // A strong direct sound makes a step that belongs to the early decay, if a decay follows.
-    if ((top_db < 0 || end_.tail == 0) && !(line.straightness() >= kLeastStraightness)) {
-      return missing("the decay falls in steps, and has no slope");
-    }
-    return {time_s, {}};
-  }
-
-  /// Early over late energy, in dB.
-  Figure ratio(const Split& split) const {
-    const double cut_steps = static_cast<double>(split.cut) / static_cast<double>(step_);
-    const double early =
-        sum_of(split.early[index_]) - end_.noise * (split.cut - split.first) / step_;
-    const std::int64_t first = split.cut / step_;
-    const std::int64_t own =
-        std::clamp<std::int64_t>(end_.steps - first, 0, std::ssize(split.late[index_]));
-    // The filter fills for as long as it delays, and the noise with it.
-    const double noisy_steps = first + own - cut_steps - OctaveBank::delay_s(index_) / step_s_;
-    const double late = sum_of(std::span(split.late[index_]).first(own)) -
-                        end_.noise * std::max(0.0, noisy_steps) +
-                        after_[std::min(first + own, end_.steps)];
-    const double doubt = 3 * end_.tail + end_.noise * (end_.steps - cut_steps);
-    if (own == 0 || early <= 0 || late <= std::max(doubt, kEmptyBand * kEmptyBand * early)) {
-      return missing(end_.noise > 0  ? "the late sound is lost in the noise"
-                     : end_.tail > 0 ? "the response is cut off before most of the late sound"
-                                     : "there is no late sound");
-    }
-    return {decibels(early / late), {}};
-  }
-
- private:
-  int index_;
-  DecayEnd end_;
-  std::int64_t step_;
-  double step_s_;
-  std::vector<double> after_;  ///< the energy from each step on
-};
+/// The direct sound and what follows it. The window's edges are fades that keep the energy, since
+/// a sharp one would put an arrival that lies on it inside or outside by the sample rate.
+Split split_direct(std::span<const double> x, double peak, double rate, const OctaveBank& bank,
+                   std::int64_t step, std::int64_t ring) {
+  const double reach = kDirectS * rate, fade = kFadeS * rate;
+  const auto sample_at = [](double place) {
+    return std::max<std::int64_t>(0, std::llround(place));
+  };
+  const std::int64_t first = sample_at(peak - reach - fade), cut = sample_at(peak + reach - fade),
+                     end = sample_at(peak + reach + fade) + 1;
+  const double baseline = baseline_at(x, sample_at(peak + reach), sample_at(kBaselineS * rate));
+  const auto outside = [&](std::int64_t n) {
+    return std::clamp((std::abs(static_cast<double>(n) - peak) - reach) / fade, -1.0, 1.0) / 2 +
+           0.5;
+  };
+  std::vector<double> early, late;
+  for (std::int64_t n = first; n < std::min(end, std::ssize(x)); ++n)
+    early.push_back((x[n] - baseline) * std::cos(kPi / 2 * outside(n)));
+  for (std::int64_t n = cut; n < std::min(cut + ring * step, std::ssize(x)); ++n)
+    late.push_back((x[n] - baseline) * (n < end ? std::sin(kPi / 2 * outside(n)) : 1));
+  return {first, cut, bank.energies(early, 0, 0, step, std::ssize(early) / step + ring),
+          bank.energies(late, 0, cut % step, step, ring)};
+}
 
 }  // namespace
 
@@ -194,7 +134,7 @@ double Analysis::decay_db(int band, double time_s, double floor_db) const {
   if (own.decay.empty()) return floor_db;
   const double last = static_cast<double>(own.decay.size() - 1);
   const double step = std::max(0.0, time_s / step_s);
-  const double level_db = decibels(own.decay[std::lround(std::min(step, last))]);
+  const double level_db = 10 * std::log10(own.decay[std::lround(std::min(step, last))]);
   if (step <= last) return std::max(floor_db, level_db);
   if (own.tail_time_s == 0) return floor_db;
   return std::max(floor_db, level_db - 60 * (step - last) * step_s / own.tail_time_s);
@@ -211,20 +151,23 @@ Parameters Analysis::parameters() const {
   return result;
 }
 
-Analysis analyze(std::span<const float> samples, double sample_rate) {
+Analysis analyze(std::span<const float> samples, double sample_rate, Definitions definitions) {
+  const bool current = definitions == Definitions::current;
   const auto count = [&](double seconds) {
     return std::int64_t{std::llround(seconds * sample_rate)};
   };
   const std::int64_t step = std::max<std::int64_t>(1, count(kStepS));
-  const Signal signal = prepare(samples, count(kDirectS));
+  const Signal signal =
+      sample_rate > kMaxAnalysisRate ? Signal{} : prepare(samples, sample_rate, current);
+  const double onset = signal.landmarks.onset, peak = signal.landmarks.strongest;
   const std::span<const double> x = signal.samples;
   const std::int64_t length = std::ssize(x);
 
   Analysis analysis;
   analysis.step_s = static_cast<double>(step) / sample_rate;
-  analysis.onset_s = static_cast<double>(signal.skipped + signal.onset) / sample_rate;
-  if (x.empty() || sample_rate > kMaxAnalysisRate) {
-    const std::string why = x.empty()
+  analysis.onset_s = (static_cast<double>(signal.skipped) + onset) / sample_rate;
+  if (x.empty()) {
+    const std::string why = sample_rate <= kMaxAnalysisRate
                                 ? "there is no sound"
                                 : fmt::format("the sample rate is above {} Hz", kMaxAnalysisRate);
     for (BandAnalysis& band : analysis.bands) give_no_figures(band, why);
@@ -243,13 +186,21 @@ Analysis analyze(std::span<const float> samples, double sample_rate) {
                  bank.energies(early, baseline, 0, step, std::ssize(early) / step + ring),
                  bank.energies(x.subspan(within), baseline, cut % step, step, ring)};
   };
-  const Split at_50 = split_at(0, signal.onset + count(0.05));
-  const Split at_80 = split_at(0, signal.onset + count(0.08));
-  const Split direct = split_at(std::max<std::int64_t>(0, signal.peak - count(kDirectS)),
-                                signal.peak + count(kDirectS) + 1);
+  const auto after = [&](double place, double seconds) {
+    return std::max<std::int64_t>(0, std::llround(place + seconds * sample_rate));
+  };
+  const Split at_foot = split_at(0, after(onset, kDirectS) + 1);
+  const std::vector<double> first_shares =
+      shares_to_come(x.first(std::min(at_foot.cut, length)), after(onset, 0), step);
+  const Split at_50 = split_at(0, after(onset, 0.05));
+  const Split at_80 = split_at(0, after(onset, 0.08));
+  const Split direct =
+      current ? split_direct(x, peak, sample_rate, bank, step, ring)
+              : split_at(std::min(after(peak, -kDirectS), length), after(peak, kDirectS) + 1);
 
   double strongest = 0;
-  for (const auto& energy : energies) strongest = std::max(strongest, sum_of(energy));
+  for (const auto& energy : energies)
+    strongest = std::max(strongest, std::accumulate(energy.begin(), energy.end(), 0.0));
   for (int index = 0; index < kReportedBands; ++index) {
     BandAnalysis& result = analysis.bands[index];
     const std::vector<double>& energy = energies[index];
@@ -257,14 +208,15 @@ Analysis analyze(std::span<const float> samples, double sample_rate) {
       give_no_figures(result, "the band reaches above half the sample rate");
       continue;
     }
-    if (sum_of(energy) <= kEmptyBand * strongest) {
+    if (std::accumulate(energy.begin(), energy.end(), 0.0) <= kEmptyBand * strongest) {
       give_no_figures(result, "there is no sound in the band");
       continue;
     }
     const DecayEnd end =
         complete ? DecayEnd{std::ssize(energy)}
                  : find_decay_end(energy, analysis.step_s, OctaveBank::bandwidth_hz(index));
-    const Band band(index, energy, end, step, analysis.step_s);
+    const BandDecay band(index, energy, end, step, analysis.step_s,
+                         current ? kNoiseMarginDb : kSolver3NoiseMarginDb);
     // With less than 10 dB of decay in sight, too much of the energy would be a guess.
     if (end.steps == 0 || band.energy() <= 10 * end.tail) {
       give_no_figures(result, "no decay is seen: the response is too short or too noisy");
@@ -272,10 +224,12 @@ Analysis analyze(std::span<const float> samples, double sample_rate) {
     }
     result.energy = band.energy() * signal.scale * signal.scale;
     result.tail_time_s = end.slope_db < 0 ? -60 * analysis.step_s / end.slope_db : 0;
-    result.decay = band.decay((signal.onset + count(OctaveBank::delay_s(index)) + step / 2) / step);
-    result.edt_s = band.time(result.decay, 0, -10);
-    result.t20_s = band.time(result.decay, -5, -25);
-    result.t30_s = band.time(result.decay, -5, -35);
+    result.decay = band.decay((after(onset, OctaveBank::delay_s(index)) + step / 2) / step);
+    const std::vector<float> curve =
+        current ? band.fitted_decay(at_foot, first_shares) : result.decay;
+    result.edt_s = current ? band.early_time(curve, at_foot) : band.time(curve, 0, -10);
+    result.t20_s = band.time(curve, -5, -25);
+    result.t30_s = band.time(curve, -5, -35);
     result.c50_db = band.ratio(at_50);
     result.c80_db = band.ratio(at_80);
     result.drr_db = band.ratio(direct);

@@ -34,7 +34,7 @@ struct BandAnalysis {
 };
 
 struct Analysis {
-  /// From the first sample to where the squared signal first comes within 20 dB of its peak.
+  /// From the first sample to `Landmarks::onset`.
   double onset_s = 0;
   double step_s = 0;  ///< about half a millisecond
   std::array<BandAnalysis, kReportedBands> bands;
@@ -46,7 +46,13 @@ struct Analysis {
   Parameters parameters() const;
 };
 
+/// A model must be given its inputs as it learnt them. Up to solver 3 the strongest arrival was the
+/// strongest sample, the octave filters spread direct sound over the decay curve, and 8 dB above
+/// the noise were enough.
+enum class Definitions { current, solver_3 };
+
 /// Analyses one channel of an impulse response, at any rate and level. Never throws.
-Analysis analyze(std::span<const float> samples, double sample_rate);
+Analysis analyze(std::span<const float> samples, double sample_rate,
+                 Definitions definitions = Definitions::current);
 
 }  // namespace echofield::sim

@@ -59,6 +59,10 @@ struct Bounds {
     high = {max(high.x, other.high.x), max(high.y, other.high.y), max(high.z, other.high.z)};
   }
   void include(Vec3d point) { include(Bounds{point, point}); }
+  bool holds(Vec3d point) const {
+    return point.x >= low.x && point.y >= low.y && point.z >= low.z && point.x <= high.x &&
+           point.y <= high.y && point.z <= high.z;
+  }
   Vec3d size() const { return high - low; }
   Vec3d centre() const { return (low + high) * 0.5; }
 };

@@ -78,7 +78,8 @@ struct Piece {
 
 class Surveyor {
  public:
-  Surveyor(const Mesh& mesh, const Geometry& geometry) : mesh_(mesh), geometry_(geometry) {}
+  Surveyor(const Mesh& mesh, const Geometry& geometry, const Layers& layers)
+      : mesh_(mesh), geometry_(geometry), layers_(layers) {}
 
   /// Samples the edge, and finds by halving where its section changes.
   void add_pieces(const Edge& edge, std::vector<Piece>& pieces) const {
@@ -147,7 +148,7 @@ class Surveyor {
   }
 
   std::optional<Section> section(Vec3d point, Vec3d axis, Vec3d zero) const {
-    std::vector<std::pair<double, std::uint32_t>> faces;
+    std::vector<std::pair<double, std::int32_t>> faces;  // angles and triangles
     const Vec3d quarter = cross(axis, zero);
     for (const auto& near : geometry_.nearby(point + geometry_.bounds().centre(), kTouchM)) {
       const Corners& corners = geometry_.triangles()[near.triangle];
@@ -156,11 +157,18 @@ class Surveyor {
       for (const Vec3d& way : {cross(axis, normal), cross(normal, axis)}) {
         if (std::ranges::any_of(corners,
                                 [&](Vec3d c) { return dot(c - point, way) > 2 * kTouchM; }))
-          faces.emplace_back(std::atan2(dot(way, quarter), dot(way, zero)),
-                             mesh_.triangles[near.triangle].surface);
+          faces.emplace_back(std::atan2(dot(way, quarter), dot(way, zero)), near.triangle);
       }
     }
     std::ranges::sort(faces);
+    // `turn` is 1 if the air lies at greater angles than the face, and -1 if at smaller.
+    const auto surface_of = [&](const std::pair<double, std::int32_t>& face, double turn) {
+      const Vec3d way = zero * std::cos(face.first) + quarter * std::sin(face.first);
+      return mesh_
+          .triangles[layers_.exposed(face.second, point + way * (2 * kTouchM),
+                                     cross(axis, way) * turn)]
+          .surface;
+    };
     for (std::size_t i = 0; i < faces.size(); ++i) {
       const auto& next = faces[(i + 1) % faces.size()];
       const double gap = next.first - faces[i].first + (i + 1 == faces.size() ? 2 * kPi : 0);
@@ -168,7 +176,7 @@ class Surveyor {
       const double middle = faces[i].first + gap / 2;
       return Section{zero * std::cos(middle) + quarter * std::sin(middle),
                      gap / 2,
-                     {faces[i].second, next.second}};
+                     {surface_of(faces[i], 1), surface_of(next, -1)}};
     }
     return std::nullopt;
   }
@@ -186,6 +194,7 @@ class Surveyor {
 
   const Mesh& mesh_;
   const Geometry& geometry_;
+  const Layers& layers_;
 };
 
 bool is_seen(const Wedge& wedge, const Geometry& geometry, std::span<const Vec3d> viewpoints) {
@@ -201,9 +210,9 @@ bool is_seen(const Wedge& wedge, const Geometry& geometry, std::span<const Vec3d
 
 }  // namespace
 
-std::vector<Wedge> find_wedges(const Mesh& mesh, const Geometry& geometry,
+std::vector<Wedge> find_wedges(const Mesh& mesh, const Geometry& geometry, const Layers& layers,
                                std::span<const Vec3d> viewpoints) {
-  const Surveyor surveyor(mesh, geometry);
+  const Surveyor surveyor(mesh, geometry, layers);
   std::vector<Piece> pieces;
   for (const Edge& edge : creases(geometry)) surveyor.add_pieces(edge, pieces);
   std::vector<Wedge> wedges;

@@ -15,11 +15,11 @@ DecodedEchogram::DecodedEchogram(EchogramView echogram) : origin_ms(echogram.hea
   }
 }
 
-Parameters DecodedEchogram::measure() const {
+Parameters DecodedEchogram::measure(ShortEdt short_edt) const {
   Parameters parameters;
   Measurer({paths.data(), static_cast<int>(paths.size()), tail.data(),
             static_cast<int>(tail.size()), 1, origin_ms})
-      .measure(parameters);
+      .measure(parameters, short_edt);
   return parameters;
 }
 

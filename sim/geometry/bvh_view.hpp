@@ -8,6 +8,8 @@
 namespace echofield::sim {
 
 inline constexpr float kFar = 1e30F;
+/// Faces this near lie on each other, though a file has rounded their corners to millimetres.
+inline constexpr float kLayerGapM = 7.5e-4F;
 
 /// 1 / direction, finite even along an axis.
 ECHOFIELD_KERNEL Vec3f reciprocal(Vec3f d) {
@@ -79,6 +81,49 @@ struct BvhView {
   }
   ECHOFIELD_KERNEL bool blocked(Vec3f from, Vec3f to) const {
     return walk<true>(from, to - from, 1).triangle >= 0;
+  }
+
+  /// Calls `visit(triangle, faces)` for each that lies at `point`, square to the unit vector
+  /// `side`. `faces` is whether its normal points that way.
+  template <class Visit>
+  ECHOFIELD_KERNEL void visit_layers(Vec3f point, Vec3f side, const Visit& visit) const {
+    constexpr float kParallel = 0.9999F;
+    const Vec3f origin = point + side * kLayerGapM, inverse = reciprocal(-side);
+    std::int32_t waiting[kStack];
+    waiting[0] = 0;
+    for (int count = 1; count > 0;) {
+      const BvhNode& node = nodes[waiting[--count]];
+      Wide entry_m;
+      std::uint32_t lanes = node.boxes.crossed(origin, inverse, 2 * kLayerGapM, entry_m);
+      for (; lanes != 0; lanes &= lanes - 1) {
+        const std::int32_t child = node.child[first_bit(lanes)];
+        if (child >= 0) {
+          waiting[count++] = child;
+          continue;
+        }
+        const BvhLeaf& leaf = leaves[~child];
+        const Wide cosines = leaf.normal.dot(side);
+        std::uint32_t met = lanes_at_most(leaf.distances_m(origin, -side), 2 * kLayerGapM) &
+                            lanes_at_most(kParallel, max(cosines, -cosines));
+        for (; met != 0; met &= met - 1)
+          visit(leaf.triangle[first_bit(met)], cosines[first_bit(met)] > 0);
+      }
+    }
+  }
+
+  /// Of the faces at a point of `triangle`, the one that sound meets when it comes from `side`: one
+  /// whose normal points there, and then the highest in rank.
+  ECHOFIELD_KERNEL std::int32_t exposed(std::int32_t triangle, Vec3f normal, Vec3f point,
+                                        Vec3f side, const std::int32_t* ranks) const {
+    constexpr std::int32_t kFacing = 1 << 30;
+    const bool front = dot(normal, side) > 0;
+    std::int32_t best = ranks[triangle] + (front ? kFacing : 0);
+    visit_layers(point, front ? normal : -normal, [&](std::int32_t other, bool faces) {
+      const std::int32_t score = ranks[other] + (faces ? kFacing : 0);
+      triangle = score > best ? other : triangle;
+      best = max(best, score);
+    });
+    return triangle;
   }
 
  private:

@@ -44,7 +44,7 @@ void Lattice::add_runs(int first, int axis, int step) {
     at_m += past_m;
     if (end <= next) continue;
     if (next > 0) runs_.back().sheet_after = since_run == 1;
-    runs_.push_back({first + next * step, first + (end - 1) * step, step, surfaces == 0,
+    runs_.push_back({axis, first + next * step, first + (end - 1) * step, step, surfaces == 0,
                      std::isinf(at_m), false});
     next = end;
     since_run = 0;

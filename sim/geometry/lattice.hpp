@@ -17,7 +17,7 @@ class Lattice {
 
   /// Neighbours along one axis with no surface between them.
   struct Run {
-    int first, last, step;
+    int axis, first, last, step;
     bool open_before, open_after;  ///< no surface lies that way at all
     bool sheet_after;              ///< exactly one lies between it and the next run
   };

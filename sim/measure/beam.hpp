@@ -25,7 +25,8 @@ struct Beam {
   std::vector<float> signal(std::span<const float> samples, std::size_t length,
                             const Orientation& orientation = {}) const;
   /// The parameters of each echogram, as the beam hears it.
-  std::vector<Parameters> measure(const Echograms& echograms) const;
+  std::vector<Parameters> measure(const Echograms& echograms,
+                                  ShortEdt short_edt = ShortEdt::withheld) const;
 };
 
 }  // namespace echofield::sim

@@ -66,8 +66,8 @@ class Measurer {
  public:
   ECHOFIELD_KERNEL explicit Measurer(const Arrivals& arrivals) : arrivals_(arrivals) {}
 
-  ECHOFIELD_KERNEL void measure(Parameters& out) {
-    constexpr float kClarityMs = 50, kDirectMs = 2.5F;
+  ECHOFIELD_KERNEL void measure(Parameters& out, ShortEdt short_edt = ShortEdt::withheld) {
+    constexpr float kClarityMs = 50, kDirectMs = 1000 * kDirectS;
     for (int bin = 0; bin < arrivals_.bins; ++bin) remaining_[bin] = arrivals_.tail(bin);
     integrate_backwards(0);
     const Bands beyond = beyond_the_end();
@@ -84,6 +84,8 @@ class Measurer {
     copy(ratio_db(between(-1, first_ms_ + kClarityMs), late), out.c50_db);
     copy(ratio_db(between(strongest_ms_ - kDirectMs, strongest_ms_ + kDirectMs), reverberant),
          out.drr_db);
+
+    const Bands foot = after(first_ms_ + kDirectMs) + beyond;
 
     // Schroeder's curve. Direct sound is a step before its first bin.
     for (int bin = 0; bin < arrivals_.bins; ++bin) remaining_[bin] = arrivals_.tail(bin);
@@ -104,8 +106,10 @@ class Measurer {
       edt.add(start_ms, bin_width_ms(bin), from_db, to_db);
       from_db = to_db;
     }
+    const float least_foot = short_edt == ShortEdt::withheld ? float{kLeastShareForEdt} : 0;
     copy(select(known_to(3e-4F), t30.time_s(), undefined()), out.t30_s);
-    copy(select(known_to(0.03F), edt.time_s(), undefined()), out.edt_s);
+    copy(select(known_to(0.03F) & (foot >= total * least_foot), edt.time_s(), undefined()),
+         out.edt_s);
   }
 
  private:
@@ -140,12 +144,20 @@ class Measurer {
     return tail_after(from_ms) - tail_after(to_ms) + paths_between(from_ms, to_ms);
   }
 
-  /// The energy that was not traced, if the last two fifths of the tail go on as they were.
+  /// The energy that was not traced, if the tail goes on as it has. The last few rays of a dead
+  /// room may by chance show no decay, so the last fifth is compared with each of the three before
+  /// it.
   ECHOFIELD_KERNEL Bands beyond_the_end() const {
-    const float end_ms = bin_start_ms(arrivals_.bins);
-    const Bands last = tail_after(0.8F * end_ms);
-    const Bands before = tail_after(0.6F * end_ms) - last;
-    const Bands ratio = min(last / max(before, Bands(1e-37F)), Bands(0.95F));
+    const float fifth_ms = 0.2F * bin_start_ms(arrivals_.bins);
+    const Bands last = tail_after(4 * fifth_ms);
+    Bands log2_ratio = -0.074F;  // of 0.95
+    for (int back = 1; back <= 3; ++back) {
+      const float start_ms = static_cast<float>(4 - back) * fifth_ms;
+      const Bands before = tail_after(start_ms) - tail_after(start_ms + fifth_ms);
+      const Bands fall = log2(max(last, Bands(1e-37F))) - log2(max(before, Bands(1e-37F)));
+      log2_ratio = min(log2_ratio, fall / static_cast<float>(back));
+    }
+    const Bands ratio = exp2(log2_ratio);
     return last * ratio / (1.0F - ratio);
   }
 

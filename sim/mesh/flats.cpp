@@ -42,10 +42,13 @@ class FlatFinder {
       for (std::uint32_t side = 3 * triangle; side < 3 * triangle + 3; ++side) {
         bool joined = false;
         std::uint32_t other = sides_.next(side);
+        // Winding matters where a face has a twin on its back, and four sides or more then meet.
+        const bool twinned =
+            other != side && sides_.next(other) != side && sides_.next(sides_.next(other)) != side;
         for (int n = 0; other != side && n < kMostAtAnEdge; other = sides_.next(other), ++n) {
           const std::uint32_t next = other / 3;
           if (!is_taken(next) && mesh_.triangles[next].surface == mesh_.triangles[seed].surface &&
-              lies_in(next, origin, normal)) {
+              lies_in(next, origin, normal) && (!twinned || dot(area_of(next), normal) > 0)) {
             seeds_[next] = seed;
             flat.triangles.push_back(next);
             flat.area = flat.area + area_of(next) * std::copysign(1, dot(area_of(next), normal));

@@ -1,10 +1,11 @@
 #include "sim/mesh/weld.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 #include "sim/geometry/directions.hpp"
-#include "sim/geometry/geometry.hpp"
+#include "sim/geometry/spaces.hpp"
 #include "sim/mesh/first_of.hpp"
 
 namespace echofield::sim {
@@ -45,12 +46,21 @@ std::vector<std::uint32_t> first_nearby(const Mesh& mesh, const Bounds& box, dou
   return firsts;
 }
 
+Vec3d normal_of(const Mesh& mesh, const Triangle& triangle) {
+  const auto [a, b, c] = mesh.corners(triangle);
+  return normalized(cross(b - a, c - a));
+}
+
+/// Just off the middle of a triangle, where its normal points.
+Vec3d front_of(const Mesh& mesh, const Geometry& geometry, const Triangle& triangle) {
+  const auto [a, b, c] = mesh.corners(triangle);
+  return (a + b + c) * (1.0 / 3) + normal_of(mesh, triangle) * (32 * geometry.standoff_m());
+}
+
 /// Of some rays from a triangle's front, how many meet nothing.
 int escapes(const Mesh& mesh, const Geometry& geometry, const Triangle& triangle) {
   constexpr int kRays = 16;
-  const auto [a, b, c] = mesh.corners(triangle);
-  const Vec3d normal = normalized(cross(b - a, c - a));
-  const Vec3d start = (a + b + c) * (1.0 / 3) + normal * (4 * geometry.standoff_m());
+  const Vec3d normal = normal_of(mesh, triangle), start = front_of(mesh, geometry, triangle);
   int count = 0;
   for (int ray = 0; ray < kRays; ++ray) {
     const Vec3d way = normalized(normal * 1.1 + spiral_direction(ray, kRays).as<double>());
@@ -93,7 +103,7 @@ std::size_t drop_doubles(Mesh& mesh) {
     return std::array{low, a + b + c - low - high, high};
   };
   FirstOf table(mesh.triangles.size());
-  std::vector<std::pair<std::uint32_t, Triangle>> rivals;
+  std::map<std::uint32_t, std::vector<Triangle>> rivals;
   std::uint32_t kept = 0;
   for (const Triangle triangle : mesh.triangles) {
     const auto own = sorted(triangle);
@@ -103,23 +113,48 @@ std::size_t drop_doubles(Mesh& mesh) {
     if (first == FirstOf::kNone) {
       mesh.triangles[first = kept++] = triangle;
     } else if (mesh.triangles[first].surface != triangle.surface) {
-      rivals.emplace_back(first, triangle);
+      rivals[first].push_back(triangle);
     }
   }
-  const std::size_t dropped = mesh.triangles.size() - kept;
+  const std::size_t before = mesh.triangles.size();
   mesh.triangles.resize(kept);
-  if (rivals.empty()) return dropped;
+  if (rivals.empty()) return before - kept;
 
   const Geometry geometry(mesh);
-  // A name beats none. Then the names' order decides, so that the order of the faces does not.
+  const Spaces spaces(geometry);
+  std::vector<double> areas_m2(mesh.surfaces.size());
+  const auto add_area = [&](const Triangle& triangle) {
+    const auto [a, b, c] = mesh.corners(triangle);
+    areas_m2[triangle.surface] += norm(cross(b - a, c - a)) / 2;
+  };
+  std::ranges::for_each(mesh.triangles, add_area);
+  for (const auto& [index, others] : rivals) std::ranges::for_each(others, add_area);
+
+  // A name beats none, and a rug its floor. Then the names decide, so that the faces' order does
+  // not.
   const auto rank = [&](const Triangle& triangle) {
     const std::string& name = mesh.surfaces[triangle.surface];
-    return std::tuple(name.empty(), escapes(mesh, geometry, triangle), name);
+    return std::tuple(name.empty(), escapes(mesh, geometry, triangle),
+                      std::round(areas_m2[triangle.surface] * 1e3), name);
   };
-  for (const auto& [index, rival] : rivals) {
-    if (rank(rival) < rank(mesh.triangles[index])) mesh.triangles[index] = rival;
+  // A named facade counts wherever there is ground before it, since a job may put points there.
+  const auto faces_air = [&](const Triangle& triangle) {
+    constexpr double kGroundM = 1;
+    const Vec3d front = front_of(mesh, geometry, triangle);
+    const double foot_m = front.z - geometry.distance_m(front, {0, 0, -1});
+    return spaces.at(front) || (!mesh.surfaces[triangle.surface].empty() &&
+                                std::abs(foot_m - geometry.bounds().low.z) < kGroundM);
+  };
+  for (auto& [index, all] : rivals) {
+    all.push_back(mesh.triangles[index]);
+    std::ranges::sort(all, {}, rank);
+    const Triangle first = mesh.triangles[index] = all.front();
+    const auto back = std::ranges::find_if(all, [&](const Triangle& other) {
+      return dot(normal_of(mesh, other), normal_of(mesh, first)) < 0;
+    });
+    if (back != all.end() && faces_air(first) && faces_air(*back)) mesh.triangles.push_back(*back);
   }
-  return dropped;
+  return before - mesh.triangles.size();
 }
 
 void drop_unused(Mesh& mesh) {

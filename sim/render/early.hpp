@@ -10,8 +10,10 @@ namespace echofield::sim {
 class EarlyRenderer {
  public:
   explicit EarlyRenderer(int sample_rate);
-  /// Adds to the rows' samples. No path is later than `last_sample`.
-  void render(const RenderRows& rows, int last_sample);
+  /// How many samples after its delay a path can last.
+  int reach(const ArrayView& array) const;
+  /// The reflected paths come first. No row's `paths_end` is past `end`.
+  void render(const RenderRows& rows, Paths paths, int end);
 
  private:
   PulseFilters filters_{};

@@ -42,14 +42,22 @@ struct PulseAdder {
   RenderRows rows;
   const Pulse* pulses;
   int tiles;  ///< in each row
+  Paths paths;
   PulseFilters filters;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const int copies = copies_of(rows), copy = static_cast<int>(index / tiles % copies);
     const RenderRow& row = rows.rows[index / tiles / copies];
     const int start = static_cast<int>(index % tiles) * kTile;
-    const int end = min(start + kTile, row.length);
+    const int end = min(start + kTile, row.paths_end);
+    if (start >= end) return;
+    for (int channel = 0; channel < rows.channels / copies && paths == Paths::reflected;
+         ++channel) {
+      float* out = row.samples + std::int64_t{copy + channel} * row.length;
+      for (int n = start; n < end; n += kLanes) store_some(0, out + n, end - n);
+    }
     for (int i = 0; i < row.echogram.header().paths; ++i) {
+      if (!is_among(row.echogram.paths()[i], paths)) continue;
       const Pulse& pulse = pulses[(row.first_path + i) * copies + copy];
       const int from = max(start, (pulse.sample + 1 - pulse.reach) & -kLanes);
       const int to = min(end, pulse.sample + pulse.reach + 1);
@@ -95,15 +103,20 @@ EarlyRenderer::EarlyRenderer(int sample_rate) {
   filters_.table = table_.data();
 }
 
-void EarlyRenderer::render(const RenderRows& rows, int last_sample) {
+int EarlyRenderer::reach(const ArrayView& array) const {
+  const double across = array.count > 0 ? kMaxArrayRadiusM * array.samples_per_m : 0;
+  return static_cast<int>(across) + filters_.filter[0].reach + 3;
+}
+
+void EarlyRenderer::render(const RenderRows& rows, Paths paths, int end) {
   const int copies = copies_of(rows);
-  if (rows.array.count > 0)
-    last_sample += static_cast<int>(kMaxArrayRadiusM * rows.array.samples_per_m) + 1;
-  pulses_.resize(rows.paths * copies);
-  const int tiles = divide_up(last_sample + filters_.filter[0].reach + 2, PulseAdder::kTile);
-  launch("sim::make_pulses", rows.paths * copies, PulseMaker{rows, pulses_.data(), filters_});
+  const int tiles = divide_up(end, PulseAdder::kTile);
+  if (paths == Paths::reflected) {
+    pulses_.resize(rows.paths * copies);
+    launch("sim::make_pulses", rows.paths * copies, PulseMaker{rows, pulses_.data(), filters_});
+  }
   launch("sim::add_pulses", std::int64_t{rows.count} * copies * tiles,
-         PulseAdder{rows, pulses_.data(), tiles, filters_});
+         PulseAdder{rows, pulses_.data(), tiles, paths, filters_});
 }
 
 }  // namespace echofield::sim

@@ -13,8 +13,10 @@ namespace echofield::sim {
 class EarRenderer {
  public:
   EarRenderer(int sample_rate, const Hrtf& hrtf, const SphereMesh& mesh);
-  /// Adds to the rows' samples. No path is later than `last_sample`.
-  void render(const RenderRows& rows, int last_sample);
+  /// How many samples after its delay a path can last.
+  int reach() const { return latest_delay_ + filters_.filter[0].reach + taps_ + 2; }
+  /// No row's `paths_end` is past `end`.
+  void render(const RenderRows& rows, Paths paths, int end);
 
   /// Where a pulse's samples lie in the response.
   struct Stretch {

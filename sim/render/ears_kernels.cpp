@@ -28,6 +28,7 @@ ECHOFIELD_KERNEL Lanes load_once(const float* from) {
 /// The pulses and impulse responses of some paths, by path and ear.
 struct Shaped {
   std::int64_t first_path, paths;
+  Paths chosen;    ///< the others' stretches are empty
   int taps;        ///< a multiple of kTapBlock
   int shape_size;  ///< with both margins
   Stretch* stretches;
@@ -47,6 +48,8 @@ struct EarShaper {
     const std::int64_t number = shaped.first_path + index / kEars;
     const RenderRow& row = rows.rows[rows.row_of_path(number)];
     const StoredPath& path = row.echogram.paths()[number - row.first_path];
+    shaped.stretches[index] = {0, 0};
+    if (!is_among(path, shaped.chosen)) return;
     const Vec3f direction = row.axes.own(path.from());
     const Blend blend = mesh.blend(direction);
 
@@ -83,18 +86,22 @@ struct EarAdder {
     const std::int64_t first = max<std::int64_t>(row.first_path - shaped.first_path, 0);
     const std::int64_t end =
         min(row.first_path + row.echogram.header().paths - shaped.first_path, shaped.paths);
-    if (start >= row.length || first >= end) return;
+    // A row without paths has no samples before its `paths_end`.
+    if (start >= row.paths_end || first >= end) return;
+    const bool adds = shaped.chosen == Paths::unreflected || row.first_path < shaped.first_path;
 
     float* out = row.samples + std::int64_t{ear} * row.length + start;
-    const auto left = [&](int i) { return row.length - start - i * kLanes; };
+    const auto left = [&](int i) { return row.paths_end - start - i * kLanes; };
     Lanes sums[kRows];
-    for (int i = 0; i < kRows; ++i) sums[i] = load_some(out + i * kLanes, left(i));
+    for (int i = 0; i < kRows; ++i)
+      sums[i] = adds ? load_some(out + i * kLanes, left(i)) : Lanes(0);
     for (std::int64_t path = first; path < end; ++path) convolve(kEars * path + ear, start, sums);
     for (int i = 0; i < kRows; ++i) store_some(sums[i], out + i * kLanes, left(i));
   }
 
   ECHOFIELD_KERNEL void convolve(std::int64_t index, int start, Lanes (&all_sums)[kRows]) const {
     const Stretch stretch = shaped.stretches[index];
+    if (stretch.from == stretch.to) return;
     const float* mix = shaped.mixes + index * shaped.taps;
     const float* shape = reinterpret_cast<const float*>(shaped.shapes) + index * shaped.shape_size;
     const int end = min(shaped.taps, start + kTile - stretch.from);
@@ -140,19 +147,19 @@ EarRenderer::EarRenderer(int sample_rate, const Hrtf& hrtf, const SphereMesh& me
   samples_.assign(padded);
 }
 
-void EarRenderer::render(const RenderRows& rows, int last_sample) {
+void EarRenderer::render(const RenderRows& rows, Paths chosen, int end) {
   const int reach = filters_.filter[0].reach;
   const int shape_size = (divide_up(2 * (reach + kMargin), kLanes) + 2) * kLanes;
   // What stays in a thread's cache, or fills a GPU.
   const std::int64_t floats = kGpuLayout ? 1 << 26 : device::concurrency() << 16;
   const std::int64_t step = max<std::int64_t>(floats / (kEars * (shape_size + taps_)), 1);
-  const int tiles = divide_up(last_sample + latest_delay_ + reach + taps_ + 2, kTile);
+  const int tiles = divide_up(end, kTile);
   for (std::int64_t first = 0; first < rows.paths; first += step) {
     const std::int64_t paths = min(step, rows.paths - first);
     stretches_.resize(kEars * paths);
     shapes_.resize(kEars * paths * shape_size / kLanes);
     mixes_.resize(kEars * paths * taps_);
-    const Shaped shaped{first,          paths,        taps_, shape_size, stretches_.data(),
+    const Shaped shaped{first,          paths,        chosen, taps_, shape_size, stretches_.data(),
                         shapes_.data(), mixes_.data()};
     launch("sim::shape_ears", kEars * paths,
            EarShaper{rows,

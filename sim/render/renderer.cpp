@@ -5,6 +5,7 @@
 
 #include "sim/render/early.hpp"
 #include "sim/render/ears.hpp"
+#include "sim/render/high_pass.hpp"
 #include "sim/render/tail.hpp"
 
 namespace echofield::sim {
@@ -12,6 +13,7 @@ namespace echofield::sim {
 struct Renderer::State {
   Response response;
   TailRenderer tail;
+  HighPass high_pass;
   std::optional<EarlyRenderer> early;
   std::optional<EarRenderer> ears;
   DeviceArray<std::uint8_t> bytes{"sim::echograms"};
@@ -19,7 +21,8 @@ struct Renderer::State {
   DeviceArray<Capsule> capsules{"sim::capsules"};
   OutgoingPool<float> samples{"sim::samples"};
 
-  explicit State(const Response& given) : response(given), tail(given.sample_rate) {
+  explicit State(const Response& given)
+      : response(given), tail(given.sample_rate), high_pass(given.sample_rate) {
     capsules.assign(given.capsules);
     if (!given.binaural) {
       early.emplace(given.sample_rate);
@@ -73,15 +76,23 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
                    static_cast<float>(response.sample_rate / response.speed_m_s)}};
   std::vector<RenderRow> rows;
   std::size_t floats = 0;
-  double last_sample = 0;
+  const double reach = HighPass::kRingingS * response.sample_rate +
+                       (state.ears ? state.ears->reach() : state.early->reach(view.array));
+  int latest_end = 0;
   for (std::size_t row = first; row < first + count; ++row) {
     const EchogramView echogram{echograms[row].data()};
     const auto length = static_cast<std::int32_t>(response_length(echograms[row], response));
+    double reached = 0;
+    for (const StoredPath& path : std::span(echogram.paths(), echogram.header().paths))
+      reached = max(reached, min<double>(path.delay_ms * view.samples_per_ms + reach, length));
+    const int paths_end = min(divide_up(static_cast<int>(reached), kLanes) * kLanes, length);
+    latest_end = max(latest_end, paths_end);
     const auto [forward, left, up] =
         (orientations.empty() ? Orientation{} : orientations[row - first]).axes();
     rows.push_back({{state.bytes.data() + (echograms.offsets[row] - first_byte)},
                     nullptr,
                     length,
+                    paths_end,
                     TailRenderer::frames(length, view.frame_size),
                     view.frames,
                     view.paths,
@@ -89,9 +100,6 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
     view.frames += rows.back().frames;
     view.paths += echogram.header().paths;
     floats += static_cast<std::size_t>(length) * view.channels;
-    for (const StoredPath& path : std::span(echogram.paths(), echogram.header().paths)) {
-      last_sample = max(last_sample, min<double>(path.delay_ms * view.samples_per_ms, length));
-    }
   }
   auto samples = state.samples.take(floats);
   float* next = samples->array.data();
@@ -102,9 +110,14 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
   state.rows.assign(rows);
   view.rows = state.rows.data();
 
+  const auto render_paths = [&](Paths paths) {
+    if (state.early) state.early->render(view, paths, latest_end);
+    if (state.ears) state.ears->render(view, paths, latest_end);
+  };
+  render_paths(Paths::reflected);
+  state.high_pass.apply(view);
+  render_paths(Paths::unreflected);
   state.tail.render(view);
-  if (state.early) state.early->render(view, static_cast<int>(last_sample));
-  if (state.ears) state.ears->render(view, static_cast<int>(last_sample));
   samples->send();
   return samples;
 }

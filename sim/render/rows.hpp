@@ -6,11 +6,21 @@
 
 namespace echofield::sim {
 
+/// The paths that one pass renders.
+enum class Paths {
+  reflected,   ///< they are written over the samples up to `paths_end`
+  unreflected  ///< they are added
+};
+ECHOFIELD_KERNEL bool is_among(const StoredPath& path, Paths paths) {
+  return (path.reflections > 0) == (paths == Paths::reflected);
+}
+
 /// One response to render.
 struct RenderRow {
   EchogramView echogram;
   float* samples;  ///< channels × length
   std::int32_t length;
+  std::int32_t paths_end;    ///< no path reaches this sample: `length`, or a multiple of kLanes
   std::int32_t frames;       ///< of the tail's noise; a multiple of kLanes
   std::int64_t first_frame;  ///< among those of all rows
   std::int64_t first_path;

@@ -32,7 +32,7 @@ class TailRenderer {
   explicit TailRenderer(int sample_rate);
   /// Makes it binaural.
   void use_ears(std::span<const EarGains> gains) { ear_gains_.assign(gains); }
-  /// Writes every sample of the rows.
+  /// Adds to each row's samples up to its `paths_end`, and writes the rest.
   void render(const RenderRows& rows);
 
  private:

@@ -265,7 +265,9 @@ struct FrameJoiner {
           const Lanes signs = 1.0F - ((Lanes::Mask::iota() + n) & 1).as<float>() * 2.0F;
           value = fma(lapped(noise + sines * plane_size, n), signs, value);
         }
-        store_some(value * gains[(n - start) / kLanes], out + n, end - n);
+        value *= gains[(n - start) / kLanes];
+        store_some(n < row.paths_end ? value + load_some(out + n, end - n) : value, out + n,
+                   end - n);
       }
     }
   }

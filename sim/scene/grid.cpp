@@ -16,7 +16,7 @@ GridSpan grid_span(const Grid& grid, double low_m, double high_m) {
 }
 
 std::vector<Vec3d> grid_points(const Grid& grid, const Geometry& geometry, const Spaces& spaces) {
-  const Bounds& bounds = geometry.bounds();
+  const Bounds bounds = spaces.bounds();
   // The geometry may measure distances in single precision.
   constexpr double kClearanceRoundingM = 1e-5;
   const GridSpan x = grid_span(grid, bounds.low.x, bounds.high.x);

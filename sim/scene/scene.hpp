@@ -25,7 +25,8 @@ struct Triangle {
   std::uint32_t surface = 0;  ///< index into Mesh::surfaces
 };
 
-/// Metres, z up. Triangles have two sides, so their winding means nothing.
+/// Metres, z up. Triangles have two sides. Their winding matters only where they lie on each other:
+/// see `Layers`.
 struct Mesh {
   std::vector<Vec3d> vertices;
   std::vector<Triangle> triangles;

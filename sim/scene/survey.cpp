@@ -5,6 +5,7 @@
 
 #include "sim/core/random.hpp"
 #include "sim/geometry/directions.hpp"
+#include "sim/geometry/layers.hpp"
 #include "sim/trace/air.hpp"
 
 namespace echofield::sim {
@@ -12,7 +13,8 @@ namespace {
 
 constexpr int kSamples = 200'000;
 
-Vec3d find_spot(const Geometry& geometry, const std::vector<Vec3d>& samples) {
+Vec3d find_spot(const Geometry& geometry, const Spaces& spaces, const std::vector<Vec3d>& samples) {
+  const Bounds box = spaces.bounds();
   constexpr double kEarM = 1.5, kLevelM = 0.05;
   constexpr std::size_t kMostTried = 4000;
   struct Column {
@@ -22,10 +24,8 @@ Vec3d find_spot(const Geometry& geometry, const std::vector<Vec3d>& samples) {
   std::map<std::int64_t, std::vector<Column>> by_level;
   for (std::size_t i = 0; i < min(samples.size(), kMostTried); ++i) {
     const Vec3d point = samples[i];
-    const double below_m =
-        min(geometry.distance_m(point, {0, 0, -1}), point.z - geometry.bounds().low.z);
-    const double above_m =
-        min(geometry.distance_m(point, {0, 0, 1}), geometry.bounds().high.z - point.z);
+    const double below_m = min(geometry.distance_m(point, {0, 0, -1}), point.z - box.low.z);
+    const double above_m = min(geometry.distance_m(point, {0, 0, 1}), box.high.z - point.z);
     by_level[std::llround((point.z - below_m) / kLevelM)].push_back(
         {point - Vec3d{0, 0, below_m}, below_m + above_m});
   }
@@ -33,32 +33,38 @@ Vec3d find_spot(const Geometry& geometry, const std::vector<Vec3d>& samples) {
       std::ranges::max_element(by_level, {}, [](const auto& level) {
         return level.second.size();
       })->second;
-  Vec3d best;
+  Vec3d best = samples[0];
   double clearest_m = -1;
-  for (const auto& [foot, height_m] : columns) {
-    const Vec3d spot = foot + Vec3d{0, 0, min(kEarM, 0.7 * height_m)};
+  const auto consider = [&, space = spaces.at(best)](Vec3d point) {
+    const auto rounded = [](double m) { return std::round(m * 100) / 100; };
+    const Vec3d spot{rounded(point.x), rounded(point.y), rounded(point.z)};
     const double clearance_m = geometry.clearance_m(spot);
-    if (clearance_m <= clearest_m + 0.01) continue;
+    if (clearance_m <= max(clearest_m + 0.01, 1e-4) || spaces.at(spot) != space) return;
     clearest_m = clearance_m;
     best = spot;
-  }
+  };
+  for (const auto& [foot, height_m] : columns)
+    consider(foot + Vec3d{0, 0, min(kEarM, 0.7 * height_m)});
+  for (std::size_t i = 0; i < samples.size() && clearest_m < 0; ++i) consider(samples[i]);
   return best;
 }
 
 /// The samples are Roberts's additive sequence, which is far more even than chance.
 std::vector<Survey::Space> measure_spaces(const Geometry& geometry, const Spaces& spaces) {
   constexpr Vec3d kSteps{0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
-  const Vec3d size = geometry.bounds().size();
+  const Bounds box = spaces.bounds();
+  const Vec3d size = box.size();
   std::vector<std::vector<Vec3d>> samples(spaces.count());
   for (int i = 1; i <= kSamples; ++i) {
     const auto along = [&](int axis) { return std::fmod(i * kSteps[axis], 1) * size[axis]; };
-    const Vec3d point = geometry.bounds().low + Vec3d{along(0), along(1), along(2)};
+    const Vec3d point = box.low + Vec3d{along(0), along(1), along(2)};
     if (const auto space = spaces.at(point)) samples[*space].push_back(point);
   }
   std::vector<Survey::Space> all(samples.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (samples[i].empty()) continue;
-    all[i].spot = find_spot(geometry, samples[i]);
+    all[i].spot = find_spot(geometry, spaces, samples[i]);
+    all[i].outdoors = spaces.outdoors() == static_cast<int>(i);
     all[i].volume_m3 = size.x * size.y * size.z * static_cast<double>(samples[i].size()) / kSamples;
   }
   return all;
@@ -69,7 +75,8 @@ Vec3d exit_of(const Geometry& geometry, const Spaces& spaces, Vec3d start, Vec3d
   double in_m = 0, out_m = norm(geometry.bounds().size());
   while (out_m - in_m > 0.02) {
     const double middle_m = (in_m + out_m) / 2;
-    (spaces.at(start + way * middle_m) ? in_m : out_m) = middle_m;
+    const Vec3d point = start + way * middle_m;
+    (spaces.bounds().holds(point) && spaces.at(point) ? in_m : out_m) = middle_m;
   }
   return start + way * in_m;
 }
@@ -106,8 +113,11 @@ Survey survey(const Mesh& mesh, const Geometry& geometry, const Spaces& spaces) 
   const double reach_m = max(1.5, norm(geometry.bounds().size()) / 30);
   double total_m2 = 0;
   for (const auto& [a, b, c] : geometry.triangles()) total_m2 += norm(cross(b - a, c - a)) / 2;
+  int leaked = 0;
+  const Layers layers(mesh, geometry);
   Random random(0);
-  for (const Triangle& triangle : mesh.triangles) {
+  for (std::int32_t index = 0; index < std::ssize(mesh.triangles); ++index) {
+    const Triangle& triangle = mesh.triangles[index];
     const auto [a, b, c] = mesh.corners(triangle);
     const Vec3d area = cross(b - a, c - a) * 0.5;
     const int count = static_cast<int>(std::ceil(norm(area) / total_m2 * kSamples / 2));
@@ -121,15 +131,21 @@ Survey survey(const Mesh& mesh, const Geometry& geometry, const Spaces& spaces) 
       if (!number) continue;
       Survey::Space& space = result.spaces[*number];
       // Faces that lie on each other share the area.
-      const auto layers = max<std::size_t>(geometry.nearby(point, lift_m / 8).size(), 1);
-      const double area_m2 = norm(area) / count / static_cast<double>(layers);
-      space.areas_m2[triangle.surface] += area_m2;
+      const auto faces = max<std::size_t>(geometry.nearby(point, lift_m / 8).size(), 1);
+      const double area_m2 = norm(area) / count / static_cast<double>(faces);
+      space
+          .areas_m2[mesh.triangles[layers.exposed(index, geometry.local(point), normal)].surface] +=
+          area_m2;
       // By reciprocity, the surfaces together send an opening its own area's worth of rays.
       const auto u = static_cast<float>(random.uniform()), v = static_cast<float>(random.uniform());
       const Vec3d way = lambert_direction(normal.as<float>(), u, v).as<double>();
       if (std::isfinite(geometry.distance_m(start, way))) continue;
       space.leaks_m2 += area_m2;
-      add_leak(result.leaks, {exit_of(geometry, spaces, start, way), area_m2, *number == largest},
+      // Outdoors most rays leave, and a few of them show where.
+      const int every = space.outdoors ? 16 : 1;
+      if (++leaked % every != 0) continue;
+      add_leak(result.leaks,
+               {exit_of(geometry, spaces, start, way), every * area_m2, *number == largest},
                reach_m);
     }
   }

@@ -11,9 +11,12 @@ namespace echofield::sim {
 struct Survey {
   struct Space {
     double volume_m3 = 0;
-    Vec3d spot;  ///< well clear of surfaces, at about ear height above its widest floor
+    /// Well clear of surfaces, at about ear height above its widest floor; in whole centimetres.
+    Vec3d spot;
     std::vector<double> areas_m2{};  ///< by surface: what faces it
     double leaks_m2 = 0;
+    /// The open air. Its volume and leaks are those of its part within `Spaces::bounds`.
+    bool outdoors = false;
   };
   struct Leak {
     Vec3d position;

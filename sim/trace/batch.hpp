@@ -15,6 +15,7 @@ struct RayBudget {
   float early_m;  ///< the population is whole until rays have flown this far
   float late_m;   ///< from here on, receivers collect in their late spheres
   int least_rounds, most_rounds;
+  std::int64_t most_segments;  ///< no round starts once so many flights have been followed
 };
 
 /// One trace. If it is reciprocal its source is the real receiver, and its listeners are the real
@@ -28,7 +29,9 @@ struct UnitView {
   const Route* routes;  ///< from the source
   int route_count;
   RayBudget budget;
-  std::uint64_t key;  ///< of the seed, scene and source
+  std::uint64_t key;  ///< of the rays: from the seed, and the numbers of the scene and source
+  std::uint64_t
+      noise_key;  ///< of the tails: from the settings, the scene and how the source is turned
   std::int64_t first_receiver;
   std::int64_t first_row;  ///< in the batch
   bool reciprocal;

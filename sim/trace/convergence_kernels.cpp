@@ -62,7 +62,9 @@ struct Judge {
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
     Progress& progress = results.progress[unit];
     const UnitView& view = results.batch.units[unit];
-    if (progress.finished || progress.rounds < view.budget.least_rounds) return;
+    if (progress.finished) return;
+    progress.finished = progress.segments >= view.budget.most_segments;
+    if (progress.rounds < view.budget.least_rounds) return;
     const auto n = static_cast<float>(progress.rounds);
     progress.converged = true;
     for (int i = 0; i < 3 && view.budget.least_rounds < view.budget.most_rounds; ++i) {
@@ -75,20 +77,21 @@ struct Judge {
       }
       progress.converged = progress.converged && sum(excess) <= 0;
     }
-    progress.finished = progress.converged || progress.rounds >= view.budget.most_rounds;
+    progress.finished |= progress.converged || progress.rounds >= view.budget.most_rounds;
   }
 };
 
 struct RowMeasurer {
   Results results;
   Parameters* parameters;
+  ShortEdt short_edt;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, results.batch.slots);
     const UnitView& view = results.batch.units[unit];
     if (slot >= view.listeners.count) return;
     Measurer(results.at(unit, slot))
-        .measure(parameters[view.first_row + view.listeners.listeners[slot].row]);
+        .measure(parameters[view.first_row + view.listeners.listeners[slot].row], short_edt);
   }
 };
 
@@ -101,9 +104,11 @@ void Convergence::judge(const Results& results) {
   launch("sim::judge", units, Judge{results, witnesses_.data()});
 }
 
-std::vector<Parameters> Convergence::measure(const Results& results, std::int64_t rows) {
+std::vector<Parameters> Convergence::measure(const Results& results, std::int64_t rows,
+                                             ShortEdt short_edt) {
   parameters_.resize(rows);
-  launch("sim::measure", results.batch.all_slots(), RowMeasurer{results, parameters_.data()});
+  launch("sim::measure", results.batch.all_slots(),
+         RowMeasurer{results, parameters_.data(), short_edt});
   return parameters_.to_host();
 }
 

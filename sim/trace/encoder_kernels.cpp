@@ -1,6 +1,6 @@
 #include "sim/core/kokkos.hpp"
-#include "sim/core/random.hpp"
 #include "sim/trace/encoder.hpp"
+#include "sim/trace/noise_key.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -33,7 +33,11 @@ struct HeaderWriter {
     const int row = view.listeners.listeners[slot].row;
     const int bins = bins_to_keep(arrivals, cut_share);
     const int spans = results.tally.cell_sums == nullptr ? 0 : divide_up(bins, kBinsPerSpan);
-    const std::uint64_t seed = Random(view.key).stream(view.first_receiver + row).bits();
+    const Vec3d listener = view.listeners.listeners[slot].position;
+    const Random of_source =
+        stream_at(Random(view.noise_key), view.reciprocal ? listener : view.source);
+    const std::uint64_t seed =
+        stream_at(of_source, view.reciprocal ? view.source : listener).bits();
     headers[view.first_row + row] = {
         kEchogramVersion,
         static_cast<std::uint16_t>(arrivals.path_count),

@@ -200,7 +200,7 @@ struct PathFinder {
       const Vec3f to_image = nodes[node].position.as<float>() - point;
       const float length_m = norm(to_image);
       const Vec3f direction = to_image * (1 / length_m);
-      const Hit hit = room.bvh.nearest(point, direction, length_m);
+      const Hit hit = room.nearest(point, direction, length_m);
       if (hit.triangle < 0 || room.facets[hit.triangle].mirror != nodes[node].mirror) return 0;
       gain *= room.surfaces[room.facets[hit.triangle].surface].specular();
       point = room.landing(point, direction, hit);

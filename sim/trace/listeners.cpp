@@ -33,6 +33,15 @@ double volume_m3(const Cuts& cuts, int cut_count, double radius_m) {
   return 4 * kPi / 3 * sum(sum_m3) / kRays;
 }
 
+/// In the open there is no reverberant field to even the sound out, and it changes over the
+/// distance to its source.
+double open_radius_m(Vec3d point, std::span<const Vec3d> sources) {
+  constexpr double kLeastM = 0.5, kShareOfDistance = 0.15;
+  double nearest_m = HUGE_VAL;
+  for (const Vec3d& source : sources) nearest_m = min(nearest_m, norm(source - point));
+  return max(kShareOfDistance * nearest_m, kLeastM);
+}
+
 /// Halves the longest side again and again, at whole groups.
 void sort_into_groups(std::span<std::int32_t> rows, std::span<const Vec3d> points) {
   if (rows.size() <= kGroup) return;
@@ -108,7 +117,8 @@ Catchment Listeners::Volumes::assign(std::span<const FreeSphere> own,
   return {cuts.data(), spheres.data(), group_boxes.data()};
 }
 
-Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
+Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers,
+                     std::span<const Vec3d> sources) {
   constexpr Vec3d kNoSpecialDirection{0.3713, 0.5931, 0.7144};
   const Geometry& geometry = room.geometry();
   const double radius_m = kRadiusInFreePaths * room.view().mean_free_path_m;
@@ -124,7 +134,8 @@ Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers) {
   std::vector<Vec3d> points;
   for (const std::int32_t row : rows) {
     const Vec3d point = points.emplace_back(geometry.off_surfaces(receivers[row]));
-    const FreeSphere& sphere = early.emplace_back(free_sphere(geometry, point, radius_m));
+    const FreeSphere& sphere = early.emplace_back(free_sphere(
+        geometry, point, room.is_open() ? min(radius_m, open_radius_m(point, sources)) : radius_m));
     const double nudge_m = min(8 * geometry.standoff_m(), sphere.cuts.distance_m[0] / 2.0);
     listeners.push_back({geometry.local(receivers[row]),
                          geometry.local(point + kNoSpecialDirection * nudge_m).as<float>(),

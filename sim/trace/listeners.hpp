@@ -23,7 +23,7 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m);
 /// A run of receivers, set up once for all the sources of their scene.
 class Listeners {
  public:
-  Listeners(const Room& room, std::span<const Vec3d> receivers);
+  Listeners(const Room& room, std::span<const Vec3d> receivers, std::span<const Vec3d> sources);
 
   const ListenersView& view() const { return view_; }
   int zone_count() const { return zone_count_; }

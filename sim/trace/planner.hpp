@@ -191,6 +191,14 @@ struct Planner {
     // Chance that comes in late moves only the end of the curve, which a slope hardly feels.
     if (left < kMostlyMeasured) progress.population = divide_up(progress.population, 2);
     if (left < kMeasured) progress.population = divide_up(budget.least, 4);
+    // A round must be finished, but past the limit on work it goes on with ever fewer rays.
+    constexpr int kFewestRays = 16;
+    const float spent =
+        static_cast<float>(progress.segments) / static_cast<float>(budget.most_segments);
+    if (spent > 1 && progress.rounds == 0)
+      progress.population = max(static_cast<int>(static_cast<float>(progress.population) /
+                                                 (spent * spent * spent * spent)),
+                                kFewestRays);
   }
 
   /// Gives every zone and band a share of the rays, however little energy it has. A zone with much

@@ -6,6 +6,7 @@
 #include "sim/diffraction/find_wedges.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/trace/mirrors.hpp"
+#include "sim/trace/noise_key.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -32,7 +33,8 @@ std::vector<Surface> surfaces_of(const Scene& scene) {
 
 }  // namespace
 
-Room::Room(const Scene& scene, bool diffraction) : geometry_(scene.mesh) {
+Room::Room(const Scene& scene, bool diffraction)
+    : geometry_(scene.mesh), noise_key_(sim::noise_key(scene)) {
   const Mirrors mirrors = find_mirrors(scene.mesh, geometry_);
   nodes_.assign(geometry_.bvh().nodes);
   leaves_.assign(geometry_.bvh().leaves);
@@ -41,9 +43,16 @@ Room::Room(const Scene& scene, bool diffraction) : geometry_(scene.mesh) {
   surfaces_.assign(surfaces);
   scatters_evenly_ = std::ranges::all_of(surfaces, &Surface::scatters_evenly);
   mirrors_.assign(mirrors.planes);
+  const Layers layers(scene.mesh, geometry_);
+  layer_ranks_.assign(layers.ranks());
+  Bounds all = geometry_.bounds();
+  for (const std::vector<Vec3d>* points : {&scene.sources, &scene.receivers}) {
+    for (const Vec3d& point : *points) all.include(point);
+  }
   view_ = {
       .bvh = {nodes_.data(), leaves_.data()},
       .facets = facets_.data(),
+      .layer_ranks = layers.ranks().empty() ? nullptr : layer_ranks_.data(),
       .surfaces = surfaces_.data(),
       .mirrors = mirrors_.data(),
       .wedges = nullptr,
@@ -53,13 +62,13 @@ Room::Room(const Scene& scene, bool diffraction) : geometry_(scene.mesh) {
       .is_sealed_shoebox = mirrors.shoebox && std::ranges::none_of(surfaces, &Surface::transmits),
       .shoebox = mirrors.shoebox.value_or(Shoebox{}),
       .standoff_m = static_cast<float>(geometry_.standoff_m()),
-      .diagonal_m = static_cast<float>(norm(geometry_.bounds().size())),
+      .diagonal_m = static_cast<float>(norm(all.size())),
       .mean_free_path_m = 0};
   explore(scene, mirrors.facets);
-  if (diffraction && !view_.is_shoebox) add_wedges(scene);
+  if (diffraction && !view_.is_shoebox) add_wedges(scene, layers);
 }
 
-void Room::add_wedges(const Scene& scene) {
+void Room::add_wedges(const Scene& scene, const Layers& layers) {
   constexpr std::size_t kMostOfEachRole = 32;
   std::vector<Vec3d> viewpoints;
   for (const std::vector<Vec3d>* points : {&scene.sources, &scene.receivers}) {
@@ -67,7 +76,8 @@ void Room::add_wedges(const Scene& scene) {
     for (std::size_t i = 0; i < points->size(); i += step) viewpoints.push_back((*points)[i]);
   }
   viewpoints.insert(viewpoints.end(), air_points_.begin(), air_points_.end());
-  graph_ = WedgeGraph(find_wedges(scene.mesh, geometry_, viewpoints), geometry_.bvh().view());
+  graph_ =
+      WedgeGraph(find_wedges(scene.mesh, geometry_, layers, viewpoints), geometry_.bvh().view());
   wedges_.assign(graph_.wedges());
   view_.wedges = wedges_.data();
   view_.wedge_count = static_cast<int>(wedges_.size());
@@ -79,9 +89,10 @@ void Room::explore(const Scene& scene, std::span<const Facet> facets) {
   RoomView host = view_;
   host.bvh = geometry_.bvh().view();
   host.facets = facets.data();
+  host.layer_ranks = nullptr;
   Random random(0);
   double total_m = 0;
-  int flights = 0;
+  int flights = 0, escapes = 0;
   for (int walk = 0; walk < kWalks; ++walk) {
     const auto& starts = walk % 2 == 0 ? scene.sources : scene.receivers;
     const Vec3d start = starts[walk * starts.size() / kWalks];
@@ -89,6 +100,7 @@ void Room::explore(const Scene& scene, std::span<const Facet> facets) {
     Vec3f direction = spiral_direction(walk, kWalks);
     for (int step = 1; step <= kSteps; ++step) {
       const Hit hit = host.next_hit(origin, direction);
+      escapes += int{hit.triangle < 0 && step > 1};
       if (hit.triangle < 0) break;
       if (step > 1) {
         total_m += hit.distance_m;
@@ -105,6 +117,7 @@ void Room::explore(const Scene& scene, std::span<const Facet> facets) {
       direction = lambert_direction(dot(normal, direction) < 0 ? normal : -normal, u, v);
     }
   }
+  is_open_ = 2 * escapes >= flights;
   view_.mean_free_path_m =
       flights > 0 ? static_cast<float>(total_m / flights) : view_.diagonal_m / 3;
 }

@@ -5,7 +5,7 @@
 
 #include "sim/core/device.hpp"
 #include "sim/diffraction/routes.hpp"
-#include "sim/geometry/geometry.hpp"
+#include "sim/geometry/layers.hpp"
 #include "sim/trace/room_view.hpp"
 
 namespace echofield::sim {
@@ -19,24 +19,30 @@ class Room {
   const RoomView& view() const { return view_; }
   const WedgeGraph& graph() const { return graph_; }
   bool scatters_evenly() const { return scatters_evenly_; }
+  /// Whether a third of all flights, or more, meet no surface, as in a street.
+  bool is_open() const { return is_open_; }
+  std::uint64_t noise_key() const { return noise_key_; }
   /// Points spread through the air that sound can reach.
   std::span<const Vec3d> air_points() const { return air_points_; }
 
  private:
   void explore(const Scene& scene, std::span<const Facet> facets);
-  void add_wedges(const Scene& scene);
+  void add_wedges(const Scene& scene, const Layers& layers);
 
   Geometry geometry_;
+  std::uint64_t noise_key_;
   std::vector<Vec3d> air_points_;
   WedgeGraph graph_;
   DeviceArray<BvhNode> nodes_{"sim::bvh_nodes"};
   DeviceArray<BvhLeaf> leaves_{"sim::bvh_leaves"};
   DeviceArray<Facet> facets_{"sim::facets"};
+  DeviceArray<std::int32_t> layer_ranks_{"sim::layer_ranks"};
   DeviceArray<Surface> surfaces_{"sim::surfaces"};
   DeviceArray<Mirror> mirrors_{"sim::mirrors"};
   DeviceArray<Wedge> wedges_{"sim::wedges"};
   RoomView view_{};
   bool scatters_evenly_ = true;
+  bool is_open_ = false;
 };
 
 }  // namespace echofield::sim

@@ -63,6 +63,7 @@ struct Shoebox {
 struct RoomView {
   BvhView bvh;
   const Facet* facets;
+  const std::int32_t* layer_ranks;  ///< by triangle, from `Layers`; null if there are none
   const Surface* surfaces;
   const Mirror* mirrors;
   const Wedge* wedges;
@@ -71,11 +72,25 @@ struct RoomView {
   bool is_sealed_shoebox;  ///< and no ray goes through a side
   Shoebox shoebox;
   float standoff_m;
-  float diagonal_m;
+  float diagonal_m;  ///< of a box round the mesh and the points
   float mean_free_path_m;
 
   ECHOFIELD_KERNEL Hit next_hit(Vec3f origin, Vec3f direction) const {
-    return is_sealed_shoebox ? shoebox.exit(origin, direction) : bvh.nearest(origin, direction);
+    return is_sealed_shoebox ? shoebox.exit(origin, direction) : nearest(origin, direction);
+  }
+
+  /// The first triangle along a ray, with the material that it has on that side.
+  ECHOFIELD_KERNEL Hit nearest(Vec3f origin, Vec3f direction, float length_m = kFar) const {
+    Hit hit = bvh.nearest(origin, direction, length_m);
+    if (layer_ranks != nullptr && hit.triangle >= 0)
+      hit.triangle = exposed(hit.triangle, origin + direction * hit.distance_m, -direction);
+    return hit;
+  }
+
+  /// As `Layers::exposed`.
+  ECHOFIELD_KERNEL std::int32_t exposed(std::int32_t triangle, Vec3f point, Vec3f side) const {
+    if (layer_ranks == nullptr || layer_ranks[triangle] == 0) return triangle;
+    return bvh.exposed(triangle, facets[triangle].normal, point, side, layer_ranks);
   }
 
   /// Where a ray rests after a hit. It stops short along its own line, which is known to be free,

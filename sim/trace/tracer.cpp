@@ -1,6 +1,7 @@
 #include "sim/trace/tracer.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "sim/core/cancel.hpp"
@@ -9,6 +10,7 @@
 #include "sim/trace/convergence.hpp"
 #include "sim/trace/encoder.hpp"
 #include "sim/trace/listeners.hpp"
+#include "sim/trace/noise_key.hpp"
 #include "sim/trace/population.hpp"
 #include "sim/trace/rays.hpp"
 
@@ -57,8 +59,11 @@ Prepared prepare(Prepared trace, const Prepared& last, const Solver& solver) {
                    : std::make_shared<const Room>(*trace.scene, solver.diffraction);
   const bool same_points =
       trace.points.data() == last.points.data() && trace.points.size() == last.points.size();
-  trace.listeners =
-      same_points ? last.listeners : std::make_shared<const Listeners>(*trace.room, trace.points);
+  const std::vector<Vec3d>& emitters =
+      trace.reciprocal ? trace.scene->receivers : trace.scene->sources;
+  trace.listeners = same_points
+                        ? last.listeners
+                        : std::make_shared<const Listeners>(*trace.room, trace.points, emitters);
   return trace;
 }
 
@@ -100,8 +105,16 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   const int least_per_zone = prepared.room->scatters_evenly() ? 48 : 144;
   // Wide spheres catch some ten times the rays.
   const bool wide = prepared.listeners->is_widened();
+  // In the open, rays are short and few of them pass a receiver.
   const int zones = wide ? divide_up(prepared.listeners->zone_count(), 3)
-                         : max(prepared.listeners->zone_count(), kFewestZones);
+                    : prepared.room->is_open()
+                        ? kMaxZones
+                        : max(prepared.listeners->zone_count(), kFewestZones);
+  // About a second's work, and as much again for every 32 receivers that share it. It ends the
+  // trace of a hard duct, where each ray is reflected thousands of times.
+  const std::int64_t most_segments =
+      (prepared.room->view().is_sealed_shoebox ? 60'000'000 : 20'000'000) *
+      (1 + std::ssize(prepared.points) / kFewListeners);
   const float path_m = prepared.room->view().mean_free_path_m;
   float furthest_m = 0;
   for (const Vec3d& point : prepared.points)
@@ -112,12 +125,14 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
                    .early_m = furthest_m + (wide ? 2 : 4) * path_m,
                    .late_m = furthest_m + path_m,
                    .least_rounds = prepared.points.size() < kFewListeners ? 8 : 4,
-                   .most_rounds = wide ? 256 : 64};
+                   .most_rounds = wide ? 256 : 64,
+                   .most_segments = most_segments};
   if (solver.rays) {
     const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
     budget.emitted = static_cast<int>(divide_up(*solver.rays, rounds));
     budget.least = min(budget.least, budget.emitted);
     budget.least_rounds = budget.most_rounds = static_cast<int>(rounds);
+    budget.most_segments = std::numeric_limits<std::int64_t>::max();
   }
   return budget;
 }
@@ -141,6 +156,7 @@ Horizon horizon_of(const Settings& settings) {
 
 struct Tracer::State {
   Settings settings;
+  std::uint64_t noise_key;
   std::size_t memory_bytes;
   ImageSources images;
   Tally tally;
@@ -154,6 +170,7 @@ struct Tracer::State {
 
   State(const Settings& given, Directions directions, std::size_t memory)
       : settings(given),
+        noise_key(sim::noise_key(given)),
         memory_bytes(memory),
         images(given.solver.image_order),
         tally(directions == Directions::kept),
@@ -177,6 +194,9 @@ struct Tracer::State {
         .route_count = 0,
         .budget = budget_of(prepared, settings.solver),
         .key = prepared.key,
+        .noise_key =
+            stream_at(stream_at(Random(noise_key).stream(prepared.room->noise_key()), forward), up)
+                .key(),
         .first_receiver = prepared.first_point,
         .first_row = 0,
         .reciprocal = prepared.reciprocal};
@@ -254,7 +274,8 @@ struct Tracer::State {
     const bool any_mesh =
         std::ranges::any_of(views, [](const UnitView& view) { return !view.room.is_shoebox; });
     const Results results = run(upload(views), any_mesh);
-    std::ranges::copy(convergence.measure(results, rows), std::back_inserter(traced.parameters));
+    std::ranges::copy(convergence.measure(results, rows, settings.solver.short_edt),
+                      std::back_inserter(traced.parameters));
     const std::vector<Progress> all_progress = population.progress().to_host();
     for (std::size_t unit = 0; unit < views.size(); ++unit) {
       const Progress& progress = all_progress[unit];

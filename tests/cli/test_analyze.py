@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import resample_poly
 
 BANDS = ["125", "250", "500", "1000", "2000", "4000"]
 PARAMETERS = ["T20", "T30", "EDT", "C50", "C80", "D50", "DRR"]
@@ -46,6 +47,22 @@ def test_clarity_of_a_measured_response_agrees_with_an_analysis_free_of_filter_d
     theirs = reference(data, name, "acoustic_spaces")
     for parameter, margin in [("C50", 0.5), ("C80", 0.5), ("D50", 0.025), ("EDT", 0.07)]:
         assert figures(ours, parameter) == pytest.approx(figures(theirs, parameter), abs=margin)
+
+
+def test_figures_do_not_depend_on_the_sample_rate(echofield, tmp_path):
+    """Two arrivals are nearly equal, and the rate decides which has the highest sample."""
+    time = np.arange(48000) / 48000
+    response = np.random.default_rng(3).normal(size=len(time)) * 0.02 * 10 ** (-3 * time / 0.7)
+    response[:480] = 0
+    for at_s, size in [(0.01001, 1), (0.0185, 0.95), (0.0271, 0.9)]:
+        response += size * np.sinc(40000 * (time - at_s)) * np.exp(-(((time - at_s) / 4e-4) ** 2))
+    tables = []
+    for rate in (48000, 16000, 22050, 44100, 96000):
+        soundfile.write(tmp_path / "a.wav", resample_poly(response, rate, 48000), rate, "FLOAT")
+        tables.append(rows(echofield("analyze", tmp_path / "a.wav", "--csv").stdout))
+    for table in tables[1:]:
+        for name, margin in [("T30", 0.005), ("EDT", 0.01), ("C50", 0.1), ("DRR", 0.1)]:
+            assert figures(table, name) == pytest.approx(figures(tables[0], name), abs=margin)
 
 
 @pytest.mark.parametrize("ranks", [None, 2])

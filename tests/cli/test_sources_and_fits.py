@@ -102,3 +102,16 @@ def test_a_time_that_the_room_cannot_have_is_refused_with_its_range(echofield, j
     least, most = (float(word) for word in message.split(" has ")[-1].split()[0:3:2])
     assert 0.01 < least < 0.8 < most
     assert not (job.parent / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("size", "absorption"),
+    [([26, 2.2, 2.4], 0.7), ([26, 2.2, 2.4], 0.5), ([6, 5, 3], 0.002), ([6, 5, 3], 0.985)],
+)
+def test_any_time_that_some_absorption_gives_is_fitted(echofield, job, size, absorption):
+    job.write_text(
+        f"[scene]\nshoebox = {size}\n[air]\nabsorption = false\n[solver]\nrays = 60000\n"
+        "[positions]\nsources = [[1, 1, 1.5]]\nreceivers = [[5, 1.3, 1.2]]\n"
+    )
+    time = run(echofield, job, "a", f"materials.default={absorption}")[0, 3]
+    assert run(echofield, job, "b", f"fit.t30_s={time}")[0, 3] == pytest.approx(time, rel=0.04)

@@ -18,7 +18,7 @@ void check_not_centimetres(const io::JobFile& job, const Bounds& box,
   constexpr double kTallerThanAnyRoomM = 180;
   if (job.places.contains("scene.units") || box.size().z < kTallerThanAnyRoomM) return;
   if (std::ranges::all_of(sources, [&](const io::Point& source) {
-        return holds(box, source.position_m * 100.0);
+        return box.holds(source.position_m * 100.0);
       })) {
     fail(job.place("scene.mesh"),
          fmt::format("in metres the room is {:g} m high; give units = \"cm\", which makes it {:g} "

@@ -11,12 +11,6 @@ namespace echofield::workflows {
   throw InputError(fmt::format("{}: {}", place, cause));
 }
 
-inline bool holds(const Bounds& box, Vec3d point) {
-  Bounds wider = box;
-  wider.include(point);
-  return wider.low == box.low && wider.high == box.high;
-}
-
 /// Says which key named a file that is not there.
 inline const std::filesystem::path& existing(const std::filesystem::path& path,
                                              const io::JobFile& job, const std::string& key) {

@@ -3,20 +3,29 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "io/sound/sound.hpp"
 #include "io/text/text.hpp"
 #include "sim/analysis/analysis.hpp"
 #include "sim/trace/tracer.hpp"
 #include "workflows/job/faults.hpp"
+#include "workflows/job/gain_search.hpp"
 
 namespace echofield::workflows {
 namespace {
 
 using ByOctave = std::array<double, kReportedBands>;
 
-/// No real surface reflects more, or absorbs more, than this.
-constexpr double kLeastAbsorption = 0.005, kMostAbsorption = 0.95;
+struct Absorptions {
+  double least, most;
+};
+/// Building materials stay within the first. The second is for the times that need more: those of a
+/// reverberation chamber, or of an anechoic one.
+constexpr Absorptions kUsualAbsorptions{0.005, 0.95}, kExtremeAbsorptions{0.0001, 0.999};
+using Limits = std::array<Absorptions, kReportedBands>;
+/// The logarithm of a time over its target.
+constexpr double kMissed = 0.04;
 /// Stands for a decay that outlasts the trace.
 constexpr double kEndlessS = 2 * sim::kMaxSeconds;
 
@@ -67,7 +76,7 @@ class Trials {
     }
   }
 
-  /// The gain at which all free surfaces are at the limit, or beyond it.
+  /// The gains at which all free surfaces are at a limit, or beyond it.
   ByOctave gains_to(double limit) const {
     ByOctave gains{};
     for (int band = 0; band < kReportedBands; ++band) {
@@ -81,23 +90,24 @@ class Trials {
     return gains;
   }
 
-  std::vector<sim::Material> materials(const ByOctave& gains) const {
+  std::vector<sim::Material> materials(const ByOctave& gains, const Limits& limits) const {
     std::vector<sim::Material> all = scene_.materials;
     for (std::size_t i = 0; i < all.size(); ++i) {
       for (int band = 0; band < kBands && is_free_[i]; ++band) {
-        const double power = std::exp(gains[min(band, kReportedBands - 1)]);
-        all[i].absorption[band] =
-            max(clamp(1 - std::pow(reflected(i, band), power), kLeastAbsorption, kMostAbsorption),
-                all[i].transmission[band]);
+        const int octave = min(band, kReportedBands - 1);
+        const double power = std::exp(gains[octave]);
+        all[i].absorption[band] = max(clamp(1 - std::pow(reflected(i, band), power),
+                                            limits[octave].least, limits[octave].most),
+                                      all[i].transmission[band]);
       }
     }
     return all;
   }
 
   /// The mean over the pairs that have one.
-  ByOctave times_s(const ByOctave& gains) const {
+  ByOctave times_s(const ByOctave& gains, const Limits& limits) const {
     const auto scene = std::make_shared<sim::Scene>(scene_);
-    scene->materials = materials(gains);
+    scene->materials = materials(gains, limits);
     std::vector<sim::Unit> units;
     for (std::int64_t source = 0; source < std::ssize(scene->sources); ++source)
       units.push_back({scene, 0, source, 0, static_cast<int>(scene->receivers.size())});
@@ -117,7 +127,8 @@ class Trials {
 
  private:
   double reflected(std::size_t surface, int band) const {
-    return 1 - clamp(scene_.materials[surface].absorption[band], kLeastAbsorption, kMostAbsorption);
+    return 1 - clamp(scene_.materials[surface].absorption[band], kUsualAbsorptions.least,
+                     kUsualAbsorptions.most);
   }
 
   sim::Scene scene_;
@@ -125,49 +136,47 @@ class Trials {
   sim::Settings settings_;
 };
 
-/// Seeks one octave's gain by secants, between its limits.
-struct Search {
-  double low, high;
-  double gain = 0, slope = -1;
-  double best_gain = 0, best_error = HUGE_VAL;
-  double last_gain = NAN, last_error = NAN;
-
-  /// `error` is the log of the time at `gain`, over the target.
-  void learn(double error) {
-    if (std::abs(error) < best_error)
-      std::tie(best_gain, best_error) = std::pair(gain, std::abs(error));
-    if (std::abs(gain - last_gain) > 0.05)
-      slope = clamp((error - last_error) / (gain - last_gain), -3.0, -0.05);
-    std::tie(last_gain, last_error) = std::pair(gain, error);
-    gain = clamp(gain - clamp(error / slope, -2.0, 2.0), low, high);
+/// All octaves that have a target are sought in the same traces.
+std::vector<GainSearch> search_gains(const Trials& trials, const ByOctave& targets_s,
+                                     Absorptions absorptions) {
+  const ByOctave lowest = trials.gains_to(absorptions.least),
+                 highest = trials.gains_to(absorptions.most);
+  std::vector<GainSearch> searches;
+  searches.reserve(kReportedBands);
+  for (int band = 0; band < kReportedBands; ++band)
+    searches.emplace_back(lowest[band], highest[band]);
+  const auto is_open = [&](const GainSearch& search) {
+    return !std::isnan(targets_s[&search - searches.data()]) && !search.is_over();
+  };
+  Limits limits;
+  limits.fill(absorptions);
+  while (std::ranges::any_of(searches, is_open)) {
+    ByOctave gains{};
+    std::ranges::transform(searches, gains.begin(), &GainSearch::gain);
+    const ByOctave times_s = trials.times_s(gains, limits);
+    for (int band = 0; band < kReportedBands; ++band) {
+      if (is_open(searches[band])) searches[band].learn(std::log(times_s[band] / targets_s[band]));
+    }
   }
-};
+  return searches;
+}
 
 }  // namespace
 
 void fit_materials(const io::JobFile& job, const io::Fit& fit, sim::Scene& scene) {
-  constexpr int kMostTrials = 12;
-  constexpr double kDone = 0.005, kMissed = 0.04;
   const std::string key = fit.rir ? "fit.rir" : "fit.t30_s";
   const ByOctave targets_s = fit.rir ? measured_times_s(existing(*fit.rir, job, key)) : fit.t30_s;
   const Trials trials(job, fit, scene);
-  const ByOctave lowest = trials.gains_to(kLeastAbsorption),
-                 highest = trials.gains_to(kMostAbsorption);
-
-  std::vector<Search> searches;
-  searches.reserve(kReportedBands);
-  for (int band = 0; band < kReportedBands; ++band)
-    searches.push_back({lowest[band], highest[band]});
-  ByOctave gains{};
-  const auto is_open = [&](const Search& search) {
-    return !std::isnan(targets_s[&search - searches.data()]) && search.best_error > kDone &&
-           search.gain != search.last_gain;
-  };
-  for (int trial = 0; trial < kMostTrials && std::ranges::any_of(searches, is_open); ++trial) {
-    std::ranges::transform(searches, gains.begin(), &Search::gain);
-    const ByOctave times_s = trials.times_s(gains);
+  ByOctave gains{}, unmet_s = targets_s;
+  Limits limits{};
+  std::vector<GainSearch> searches;
+  for (const Absorptions absorptions : {kUsualAbsorptions, kExtremeAbsorptions}) {
+    searches = search_gains(trials, unmet_s, absorptions);
     for (int band = 0; band < kReportedBands; ++band) {
-      if (is_open(searches[band])) searches[band].learn(std::log(times_s[band] / targets_s[band]));
+      if (std::isnan(unmet_s[band])) continue;
+      const auto [gain, error] = searches[band].best();
+      std::tie(gains[band], limits[band]) = std::pair(gain, absorptions);
+      if (std::abs(error) < kMissed) unmet_s[band] = NAN;
     }
   }
 
@@ -177,20 +186,22 @@ void fit_materials(const io::JobFile& job, const io::Fit& fit, sim::Scene& scene
       if (!std::isnan(targets_s[other]) && std::abs(other - band) < std::abs(nearest - band))
         nearest = other;
     }
-    gains[band] = searches[nearest].best_gain;
-    if (nearest != band || searches[band].best_error < kMissed) continue;
-    const double longest_s = trials.times_s(lowest)[band];
+    std::tie(gains[band], limits[band]) = std::pair(gains[nearest], limits[nearest]);
+    if (std::isnan(unmet_s[band])) continue;
+    const auto [least, most] = std::ranges::minmax(std::views::values(searches[band].errors()));
+    const double longest_s = targets_s[band] * std::exp(most);
     fail(job.place(key),
          fmt::format(
              "a T30 of {:.3g} s at {} Hz cannot be had: with absorptions from {} to {} on {}, "
              "this room has {:.3g} to {} s there",
-             targets_s[band], band_centre_hz(band), kMostAbsorption, kLeastAbsorption,
+             targets_s[band], band_centre_hz(band), kExtremeAbsorptions.most,
+             kExtremeAbsorptions.least,
              fit.surfaces.empty() ? "all its surfaces" : "the surfaces in fit.surfaces",
-             trials.times_s(highest)[band],
-             longest_s < kEndlessS ? fmt::format("{:.3g}", longest_s)
-                                   : fmt::format("over {}", sim::kMaxSeconds)));
+             targets_s[band] * std::exp(least),
+             longest_s < 0.99 * kEndlessS ? fmt::format("{:.3g}", longest_s)
+                                          : fmt::format("over {}", sim::kMaxSeconds)));
   }
-  scene.materials = trials.materials(gains);
+  scene.materials = trials.materials(gains, limits);
 }
 
 }  // namespace echofield::workflows

@@ -10,6 +10,7 @@
 #include "io/text/text.hpp"
 #include "sim/scene/separation.hpp"
 #include "workflows/job/assign_materials.hpp"
+#include "workflows/job/capsules.hpp"
 #include "workflows/job/check_frame.hpp"
 #include "workflows/job/faults.hpp"
 #include "workflows/job/fit.hpp"
@@ -30,8 +31,7 @@ std::vector<Vec3d> placed(std::string_view role, const std::vector<io::Point>& p
                           const sim::Spaces& spaces, const Bounds& box) {
   std::vector<Vec3d> positions;
   for (const io::Point& point : points) {
-    const bool in_box = holds(box, point.position_m);
-    const auto placement = in_box ? spaces.place(point.position_m) : sim::Placement::outside;
+    const sim::Placement placement = spaces.place(point.position_m);
     if (placement == sim::Placement::on_surface) {
       fail(point.place, describe(role, point) + " lies on a surface; it must be inside the room");
     }
@@ -40,19 +40,43 @@ std::vector<Vec3d> placed(std::string_view role, const std::vector<io::Point>& p
           point.place,
           fmt::format("{} is outside the room{}; the room spans x {:g} to {:g}, y {:g} to {:g} and "
                       "z {:g} to {:g} m",
-                      describe(role, point), in_box ? " (or within a wall of it)" : "", box.low.x,
-                      box.high.x, box.low.y, box.high.y, box.low.z, box.high.z));
+                      describe(role, point),
+                      spaces.outdoors() ? " (within a solid, or with no ground below it)"
+                      : box.holds(point.position_m) ? " (or within a wall of it)"
+                                                    : "",
+                      box.low.x, box.high.x, box.low.y, box.high.y, box.low.z, box.high.z));
     }
     positions.push_back(point.position_m);
   }
   return positions;
 }
 
+/// Outdoors is air if points stand there. But one that is shut off from every point of the other
+/// role is more likely to have missed the room, so it is left outside.
+sim::Spaces air_of(const sim::Geometry& geometry, const sim::Scene& scene,
+                   const io::Positions& positions, bool has_grid) {
+  std::vector<Vec3d> points;
+  for (const io::Point& source : positions.sources) points.push_back(source.position_m);
+  for (std::size_t i = 0; i < positions.receivers.size() && !has_grid; ++i)
+    points.push_back(positions.receivers[i].position_m);
+  sim::Spaces spaces(geometry, points);
+  if (!spaces.outdoors() || has_grid ||
+      std::ranges::any_of(scene.materials, &sim::Material::transmits))
+    return spaces;
+  const auto any_outdoors = [&](const std::vector<io::Point>& role) {
+    return std::ranges::any_of(role, [&](const io::Point& point) {
+      return spaces.at(geometry.off_surfaces(point.position_m)) == spaces.outdoors();
+    });
+  };
+  if (any_outdoors(positions.sources) == any_outdoors(positions.receivers)) return spaces;
+  return sim::Spaces(geometry);
+}
+
 /// The grid's points, but for any that a source stands on, or that no sound can reach.
 std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& grid,
                                       const sim::Geometry& geometry, const sim::Spaces& spaces,
                                       const sim::Scene& scene) {
-  const Bounds& box = geometry.bounds();
+  const Bounds box = spaces.bounds();
   const std::string place = job.place("positions.grid");
   const auto too_many = [&] {
     fail(place, fmt::format("a spacing_m of {} gives too many receivers; the limit is {}",
@@ -146,7 +170,7 @@ GivenScene load_given_scene(const io::JobFile& job) {
   const sim::Geometry geometry(scene.mesh);
   const Bounds box = scene.mesh.bounds();
   check_frame(job, scene.mesh, positions, warnings);
-  const sim::Spaces spaces(geometry);
+  const sim::Spaces spaces = air_of(geometry, scene, positions, job.grid.has_value());
   scene.sources = placed("source", positions.sources, spaces, box);
   if (job.grid) positions.receivers = grid_receivers(job, *job.grid, geometry, spaces, scene);
   if (std::ssize(positions.sources) * std::ssize(positions.receivers) > kMaxSceneResponses) {
@@ -166,6 +190,7 @@ GivenScene load_given_scene(const io::JobFile& job) {
              describe("receiver", receiver), describe("source", source), source.place,
              100 * norm(source.position_m - receiver.position_m), 100 * sim::kMinSeparationM));
   }
+  check_capsules(scene, job.settings.response, job.place("response.capsules"));
   if (job.fit) {
     check_fit_points(job, *job.fit, scene, spaces);
     fit_materials(job, *job.fit, scene);

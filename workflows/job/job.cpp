@@ -7,6 +7,7 @@
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "sim/core/random.hpp"
+#include "workflows/job/capsules.hpp"
 #include "workflows/job/given_scene.hpp"
 
 namespace echofield::workflows {
@@ -155,6 +156,9 @@ std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
   };
   if (const sim::Orientation turned{angle_deg(0), angle_deg(1), angle_deg(2)}; turned.is_turned())
     scene.source_orientations.assign(scene.sources.size(), turned);
+  if (!settings().response.capsules.empty())
+    check_capsules(scene, settings().response,
+                   fmt::format("{}: scene {}", place("response.capsules"), index));
   return std::make_shared<const sim::Scene>(std::move(scene));
 }
 

@@ -31,7 +31,8 @@ class Job {
   Store store() const { return file_->store; }
 
   std::int64_t scene_count() const;
-  /// A generated scene is made anew by each call, in some tens of microseconds.
+  /// A generated scene is made anew by each call, in some tens of microseconds. Throws
+  /// InputError if an array does not fit in it.
   std::shared_ptr<const sim::Scene> scene(std::int64_t index) const;
   /// A few microseconds. Neither count is zero.
   SceneSize size(std::int64_t index) const;

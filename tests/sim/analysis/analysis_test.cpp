@@ -193,3 +193,42 @@ TEST_CASE("any signal gives a finite figure or a reason, and a curve that never 
     }
   }
 }
+
+TEST_CASE("a stray sound before the response is not its onset") {
+  const double gap_s = GENERATE(0.04, 0.1, 0.2, 0.8);
+  const double time_s = GENERATE(0.3, 2.0);
+  const auto [click, harmonic] = GENERATE(table<float, float>({{1, 0}, {12, 0}, {0, 0.125F}}));
+  // A sweep long enough for the room keeps its harmonics further off than this.
+  if (harmonic > 0 && gap_s < time_s / 4) return;
+  CAPTURE(gap_s, time_s, click, harmonic);
+  std::vector<float> response = noisy_decay(time_s, 1.2 * time_s, -300, 0);
+  response[0] = 8;
+  std::vector<float> clean = noisy_decay(1e-9, 1 + 1.2 * time_s, -70, 1);
+  clean[0] = 0;
+  std::ranges::transform(response, std::span(clean).subspan(16000), &clean[16000], std::plus());
+  std::vector<float> disturbed = clean;
+  const auto first = static_cast<std::size_t>((1 - gap_s) * kRate);
+  disturbed[first] += click;
+  for (std::size_t i = 0; i < response.size(); ++i) disturbed[first + i] += harmonic * response[i];
+
+  const Analysis with = analyze(disturbed, kRate), without = analyze(clean, kRate);
+  CHECK(with.onset_s == Approx(1).margin(5e-4));
+  for (int band = 0; band < kReportedBands; ++band) {
+    CHECK(with.bands[band].edt_s.value == Approx(without.bands[band].edt_s.value).epsilon(0.02));
+    CHECK(with.bands[band].c50_db.value == Approx(without.bands[band].c50_db.value).margin(0.2));
+  }
+}
+
+TEST_CASE("weak direct sound that makes the room ring is the onset, however long before the peak") {
+  std::vector<float> samples = noisy_decay(1, 1.2, -300, 2);
+  for (std::size_t i = 0; i < 960; ++i) samples[i] *= 0.1F;
+  samples[0] = 2;
+  samples[960] = 10;
+  CHECK(analyze(samples, kRate).onset_s == Approx(0).margin(1e-4));
+}
+
+TEST_CASE("a T30 needs 45 dB above the noise, as in ISO 3382-1") {
+  CHECK_THAT(analyze(noisy_decay(1, 2, -43, 0), kRate).bands[5].t30_s.why_missing,
+             Contains("45 dB are needed"));
+  CHECK(analyze(noisy_decay(1, 2, -47, 0), kRate).bands[5].t30_s.value == Approx(1).epsilon(0.03));
+}

@@ -196,3 +196,55 @@ TEST_CASE("left to itself, a response lasts until it has fallen 60 dB") {
   const double seconds = static_cast<double>(response_length(traced.echograms[0], {})) / 24000;
   CHECK(seconds == Approx(traced.parameters[0].t30_s[3]).epsilon(0.12));
 }
+
+TEST_CASE("reflections do not build up below 20 Hz") {
+  const auto [size, absorption, order] = GENERATE(table<Vec3d, double, int>(
+      {{{6, 5, 3}, 0.2, 3}, {{4, 3.6, 2.4}, 0.6, 3}, {{6, 5, 3}, 0.05, 10}}));
+  Settings settings = without_air();
+  settings.solver.image_order = order;
+  const Traced traced = trace(box(size, uniform_material(absorption, 0.1)), settings);
+  double excess = 0;
+  for (const std::size_t row : {0, 1}) {
+    const std::vector<float> samples = render(traced.echograms, row, {.sample_rate = 8000});
+    for (int hz = 0; hz < 20; ++hz)
+      excess += std::norm(spectrum_at(samples, hz / 8000.0)) / energy_of(traced, row) / 40;
+  }
+  CHECK(db(excess) < 1);
+}
+
+TEST_CASE("a reflection goes through a Butterworth high-pass at 30 Hz") {
+  const int rate = GENERATE(8000, 192000);
+  Scene scene =
+      scene_of(shoebox_mesh({40, 40, 40}), uniform_material(1, 0), {{20, 20, 12}}, {{20, 20, 7}});
+  scene.materials[0] = uniform_material(0, 0);
+  const std::vector<float> samples =
+      render(trace(scene).echograms, 0, {.sample_rate = rate, .seconds = 0.2});
+  for (const double hz : {0, 10, 30, 88, 1000}) {
+    CHECK(19 * std::abs(spectrum_at(std::span(samples).subspan(rate / 30), hz / rate)) ==
+          Approx(hz * hz / std::hypot(hz * hz, 900)).margin(0.002));
+  }
+}
+
+TEST_CASE("the tail's noise follows from the scene and the points, not from the triangles") {
+  const Scene scene = box({6, 5, 3}, uniform_material(0.1, 0.3));
+  const auto tail_of = [](const Scene& heard, std::uint64_t seed = 0) {
+    const std::vector<float> samples = render(trace(heard, without_air(seed)).echograms, 0, {});
+    return std::vector(samples.begin() + 3600, samples.begin() + 9600);
+  };
+  const std::vector<float> tail = tail_of(scene);
+  std::vector<Scene> others(6, scene);
+  others[0].mesh = shoebox_mesh({6.3, 4.8, 3});
+  others[1].materials[0].absorption.fill(0.12);
+  others[2].sources[0].x += 1;
+  others[3].receivers[0].y += 1;
+  add_box(others[4].mesh, {4.5, 0.5, 0.1}, {1, 1, 1});
+  std::swap(others[5].receivers[0], others[5].receivers[1]);
+  for (const Scene& other : others) CHECK(std::abs(correlation(tail, tail_of(other))) < 0.07);
+  CHECK(std::abs(correlation(tail, tail_of(scene, 1))) < 0.07);
+
+  Scene same = scene;
+  same.mesh = flipped(same.mesh, 2);
+  std::ranges::reverse(same.mesh.triangles);
+  for (Material& material : same.materials) material.absorption.fill(0.3 / 3);
+  CHECK(correlation(tail, tail_of(same)) > 0.95);
+}

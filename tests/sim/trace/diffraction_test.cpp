@@ -126,7 +126,8 @@ TEST_CASE("a door has three edges in a thin wall, and six in a thick one") {
   const double thickness = GENERATE(0, 0.12);
   const Mesh mesh = test::flipped(rooms_with_doors(thickness), 3);
   const std::array<Vec3d, 3> viewpoints{{{2, 2, 1}, {6, 2, 1}, {10, 2, 1}}};
-  const std::vector<Wedge> wedges = find_wedges(mesh, Geometry(mesh), viewpoints);
+  const Geometry geometry(mesh);
+  const std::vector<Wedge> wedges = find_wedges(mesh, geometry, Layers(mesh, geometry), viewpoints);
   REQUIRE(wedges.size() == (thickness == 0 ? 6 : 12));
   for (const Wedge& wedge : wedges) {
     CHECK(wedge.length_m == Approx(std::abs(wedge.axis.z) > 0.5 ? 2 : 0.9).margin(0.02));
