@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(echofield VERSION 0.2.0 LANGUAGES C CXX)
+project(echofield VERSION 0.3.0 LANGUAGES C CXX)
 
 option(ECHOFIELD_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(ECHOFIELD_CUDA "Build for the GPU, with a Kokkos that has the CUDA back end" OFF)

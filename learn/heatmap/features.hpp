@@ -13,8 +13,12 @@
 namespace echofield::learn {
 
 /// Set 1 leaves diffraction out of the sketch, and takes no account of a reference's exact
-/// distance.
-inline constexpr int kFeatureSet = 2;
+/// distance. Sets 1 and 2 analyse a reference as solver 3 did.
+inline constexpr int kFeatureSet = 3;
+
+inline sim::Definitions definitions_of(int feature_set) {
+  return feature_set < 3 ? sim::Definitions::solver_3 : sim::Definitions::current;
+}
 
 /// A reference response, and where in the plan it was recorded.
 struct Reference {

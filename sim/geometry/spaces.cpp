@@ -186,9 +186,10 @@ Spaces::Spaces(const Geometry& geometry, std::span<const Vec3d> points) : geomet
   };
   const std::size_t open_points = over_ground(lattice, labels_).size();
   has_ground_ = open_points > 0 || count_ > 0;
-  const bool mostly_open =
-      !has_room && open_points > 4 * closed_points && std::ranges::none_of(points, stands_indoors);
-  if (!has_ground_ || mostly_open || std::ranges::any_of(points, stands_outdoors)) {
+  const bool someone_outdoors = std::ranges::any_of(points, stands_outdoors);
+  const bool mostly_open = !has_room && open_points > 4 * closed_points &&
+                           (someone_outdoors || std::ranges::none_of(points, stands_indoors));
+  if (!has_ground_ || mostly_open || someone_outdoors) {
     // A slab or a thick screen is no room, though the mesh has none that is wider.
     if (mostly_open) label_cavities(kNarrowestRoomM);
     outdoors_ = count_++;

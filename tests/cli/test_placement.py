@@ -1,9 +1,14 @@
 """Where points and capsules may be: indoors, outdoors, and never behind a wall."""
 
+import pickle
+
 import h5py
 import numpy as np
 import pytest
+import soundfile
 from small_jobs import settings
+
+import echofield as ef
 
 BOX_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 GROUND = "v -20 -20 0\nv 20 -20 0\nv 20 20 0\nv -20 20 0\nf -4 -3 -2 -1\n"
@@ -49,3 +54,25 @@ def test_a_capsule_beyond_a_wall_is_refused(echofield, tmp_path):
     homes = settings(*ARRAY, "positions.grid.margin_m=0.2")
     assert "capsule 1" in echofield.refuses("simulate", "homes", "-o", tmp_path / "c", *homes)
     assert not (tmp_path / "a").exists() and not (tmp_path / "c").exists()
+
+
+def test_an_array_that_is_chosen_later_must_fit_too(echofield, tmp_path):
+    job = job_in(tmp_path, box([0, 0, 0], [6, 5, 3]), [1, 2, 1.5], [5.7, 2, 1.5])
+    echofield("simulate", job, "-o", tmp_path / "a", "--set", "response.store=echograms")
+    words = ("export", tmp_path / "a", "--to", "wav", "-o", tmp_path / "wavs", *settings(*ARRAY))
+    assert "capsule 1" in echofield.refuses(*words)
+    assert not (tmp_path / "wavs").exists()
+    in_memory = pickle.loads(pickle.dumps(ef.simulate(job)))
+    for dataset in (ef.open(tmp_path / "a"), in_memory):
+        assert len(dataset.render("array", capsules=[[0, 0, 0], [-0.6, 0, 0]])[0].rir) == 2
+        with pytest.raises(ef.InputError, match="capsule 1"):
+            dataset.render("array", capsules=[[0, 0, 0], [0.6, 0, 0]])[0]
+
+
+def test_a_path_may_lie_outdoors_but_takes_no_capsule_through_a_wall(echofield, tmp_path):
+    soundfile.write(tmp_path / "dry.wav", np.ones(8000) / 2, 16000)
+    job = job_in(tmp_path, GROUND + box([0, 0, 0], [6, 5, 3]), [-6, 2, 1.5], [-3, 2, 1.5])
+    words = ["auralize", job, tmp_path / "dry.wav", "--moving", "receiver", "--path=-3,2,1.5"]
+    words += ["--path=-0.3,2,1.5", "-o"]
+    echofield(*words, tmp_path / "mono.wav")
+    assert "capsule 1" in echofield.refuses(*words, tmp_path / "array.wav", *settings(*ARRAY))

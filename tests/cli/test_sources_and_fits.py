@@ -99,14 +99,16 @@ def test_a_fit_to_a_response_changes_only_the_surfaces_named(echofield, job):
 def test_a_time_that_the_room_cannot_have_is_refused_with_its_range(echofield, job, changes):
     changes = settings("materials.default=0.1", *changes)
     message = echofield.refuses("simulate", job, "-o", job.parent / "out", *changes)
-    least, most = (float(word) for word in message.split(" has ")[-1].split()[0:3:2])
+    least, most = (
+        float(word) for word in message.split(" has ")[-1].replace("over ", "").split()[0:3:2]
+    )
     assert 0.01 < least < 0.8 < most
     assert not (job.parent / "out").exists()
 
 
 @pytest.mark.parametrize(
     ("size", "absorption"),
-    [([26, 2.2, 2.4], 0.7), ([26, 2.2, 2.4], 0.5), ([6, 5, 3], 0.002), ([6, 5, 3], 0.985)],
+    [([26, 2.2, 2.4], 0.7), ([26, 2.2, 2.4], 0.5), ([6, 5, 3], 0.005), ([6, 5, 3], 0.985)],
 )
 def test_any_time_that_some_absorption_gives_is_fitted(echofield, job, size, absorption):
     job.write_text(

@@ -68,14 +68,17 @@ TEST_CASE("the solver's output is that of its version") {
   box.materials[0].absorption = {0.1, 0.2, 0.3, 0.5, 0.6, 0.7, 0.8, 0.8};
   digest.add_outputs(box, {});
   digest.add_outputs(box, {}, 4);
-  digest.add_outputs(generate_apartment({}, 1, 0), {.solver = {.rays = 2000}});
+  Settings few_rays, talking;
+  few_rays.solver.rays = 2000;
+  talking.directivity = std::make_shared<const Directivity>(talker());
+  digest.add_outputs(generate_apartment({}, 1, 0), few_rays);
 
   Scene parted = box;
   parted.mesh.surfaces.emplace_back("partition");
   parted.materials.push_back(uniform_material(0.4, 0.3));
   parted.materials.back().transmission.fill(0.01);
   parted.mesh.add_quad({{{2.5, 0, 0}, {2.5, 4, 0}, {2.5, 4, 3}, {2.5, 0, 3}}}, 3);
-  digest.add_outputs(parted, {.directivity = std::make_shared<const Directivity>(talker())});
+  digest.add_outputs(parted, talking);
 
   REQUIRE(kDigests.contains({kSolverVersion, 16}));
 #ifdef __FP_FAST_FMAF

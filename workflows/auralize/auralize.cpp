@@ -8,6 +8,7 @@
 #include "sim/core/error.hpp"
 #include "sim/geometry/spaces.hpp"
 #include "sim/motion/play.hpp"
+#include "workflows/job/capsules.hpp"
 #include "workflows/simulate/in_memory.hpp"
 #include "workflows/simulate/report.hpp"
 
@@ -25,9 +26,8 @@ double distance_from_leg(Vec3d point, Vec3d start, Vec3d end) {
 }
 
 /// `fixed` is where the one that does not move stands.
-void check_path(std::span<const Vec3d> path, Vec3d fixed, const sim::Mesh& mesh) {
-  const sim::Geometry geometry(mesh);
-  const sim::Spaces spaces(geometry);
+void check_path(std::span<const Vec3d> path, Vec3d fixed, const sim::Geometry& geometry,
+                const sim::Spaces& spaces) {
   for (std::size_t i = 0; i < path.size(); ++i) {
     if (spaces.place(path[i]) != sim::Placement::inside)
       throw InputError(
@@ -73,9 +73,13 @@ sim::Motion motion_of(const Performance& performance, const sim::Scene& scene, d
                      performance.receiver_moves,
                      scene.orientation(performance.receiver)};
   if (performance.path.empty()) return motion;
-  check_path(performance.path, motion.fixed, scene.mesh);
+  const sim::Geometry geometry(scene.mesh);
+  check_path(performance.path, motion.fixed, geometry,
+             sim::Spaces(geometry, std::array{source, receiver}));
   check_speed(performance.path, samples, response);
   motion.follow(performance.path, samples, response);
+  for (std::size_t i = 0; motion.receiver_moves && i < motion.stops.size(); ++i)
+    check_capsules(geometry, response, motion.stops[i].position, motion.orientation, "the path");
   return motion;
 }
 

@@ -85,8 +85,7 @@ void run_inspect(const Call& call) {
   report_file("wrote", picture);
   print_warnings(found.warnings);
   if (found.survey.spaces.empty()) {
-    throw InputError(fmt::format(
-        "{}: it encloses no air: a room needs surfaces on at least four sides", mesh.string()));
+    throw InputError(fmt::format("{}: it has no air to stand in, indoors or out", mesh.string()));
   }
   write_job_and_table(found, folder);
 }

@@ -27,7 +27,7 @@ Recording read_recording(const std::string& file, Vec3d receiver) {
   if (sound.channels.size() > 1) {
     fmt::print(stderr, "{}: using the first of its {} channels\n", file, sound.channels.size());
   }
-  return {file, sim::analyze(sound.channels.front(), sound.sample_rate), receiver};
+  return {file, sound.channels.front(), static_cast<double>(sound.sample_rate), receiver};
 }
 
 struct Room {

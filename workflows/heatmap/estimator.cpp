@@ -25,6 +25,12 @@ class DefaultEstimator final : public Estimator {
     if (!predictor_) predictor_.emplace(model_);
     const learn::FloorMap& map = query.scene.map();
     std::vector references(query.references.begin(), query.references.end());
+    const sim::Definitions definitions = learn::definitions_of(model_.shape.feature_set);
+    for (std::size_t i = 0; definitions != sim::Definitions::current && i < references.size();
+         ++i) {
+      const auto analysis = sim::analyze(query.pressure(i), query.scene.sample_rate(), definitions);
+      references[i].sound = learn::describe_reference(analysis).value_or(references[i].sound);
+    }
     if (query.ablation == Ablation::no_rir) {
       for (learn::Reference& reference : references) reference.sound = learn::typical_sound();
     } else if (query.ablation == Ablation::floormap_noise) {

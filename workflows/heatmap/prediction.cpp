@@ -43,6 +43,8 @@ double listening_height_m(const sim::Geometry& geometry, std::span<const Recordi
 learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, Vec3d source,
                          std::span<const Recording> recordings, std::optional<double> height_m) {
   const sim::Spaces spaces(geometry);
+  if (spaces.outdoors() && spaces.at(source) == spaces.outdoors())
+    throw InputError("the source is in the open air, and the models map rooms");
   check_inside("source", source, mesh, spaces);
   for (const Recording& recording : recordings) {
     const Vec3d at = recording.receiver;
@@ -56,9 +58,11 @@ learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, V
                                height_m ? *height_m : listening_height_m(geometry, recordings));
 }
 
-learn::ReferenceSound sound_of(const Recording& recording) {
-  if (const auto sound = learn::describe_reference(recording.analysis)) return *sound;
-  const sim::BandAnalysis& middle = recording.analysis.bands[kReportedBands / 2];
+learn::ReferenceSound sound_of(const Recording& recording, int feature_set) {
+  const sim::Analysis analysis =
+      sim::analyze(recording.samples, recording.sample_rate, learn::definitions_of(feature_set));
+  if (const auto sound = learn::describe_reference(analysis)) return *sound;
+  const sim::BandAnalysis& middle = analysis.bands[kReportedBands / 2];
   std::string why = middle.edt_s.why_missing;
   if (why.empty()) why = middle.c50_db.why_missing;
   if (why.empty()) why = middle.drr_db.why_missing;
@@ -106,8 +110,8 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
       learn::view_source(map, geometry, source, learn::fine_sketch_rays(map), beam);
   std::vector<learn::Reference> references;
   for (const Recording& recording : recordings) {
-    references.push_back(
-        learn::place_reference(map, geometry, view, recording.receiver, sound_of(recording)));
+    references.push_back(learn::place_reference(map, geometry, view, recording.receiver,
+                                                sound_of(recording, model.shape.feature_set)));
   }
   learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references, heights);
   learn::Features features = learn::make_features(map, view, references, heights,

@@ -12,7 +12,8 @@ namespace echofield::workflows {
 /// An impulse response of the room, from the source that is to be mapped.
 struct Recording {
   std::string name;  ///< for messages
-  sim::Analysis analysis;
+  std::vector<float> samples;
+  double sample_rate;
   Vec3d receiver;
 };
 

@@ -93,7 +93,9 @@ std::string describe(const Inspection& found) {
                                counted(static_cast<std::int64_t>(found.fillers), "solid"))
                  : ""));
   }
-  add("volume", fmt::format("{:.2f} m³", whole.volume_m3));
+  const bool outdoors = std::ranges::any_of(spaces, &sim::Survey::Space::outdoors);
+  add("volume", fmt::format("{:.2f} m³{}", whole.volume_m3,
+                            outdoors ? ", counting the open air within the mesh's bounds" : ""));
   if (spaces.empty()) return text;
   for (std::size_t i = 0; spaces.size() > 1 && i < std::min(spaces.size(), kMostListed); ++i) {
     add("", fmt::format("{:.2f} m³ round {}{}", spaces[i].volume_m3, point_text(spaces[i].spot),
@@ -107,6 +109,8 @@ std::string describe(const Inspection& found) {
     add("closed", fmt::format("{}, {:.3f} m² in all",
                               counted(static_cast<std::int64_t>(patches.count), "small gap"),
                               patches.area_m2));
+  // Neither leaks nor a diffuse field mean anything outdoors.
+  if (spaces.front().outdoors) return text + areas_text(found, whole.areas_m2);
   add("leaks",
       leaks.empty()
           ? "none"

@@ -17,9 +17,8 @@ void check_not_centimetres(const io::JobFile& job, const Bounds& box,
                            const std::vector<io::Point>& sources) {
   constexpr double kTallerThanAnyRoomM = 180;
   if (job.places.contains("scene.units") || box.size().z < kTallerThanAnyRoomM) return;
-  if (std::ranges::all_of(sources, [&](const io::Point& source) {
-        return box.holds(source.position_m * 100.0);
-      })) {
+  if (std::ranges::all_of(
+          sources, [&](const io::Point& source) { return box.holds(source.position_m * 100.0); })) {
     fail(job.place("scene.mesh"),
          fmt::format("in metres the room is {:g} m high; give units = \"cm\", which makes it {:g} "
                      "m, or units = \"m\" if it is meant",
@@ -41,7 +40,7 @@ void check_frame(const io::JobFile& job, const sim::Mesh& mesh, const io::Positi
   warnings.insert(warnings.end(), doubts.begin(), doubts.end());
 
   // Such a point is about to be refused, and its message would hide the likely cause.
-  const auto is_outside = [&](const io::Point& point) { return !holds(box, point.position_m); };
+  const auto is_outside = [&](const io::Point& point) { return !box.holds(point.position_m); };
   for (const auto* points : {&positions.sources, &positions.receivers}) {
     const auto point = std::ranges::find_if(*points, is_outside);
     if (doubts.empty() || point == points->end() || !given.up.empty() || !given.units.empty())

@@ -67,8 +67,7 @@ class Trials {
     for (const std::string& name : fit.surfaces) {
       bool found = false;
       for (std::size_t i = 0; i < is_free_.size(); ++i) {
-        if (io::lower_case(scene.mesh.surfaces[i]) == io::lower_case(name))
-          found = is_free_[i] = true;
+        if (io::folded(scene.mesh.surfaces[i]) == io::folded(name)) found = is_free_[i] = true;
       }
       if (found) continue;
       fail(job.place("fit.surfaces"), fmt::format("the room has no surface {}{}", io::quote(name),

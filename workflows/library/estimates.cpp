@@ -107,8 +107,10 @@ Maps predict(const MapRequest& request) {
   for (std::size_t i = 0; i < request.rirs.size(); ++i) {
     const std::string name = fmt::format("response {}", i);
     check_sound(request.rirs[i], request.sample_rate, name);
-    recordings.push_back(
-        {name, sim::analyze(request.rirs[i], request.sample_rate), checked(request.receivers[i])});
+    recordings.push_back({name,
+                          {request.rirs[i].begin(), request.rirs[i].end()},
+                          static_cast<double>(request.sample_rate),
+                          checked(request.receivers[i])});
   }
   const sim::Mesh mesh = mesh_of(request);
   const workflows::Prediction found = workflows::predict_heatmaps(

@@ -6,6 +6,7 @@
 
 #include "io/dataset/version.hpp"
 #include "sim/render/renderer.hpp"
+#include "workflows/job/capsules.hpp"
 #include "workflows/job/given_scene.hpp"
 #include "workflows/library/turn.hpp"
 #include "workflows/simulate/in_memory.hpp"
@@ -64,6 +65,8 @@ struct Responses::State {
   std::optional<io::Dataset> opened;
   pid_t opened_by = 0;
   std::optional<sim::Renderer> renderer;
+  std::optional<sim::Geometry> geometry;  ///< of `geometry_scene`
+  std::int64_t geometry_scene = -1;
 
   ~State() {
     const auto turn = take_turn();
@@ -84,6 +87,17 @@ struct Responses::State {
     sim::Echograms one;
     one.push_back(held->echograms[row]);
     return one;
+  }
+
+  /// An array that the job did not have may not fit where its receivers stand.
+  void check_capsules(std::int64_t scene, Vec3d receiver, const sim::Orientation& orientation) {
+    if (changes.empty() || response.capsules.empty()) return;
+    if (scene != geometry_scene) {
+      geometry.emplace(held ? held->meshes.at(scene) : dataset().scene(scene).mesh);
+      geometry_scene = scene;
+    }
+    workflows::check_capsules(*geometry, response, receiver, orientation,
+                              fmt::format("{}: scene {}", name(), scene));
   }
 
   /// Takes `response` from the job and the changes. A head that is at hand is not read again.
@@ -198,6 +212,8 @@ ImpulseResponse Responses::at(std::int64_t row) const {
     if (!state.renderer) state.renderer.emplace(state.response);
     const sim::Orientation orientation{found.orientation[0], found.orientation[1],
                                        found.orientation[2]};
+    state.check_capsules(found.scene, {found.receiver[0], found.receiver[1], found.receiver[2]},
+                         orientation);
     const std::span<const float> samples =
         state.renderer->render(state.echogram(row), 0, 1, {&orientation, 1});
     found.rir.values.assign(samples.begin(), samples.end());
@@ -233,6 +249,10 @@ std::string Responses::to_bytes() const {
   append(bytes, state_->held->rows);
   append(bytes, state_->held->echograms.bytes);
   append(bytes, state_->held->echograms.offsets);
+  for (const sim::Mesh& mesh : state_->held->meshes) {
+    append(bytes, mesh.vertices);
+    append(bytes, mesh.triangles);
+  }
   return bytes;
 }
 
@@ -247,9 +267,14 @@ Responses Responses::from_bytes(const std::string& bytes) {
     for (std::string& text : *texts) text = take<std::string>(left);
   }
   if (folder.empty()) {
-    state->held = std::make_shared<const workflows::Held>(workflows::Held{
+    workflows::Held held{
         take<std::vector<HeldRow>>(left),
-        {take<std::vector<std::uint8_t>>(left), take<std::vector<std::uint64_t>>(left)}});
+        {take<std::vector<std::uint8_t>>(left), take<std::vector<std::uint64_t>>(left)}};
+    while (!left.empty()) {
+      held.meshes.push_back(
+          {take<std::vector<Vec3d>>(left), take<std::vector<sim::Triangle>>(left), {}});
+    }
+    state->held = std::make_shared<const workflows::Held>(std::move(held));
     if (state->held->echograms.size() == 0) state->store = io::Store::parameters;
   }
   if (folder.empty() || !state->changes.empty()) state->read_response();

@@ -25,6 +25,8 @@ Held trace_plan(const sim::Settings& settings, const Plan& plan, const SceneMake
     const PlannedUnit planned = plan.unit(index);
     unit = planned.in(unit.scene && unit.scene_index == planned.scene ? unit.scene
                                                                       : make_scene(planned.scene));
+    if (keeps_echograms && planned.scene == std::ssize(held.meshes))
+      held.meshes.push_back(unit.scene->mesh);
     const sim::Traced traced = tracer.trace({&unit, 1});
     held.totals.add(traced.reports.front());
     for (std::int64_t row = 0; row < unit.rows(); ++row) {

@@ -19,7 +19,8 @@ struct HeldRow {
 /// What a dataset of echograms would store, to the bit.
 struct Held {
   std::vector<HeldRow> rows;
-  sim::Echograms echograms;  ///< none if the job keeps only parameters
+  sim::Echograms echograms;         ///< none if the job keeps only parameters
+  std::vector<sim::Mesh> meshes{};  ///< by scene, if there are echograms
   io::TraceTotals totals{};
   Warnings warnings{};  ///< the job's, and those that follow from `totals`
 };

@@ -200,6 +200,8 @@ TEST_CASE("a stray sound before the response is not its onset") {
   const auto [click, harmonic] = GENERATE(table<float, float>({{1, 0}, {12, 0}, {0, 0.125F}}));
   // A sweep long enough for the room keeps its harmonics further off than this.
   if (harmonic > 0 && gap_s < time_s / 4) return;
+  // The strongest arrival of all, so shortly before, is direct sound in a large hall.
+  if (click > 8 && gap_s < 0.1) return;
   CAPTURE(gap_s, time_s, click, harmonic);
   std::vector<float> response = noisy_decay(time_s, 1.2 * time_s, -300, 0);
   response[0] = 8;

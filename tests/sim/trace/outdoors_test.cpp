@@ -33,7 +33,8 @@ TEST_CASE("outdoors, the air is whatever has ground below it and is in no solid"
     mesh.triangles.clear();
     add_box(mesh, {0, 0, -0.3}, {30, 20, 0.3});
     add_box(mesh, {15, 0, 0}, {0.4, 20, 2});
-    CHECK_FALSE(is_air(mesh, {15.2, 10, 1}));
+    const std::vector<Vec3d> points{{5, 8, 1.5}, {15.2, 10, 1}};
+    CHECK(Spaces(Geometry(mesh), points).place(points[1]) == Placement::outside);
   }
   CHECK(is_air(mesh, {5, 8, 1.5}));
   CHECK(is_air(mesh, {25, 8, 40}));
