@@ -228,8 +228,10 @@ Analysis analyze(std::span<const float> samples, double sample_rate, Definitions
     const std::vector<float> curve =
         current ? band.fitted_decay(at_foot, first_shares) : result.decay;
     result.edt_s = current ? band.early_time(curve, at_foot) : band.time(curve, 0, -10);
-    result.t20_s = band.time(curve, -5, -25);
-    result.t30_s = band.time(curve, -5, -35);
+    // A filter that is quick places the first arrival's energy better than the broadband signal.
+    const std::vector<float>& late = OctaveBank::delay_s(index) < 2 * kStepS ? result.decay : curve;
+    result.t20_s = band.time(late, -5, -25);
+    result.t30_s = band.time(late, -5, -35);
     result.c50_db = band.ratio(at_50);
     result.c80_db = band.ratio(at_80);
     result.drr_db = band.ratio(direct);

@@ -61,7 +61,8 @@ std::vector<float> BandDecay::fitted_decay(const Split& split,
     running += split.late[index_][k] - (k >= start ? end_.noise : 0);
     left[k] = std::max(left[k + 1], running);
   }
-  const double early = std::max(early_energy(split), 0.0), total = early + left[0];
+  // The parts interfere, so their energies need not add up to the band's, from which levels count.
+  const double total = std::max(energy(), left[0]), early = total - left[0];
   std::vector<float> curve;
   for (const double share : early_shares) curve.push_back((share * early + left[0]) / total);
   for (std::int64_t k = start; k < std::ssize(left); ++k) curve.push_back(left[k] / total);

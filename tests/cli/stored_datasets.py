@@ -27,14 +27,13 @@ def band(response, edges_hz, kind="bandpass"):
 
 def summary(response):
     octaves = [band(response, [hz / 2**0.5, hz * 2**0.5]) for hz in (500, 1000, 2000, 4000)]
-    # Each channel's strongest arrival in every 2 ms of the first 20, where the paths stand out.
+    # Each channel's least and greatest sample in every 2 ms of the first 20, where paths stand out.
     early = band(response, 500, "highpass")[:, :320].reshape(len(response.rir), 10, 32)
-    peaks = np.take_along_axis(early, np.abs(early).argmax(axis=2, keepdims=True), axis=2)
     return {
         "tables": digest(*response[3:]),
         "waveform": digest(response.rir),
         "levels_db": (10 * np.log10(np.square(octaves).sum(axis=2))).round(2).tolist(),
-        "early_peaks": peaks[..., 0].round(4).tolist(),
+        "early_peaks": np.array([early.min(axis=2), early.max(axis=2)]).round(4).tolist(),
     }
 
 

@@ -166,6 +166,7 @@ def test_the_slightest_motion_gives_the_fixed_reflections(play, moving, name):
         "materials.default=1",
         "materials.floor={absorption=[0.1, 0.5, 0.2, 0.6, 0.3, 0.7], scattering=0}",
         "positions.yaw_deg=40",
+        "response.seconds=0.1",  # until the reflection's high-pass has rung out
         *FORMATS[name],
     )
     dry, start = noise(16000, 0.5), FIXED + [3, 1, 0.4]

@@ -113,7 +113,9 @@ def test_rows_say_how_the_head_was_turned(echofield, tmp_path):
 
 def test_echograms_need_no_sofa_file_and_ranks_change_no_byte(echofield, tmp_path):
     shutil.copy(KEMAR, tmp_path / "head.sofa")
-    changes = settings("scene.count=70", "positions.sources_per_room=4", "solver.rays=300")
+    changes = settings(
+        "seed=7", "scene.count=70", "positions.sources_per_room=4", "solver.rays=300"
+    )
     changes += settings(f"response.hrtf={tmp_path / 'head.sofa'}")
     for name, ranks in (("one", 1), ("three", 3)):
         echofield("simulate", "boxes", "-o", tmp_path / name, *changes, ranks=ranks)
