@@ -40,7 +40,7 @@ struct Solver {
   std::optional<std::int64_t> rays{};  ///< for each source; none: until the parameters converge
   int image_order = 3;
   bool diffraction = true;
-  ShortEdt short_edt = ShortEdt::withheld;  ///< no job sets it
+  Definitions definitions = Definitions::current;  ///< no job sets it
 };
 
 struct Response {

@@ -13,7 +13,7 @@
 namespace echofield::learn {
 
 /// Set 1 leaves diffraction out of the sketch, and takes no account of a reference's exact
-/// distance. Sets 1 and 2 analyse a reference as solver 3 did.
+/// distance. Sets 1 and 2 measure references and the sketch as solver 3 did.
 inline constexpr int kFeatureSet = 3;
 
 inline sim::Definitions definitions_of(int feature_set) {

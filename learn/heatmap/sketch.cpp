@@ -67,7 +67,8 @@ struct Heard {
 enum class Carried { absorptions, octaves };
 
 /// Without diffraction the tracer's bands can carry the absorptions, so one trace gives them all.
-Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<sim::Beam> beam) {
+Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<sim::Beam> beam,
+            sim::Definitions definitions) {
   if (carried == Carried::absorptions)
     std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
   // The shortest response, so that tracing ends as soon as the parameters are known.
@@ -75,7 +76,7 @@ Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<
                                .solver = {.rays = rays,
                                           .image_order = 3,
                                           .diffraction = carried == Carried::octaves,
-                                          .short_edt = sim::ShortEdt::fitted},
+                                          .definitions = definitions},
                                .response = {.seconds = 0.001}};
   const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   const std::int64_t count = std::ssize(shared->receivers);
@@ -88,7 +89,7 @@ Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<
     const sim::Traced traced = tracer.trace({&unit, 1});
     std::ranges::copy(traced.parameters, std::back_inserter(heard.all_round));
     if (!beam) continue;
-    std::ranges::copy(beam->measure(traced.echograms, sim::ShortEdt::fitted),
+    std::ranges::copy(beam->measure(traced.echograms, definitions),
                       std::back_inserter(heard.through_beam));
   }
   return heard;
@@ -135,7 +136,7 @@ float Sketched::place_of(float t30, float edt) const {
 }
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                   std::int64_t rays, std::optional<sim::Beam> beam) {
+                   std::int64_t rays, std::optional<sim::Beam> beam, sim::Definitions definitions) {
   const OwnFrame frame(geometry, source);
   const auto own = [&](Vec3d point) { return frame(geometry.local(geometry.off_surfaces(point))); };
   std::vector<int> pixels = listening_pixels(map, source);
@@ -149,8 +150,8 @@ Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d sou
   for (const int pixel : pixels)
     scene.receivers.push_back(own(receivers.emplace_back(map.centre(pixel))));
   if (beam) beam = sim::Beam::along(frame(beam->axis()));
-  const Heard straight = trace(scene, Carried::absorptions, rays, beam);
-  const Heard bent = trace(std::move(scene), Carried::octaves, rays, beam);
+  const Heard straight = trace(scene, Carried::absorptions, rays, beam, definitions);
+  const Heard bent = trace(std::move(scene), Carried::octaves, rays, beam, definitions);
   const auto pool = [&](std::span<const sim::Parameters> parameters) {
     return grown_by_a_pixel(
         map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));

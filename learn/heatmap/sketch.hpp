@@ -34,6 +34,7 @@ struct Sketch {
 };
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                   std::int64_t rays, std::optional<sim::Beam> beam = {});
+                   std::int64_t rays, std::optional<sim::Beam> beam = {},
+                   sim::Definitions definitions = sim::Definitions::current);
 
 }  // namespace echofield::learn

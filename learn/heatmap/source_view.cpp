@@ -109,10 +109,11 @@ std::int64_t fine_sketch_rays(const FloorMap& map) {
 }
 
 SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                       std::int64_t sketch_rays, std::optional<sim::Beam> beam) {
+                       std::int64_t sketch_rays, std::optional<sim::Beam> beam,
+                       sim::Definitions definitions) {
   SourceView view{source, anchor_pixel(map, geometry, source),
                   std::vector<Exposure>(map.grid.size()),
-                  sketch_room(map, geometry, source, sketch_rays, beam), beam};
+                  sketch_room(map, geometry, source, sketch_rays, beam, definitions), beam};
   add_distances(map, geometry, view);
   add_bounces(map, view);
   return view;

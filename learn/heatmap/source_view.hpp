@@ -37,6 +37,7 @@ std::int64_t fine_sketch_rays(const FloorMap& map);
 
 SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
                        std::int64_t sketch_rays = kQuickSketchRays,
-                       std::optional<sim::Beam> beam = {});
+                       std::optional<sim::Beam> beam = {},
+                       sim::Definitions definitions = sim::Definitions::current);
 
 }  // namespace echofield::learn

@@ -59,12 +59,12 @@ Signal prepare(std::span<const float> samples, double sample_rate, bool current)
   std::ranges::transform(samples, scaled.begin(), [&](float sample) {
     return static_cast<float>((sample - offset) * gain);
   });
-  const auto [onset, strongest] =
+  const auto [onset, direct] =
       (current ? find_landmarks : find_sampled_landmarks)(scaled, sample_rate);
   // An arrival's skirt lies before the onset.
   const double skipped = std::floor(std::max(0.0, onset - kDirectS * sample_rate));
   signal.skipped = static_cast<std::int64_t>(skipped);
-  signal.landmarks = {onset - skipped, strongest - skipped};
+  signal.landmarks = {onset - skipped, direct - skipped};
   signal.samples.assign(samples.begin() + signal.skipped, samples.end());
   for (double& sample : signal.samples) sample = (sample - offset) * gain;
   return signal;
@@ -159,7 +159,7 @@ Analysis analyze(std::span<const float> samples, double sample_rate, Definitions
   const std::int64_t step = std::max<std::int64_t>(1, count(kStepS));
   const Signal signal =
       sample_rate > kMaxAnalysisRate ? Signal{} : prepare(samples, sample_rate, current);
-  const double onset = signal.landmarks.onset, peak = signal.landmarks.strongest;
+  const double onset = signal.landmarks.onset, peak = signal.landmarks.direct;
   const std::span<const double> x = signal.samples;
   const std::int64_t length = std::ssize(x);
 

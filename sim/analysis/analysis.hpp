@@ -46,11 +46,6 @@ struct Analysis {
   Parameters parameters() const;
 };
 
-/// A model must be given its inputs as it learnt them. Up to solver 3 the strongest arrival was the
-/// strongest sample, the octave filters spread direct sound over the decay curve, and 8 dB above
-/// the noise were enough.
-enum class Definitions { current, solver_3 };
-
 /// Analyses one channel of an impulse response, at any rate and level. Never throws.
 Analysis analyze(std::span<const float> samples, double sample_rate,
                  Definitions definitions = Definitions::current);

@@ -110,7 +110,7 @@ bool ends_a_stray_sound(const BlockEnergies& energies, double from, double to, d
 
 Landmarks find_landmarks(std::span<const float> samples, double sample_rate) {
   constexpr double kBodyS = 0.1;
-  constexpr float kOnsetShare = 0.1F, kTieShare = 0.794F;
+  constexpr float kOnsetShare = 0.1F;
   const LowPassed level(samples, sample_rate);
   const BlockEnergies energies(samples, sample_rate);
   const double step = level.samples_per_point(), body = max(kBodyS * sample_rate, 1.0);
@@ -139,14 +139,17 @@ Landmarks find_landmarks(std::span<const float> samples, double sample_rate) {
     peak = max(peak, at(point));
   }
 
-  // Arrivals that are about equally strong could change places with the filter of any resampler.
-  std::int64_t strongest = onset;
-  while (at(strongest) < kTieShare * peak) ++strongest;
-  while (strongest < end && at(strongest + 1) > at(strongest)) ++strongest;
+  const auto least_at = [&](std::int64_t point) {
+    const bool is_first = point - onset <= points_in(kFirstArrivalS * sample_rate);
+    return std::sqrt(is_first ? kLeastShareOfFirst : kLeastShareOfTie) * peak;
+  };
+  std::int64_t direct = onset;
+  while (at(direct) < least_at(direct)) ++direct;
+  while (direct < end && at(direct + 1) > at(direct)) ++direct;
   // The filter rings before a sudden start.
   auto first =
       min(static_cast<std::int64_t>(static_cast<double>(onset) * step), std::ssize(samples) - 1);
-  const double peak_place = static_cast<double>(strongest) * step;
+  const double peak_place = static_cast<double>(direct) * step;
   while (static_cast<double>(first + 1) <= peak_place && first + 1 < std::ssize(samples) &&
          std::abs(samples[first]) < 1e-3F * peak)
     ++first;

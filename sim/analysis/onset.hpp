@@ -6,8 +6,8 @@ namespace echofield::sim {
 
 /// The two moments from which a response's parameters count, in samples from its first.
 struct Landmarks {
-  double onset = 0;      ///< where it first comes within 20 dB of its peak (ISO 3382-1)
-  double strongest = 0;  ///< the peak of the first arrival that comes within 2 dB of it
+  double onset = 0;   ///< where it first comes within 20 dB of its peak (ISO 3382-1)
+  double direct = 0;  ///< the peak of the direct sound: see `kLeastShareOfFirst`
 };
 
 /// They are found between the samples too, and below 7 kHz alone, so that the sample rate

@@ -15,11 +15,11 @@ DecodedEchogram::DecodedEchogram(EchogramView echogram) : origin_ms(echogram.hea
   }
 }
 
-Parameters DecodedEchogram::measure(ShortEdt short_edt) const {
+Parameters DecodedEchogram::measure(Definitions definitions) const {
   Parameters parameters;
   Measurer({paths.data(), static_cast<int>(paths.size()), tail.data(),
             static_cast<int>(tail.size()), 1, origin_ms})
-      .measure(parameters, short_edt);
+      .measure(parameters, definitions);
   return parameters;
 }
 

@@ -16,7 +16,7 @@ struct DecodedEchogram {
   float origin_ms = 0;
 
   explicit DecodedEchogram(EchogramView echogram);
-  Parameters measure(ShortEdt short_edt = ShortEdt::withheld) const;
+  Parameters measure(Definitions definitions = Definitions::current) const;
 };
 
 }  // namespace echofield::sim

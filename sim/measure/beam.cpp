@@ -78,7 +78,7 @@ std::vector<float> Beam::signal(std::span<const float> samples, std::size_t leng
   return sum;
 }
 
-std::vector<Parameters> Beam::measure(const Echograms& echograms, ShortEdt short_edt) const {
+std::vector<Parameters> Beam::measure(const Echograms& echograms, Definitions definitions) const {
   const CellGains gains = cell_gains(*this);
   std::vector<Parameters> parameters(echograms.size());
   for (std::size_t row = 0; row < echograms.size(); ++row) {
@@ -93,7 +93,7 @@ std::vector<Parameters> Beam::measure(const Echograms& echograms, ShortEdt short
       if (bin % kBinsPerSpan == 0) share = span_gains(echogram, bin / kBinsPerSpan, gains);
       heard.tail[bin] *= share;
     }
-    parameters[row] = heard.measure(short_edt);
+    parameters[row] = heard.measure(definitions);
   }
   return parameters;
 }

@@ -26,7 +26,7 @@ struct Beam {
                             const Orientation& orientation = {}) const;
   /// The parameters of each echogram, as the beam hears it.
   std::vector<Parameters> measure(const Echograms& echograms,
-                                  ShortEdt short_edt = ShortEdt::withheld) const;
+                                  Definitions definitions = Definitions::current) const;
 };
 
 }  // namespace echofield::sim

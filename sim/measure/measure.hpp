@@ -66,15 +66,15 @@ class Measurer {
  public:
   ECHOFIELD_KERNEL explicit Measurer(const Arrivals& arrivals) : arrivals_(arrivals) {}
 
-  ECHOFIELD_KERNEL void measure(Parameters& out, ShortEdt short_edt = ShortEdt::withheld) {
+  ECHOFIELD_KERNEL void measure(Parameters& out, Definitions definitions = Definitions::current) {
     constexpr float kClarityMs = 50, kDirectMs = 1000 * kDirectS;
     for (int bin = 0; bin < arrivals_.bins; ++bin) remaining_[bin] = arrivals_.tail(bin);
     integrate_backwards(0);
     const Bands beyond = beyond_the_end();
-    find_landmarks();
+    find_landmarks(definitions);
 
     const Bands late = after(first_ms_ + kClarityMs) + beyond;
-    const Bands reverberant = after(strongest_ms_ + kDirectMs) + beyond;
+    const Bands reverberant = after(direct_ms_ + kDirectMs) + beyond;
     const Bands total = after(-1) + beyond;
     const auto known_to = [&](float share) { return (beyond <= total * share) & (total > 0.0F); };
     const auto ratio_db = [&](Bands early, Bands rest) {
@@ -82,7 +82,7 @@ class Measurer {
                     undefined());
     };
     copy(ratio_db(between(-1, first_ms_ + kClarityMs), late), out.c50_db);
-    copy(ratio_db(between(strongest_ms_ - kDirectMs, strongest_ms_ + kDirectMs), reverberant),
+    copy(ratio_db(between(direct_ms_ - kDirectMs, direct_ms_ + kDirectMs), reverberant),
          out.drr_db);
 
     const Bands foot = after(first_ms_ + kDirectMs) + beyond;
@@ -106,7 +106,7 @@ class Measurer {
       edt.add(start_ms, bin_width_ms(bin), from_db, to_db);
       from_db = to_db;
     }
-    const float least_foot = short_edt == ShortEdt::withheld ? float{kLeastShareForEdt} : 0;
+    const float least_foot = definitions == Definitions::current ? float{kLeastShareForEdt} : 0;
     copy(select(known_to(3e-4F), t30.time_s(), undefined()), out.t30_s);
     copy(select(known_to(0.03F) & (foot >= total * least_foot), edt.time_s(), undefined()),
          out.edt_s);
@@ -161,16 +161,17 @@ class Measurer {
     return last * ratio / (1.0F - ratio);
   }
 
-  /// The strongest arrival, and the first that comes within 20 dB of it. In a waveform the tail's
-  /// peaks hold about a quarter of a millisecond of its energy, so that is how it meets the paths.
-  ECHOFIELD_KERNEL void find_landmarks() {
+  /// The direct sound, and the first arrival within 20 dB of the strongest. In a waveform the
+  /// tail's peaks hold about a quarter of a millisecond of its energy, so that is how it meets the
+  /// paths.
+  ECHOFIELD_KERNEL void find_landmarks(Definitions definitions) {
     constexpr float kPeakMs = 0.25F, kSmoothingMs = 2.5F;
     float strongest = 0;
     for (int i = 0; i < arrivals_.path_count; ++i) {
       const float energy = strength_of(arrivals_.paths[i]);
       if (energy <= strongest) continue;
       strongest = energy;
-      strongest_ms_ = time_ms(arrivals_.paths[i]);
+      direct_ms_ = time_ms(arrivals_.paths[i]);
     }
     for (int bin = 0; bin < arrivals_.bins; ++bin) {
       const float centre_ms = bin_centre_ms(bin);
@@ -180,10 +181,10 @@ class Measurer {
                                              tail_after(centre_ms + kSmoothingMs));
       if (energy <= strongest) continue;
       strongest = energy;
-      strongest_ms_ = centre_ms;
+      direct_ms_ = centre_ms;
     }
 
-    first_ms_ = strongest_ms_;
+    first_ms_ = direct_ms_;
     for (int i = 0; i < arrivals_.path_count; ++i) {
       const Path& path = arrivals_.paths[i];
       if (strength_of(path) >= 0.01F * strongest) first_ms_ = min(first_ms_, time_ms(path));
@@ -192,10 +193,21 @@ class Measurer {
       const float peak = broadband(arrivals_.tail(bin)) * kPeakMs / bin_width_ms(bin);
       if (peak >= 0.01F * strongest) first_ms_ = bin_centre_ms(bin);
     }
+    if (definitions == Definitions::current) prefer_an_earlier_path(strongest);
+  }
+
+  ECHOFIELD_KERNEL void prefer_an_earlier_path(float strongest) {
+    constexpr float kFirstMs = 1000 * kFirstArrivalS;
+    for (int i = 0; i < arrivals_.path_count; ++i) {
+      const float ms = time_ms(arrivals_.paths[i]);
+      const float least =
+          ms <= first_ms_ + kFirstMs ? float{kLeastShareOfFirst} : float{kLeastShareOfTie};
+      if (ms < direct_ms_ && strength_of(arrivals_.paths[i]) >= least * strongest) direct_ms_ = ms;
+    }
   }
 
   Arrivals arrivals_;
-  float first_ms_ = 0, strongest_ms_ = 0;
+  float first_ms_ = 0, direct_ms_ = 0;
   Bands remaining_[kMaxBins + 1];
 };
 

@@ -10,8 +10,17 @@ inline constexpr double kDirectS = 0.0025;
 /// source. So short a stretch of the curve shows a few reflections, and no decay.
 inline constexpr double kLeastShareForEdt = 0.25;
 
-/// A model's sketch of a room needs a number there too, however uncertain.
-enum class ShortEdt { withheld, fitted };
+/// Two reflections that arrive together can stand 5 dB above the direct sound. So the first
+/// arrival, which is the first millisecond, counts as direct if it has this share of the
+/// strongest's energy.
+inline constexpr double kLeastShareOfFirst = 0.3, kFirstArrivalS = 0.001;
+/// Otherwise it is the first arrival with this share, since near equals change places too easily.
+inline constexpr double kLeastShareOfTie = 0.63;
+
+/// A model must be given its inputs as it learnt them. Up to solver 3 direct sound was the
+/// strongest path or sample, and EDT was never withheld. In a waveform the octave filters spread
+/// direct sound over the decay curve, and 8 dB above the noise were enough.
+enum class Definitions { current, solver_3 };
 
 /// One response's parameters by octave, 125 Hz to 4 kHz; NaN where undefined.
 struct Parameters {

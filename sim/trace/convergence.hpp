@@ -18,7 +18,8 @@ class Convergence {
   /// To be called after each round. Marks units as finished.
   void judge(const Results& results);
   /// By row.
-  std::vector<Parameters> measure(const Results& results, std::int64_t rows, ShortEdt short_edt);
+  std::vector<Parameters> measure(const Results& results, std::int64_t rows,
+                                  Definitions definitions);
 
  private:
   DeviceArray<Witness> witnesses_{"sim::witnesses"};

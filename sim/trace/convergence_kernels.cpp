@@ -84,14 +84,14 @@ struct Judge {
 struct RowMeasurer {
   Results results;
   Parameters* parameters;
-  ShortEdt short_edt;
+  Definitions definitions;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, results.batch.slots);
     const UnitView& view = results.batch.units[unit];
     if (slot >= view.listeners.count) return;
     Measurer(results.at(unit, slot))
-        .measure(parameters[view.first_row + view.listeners.listeners[slot].row], short_edt);
+        .measure(parameters[view.first_row + view.listeners.listeners[slot].row], definitions);
   }
 };
 
@@ -105,10 +105,10 @@ void Convergence::judge(const Results& results) {
 }
 
 std::vector<Parameters> Convergence::measure(const Results& results, std::int64_t rows,
-                                             ShortEdt short_edt) {
+                                             Definitions definitions) {
   parameters_.resize(rows);
   launch("sim::measure", results.batch.all_slots(),
-         RowMeasurer{results, parameters_.data(), short_edt});
+         RowMeasurer{results, parameters_.data(), definitions});
   return parameters_.to_host();
 }
 

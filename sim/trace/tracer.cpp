@@ -274,7 +274,7 @@ struct Tracer::State {
     const bool any_mesh =
         std::ranges::any_of(views, [](const UnitView& view) { return !view.room.is_shoebox; });
     const Results results = run(upload(views), any_mesh);
-    std::ranges::copy(convergence.measure(results, rows, settings.solver.short_edt),
+    std::ranges::copy(convergence.measure(results, rows, settings.solver.definitions),
                       std::back_inserter(traced.parameters));
     const std::vector<Progress> all_progress = population.progress().to_host();
     for (std::size_t unit = 0; unit < views.size(); ++unit) {

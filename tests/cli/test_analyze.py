@@ -7,6 +7,8 @@ import pytest
 import soundfile
 from scipy.signal import resample_poly
 
+import echofield as ef
+
 BANDS = ["125", "250", "500", "1000", "2000", "4000"]
 PARAMETERS = ["T20", "T30", "EDT", "C50", "C80", "D50", "DRR"]
 
@@ -132,3 +134,19 @@ def test_bad_files_are_named_and_the_good_one_is_still_analysed(echofield, tmp_p
         "text.wav: cannot",
     ]:
         assert cause in result.stderr
+
+
+def test_reflections_that_arrive_together_are_not_the_direct_sound():
+    """At mid-height, floor and ceiling together are about 3 dB above it."""
+    receivers = [[x, 3.1, 1.8] for x in (6.6, 7, 7.4, 7.8)]
+    data = ef.simulate(
+        {
+            "scene": {"shoebox": [11, 8, 3.6]},
+            "materials": {"default": {"absorption": 0.15, "scattering": 0.1}},
+            "positions": {"sources": [[1.9, 2.9, 1.8]], "receivers": receivers},
+        }
+    )
+    for row in data:
+        assert np.abs(row.rir).argmax() > np.flatnonzero(np.abs(row.rir) > 0.05)[0] + 60
+        drr = ef.analyze(row.rir[0], row.sample_rate)["drr"]
+        assert drr[3:].mean() == pytest.approx(row.drr[3:].mean(), abs=1.5)

@@ -24,7 +24,7 @@ namespace {
 const std::map<std::pair<int, int>, std::string> kDigests{
     {{4, 1}, "x"},
     {{4, 8}, "x"},
-    {{4, 16}, "3d07792eb12cbf5c"},
+    {{4, 16}, "29ab847e3290594e"},
 };
 
 class Digest {

@@ -19,16 +19,19 @@ class DefaultEstimator final : public Estimator {
 
   int max_references() const override { return model_.max_references; }
   learn::Directional directional() const override { return model_.shape.directional; }
+  sim::Definitions definitions() const override {
+    return learn::definitions_of(model_.shape.feature_set);
+  }
   const learn::TrainingRecord& record() const override { return model_.record; }
 
   learn::Heatmap estimate(const Query& query) override {
     if (!predictor_) predictor_.emplace(model_);
     const learn::FloorMap& map = query.scene.map();
     std::vector references(query.references.begin(), query.references.end());
-    const sim::Definitions definitions = learn::definitions_of(model_.shape.feature_set);
-    for (std::size_t i = 0; definitions != sim::Definitions::current && i < references.size();
+    for (std::size_t i = 0; definitions() != sim::Definitions::current && i < references.size();
          ++i) {
-      const auto analysis = sim::analyze(query.pressure(i), query.scene.sample_rate(), definitions);
+      const auto analysis =
+          sim::analyze(query.pressure(i), query.scene.sample_rate(), definitions());
       references[i].sound = learn::describe_reference(analysis).value_or(references[i].sound);
     }
     if (query.ablation == Ablation::no_rir) {

@@ -41,6 +41,8 @@ class Estimator {
   virtual int max_references() const = 0;
   /// Unless it is `no`, queries need a scene with a beam.
   virtual learn::Directional directional() const = 0;
+  /// By which a query's view must have been sketched.
+  virtual sim::Definitions definitions() const { return sim::Definitions::current; }
   virtual const learn::TrainingRecord& record() const = 0;
   bool trained_on(const learn::RoomKey& room) const { return record().rooms.contains(room); }
   /// On the grid of `query.scene.map()`, and defined at every pixel inside.

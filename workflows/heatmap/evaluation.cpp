@@ -89,10 +89,12 @@ class SceneScorer {
   void score_source(std::int64_t source) {
     const auto count = static_cast<std::size_t>(contest_.settings.references);
     std::vector<std::int64_t> receivers;
-    const learn::Example example = scene_.example(
-        source, kSamplesPerSource * count, learn::fine_sketch_rays(scene_.map()), &receivers);
+    const learn::Example example =
+        scene_.example(source, kSamplesPerSource * count, learn::fine_sketch_rays(scene_.map()),
+                       contest_.models[0]->definitions(), &receivers);
     if (!example.usable() || receivers.size() < count) return;
     ++counts_.sources;
+    other_view_.reset();
     const learn::Heatmap whole = contest_.settings.rim ? canvas_.label(source) : example.truth;
     const learn::Heatmap label = hearing_.beam ? learn::table_two_part(whole) : whole;
     const learn::Score average = constant_score(hearing_.average, label);
@@ -123,13 +125,27 @@ class SceneScorer {
     }
   }
 
+  /// The sample's own is sketched for the first model.
+  const learn::SourceView& view_for(const Estimator& model, const Query& sample) {
+    if (model.definitions() == contest_.models[0]->definitions()) return sample.view;
+    if (!other_view_) {
+      other_view_ = learn::view_source(scene_.map(), scene_.geometry(), sample.view.source,
+                                       learn::fine_sketch_rays(scene_.map()), hearing_.beam,
+                                       model.definitions());
+    }
+    return *other_view_;
+  }
+
   void score_models(const Query& sample, const learn::Heatmap& label) {
     const auto score = [&](std::size_t row, Estimator& model, Ablation ablation) {
       const auto taken = std::min<std::size_t>(sample.references.size(), model.max_references());
-      Query query = sample;
-      query.references = sample.references.first(taken);
-      query.receivers = sample.receivers.first(taken);
-      query.ablation = ablation;
+      const Query query{scene_,
+                        sample.source,
+                        view_for(model, sample),
+                        sample.references.first(taken),
+                        sample.receivers.first(taken),
+                        ablation,
+                        sample.random};
       rows_[row].add(canvas_.output(model.estimate(query), query.source), label);
     };
     score(kModel, *contest_.models[0], Ablation::none);
@@ -151,6 +167,7 @@ class SceneScorer {
   std::optional<learn::Figures> average_;
   std::span<learn::Score> rows_;
   SampleCounts counts_;
+  std::optional<learn::SourceView> other_view_;
 };
 
 std::vector<std::int64_t> unseen_scenes(std::span<const std::unique_ptr<Estimator>> models,

@@ -82,14 +82,14 @@ std::optional<learn::Reference> MappedScene::reference(const learn::SourceView& 
 }
 
 learn::Example MappedScene::example(std::int64_t source, std::size_t references,
-                                    std::int64_t sketch_rays,
+                                    std::int64_t sketch_rays, sim::Definitions sketch_definitions,
                                     std::vector<std::int64_t>* receivers) const {
   constexpr std::size_t kTriesEach = 3;
-  learn::Example example{
-      map_,
-      learn::view_source(*map_, geometry_, scene_.sources[source], sketch_rays, microphone_.beam()),
-      heatmap(source),
-      {}};
+  learn::Example example{map_,
+                         learn::view_source(*map_, geometry_, scene_.sources[source], sketch_rays,
+                                            microphone_.beam(), sketch_definitions),
+                         heatmap(source),
+                         {}};
   Random random = Random(dataset_.settings().seed).stream(index_).stream(source).stream('r');
   for (const std::size_t receiver :
        learn::draw_distinct(kTriesEach * references, scene_.receivers.size(), random)) {

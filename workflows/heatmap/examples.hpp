@@ -47,6 +47,7 @@ class MappedScene {
   /// With up to `references` of them, at receivers that follow from the dataset alone. Their
   /// numbers are added to `receivers`, unless it is null.
   learn::Example example(std::int64_t source, std::size_t references, std::int64_t sketch_rays,
+                         sim::Definitions sketch_definitions = sim::Definitions::current,
                          std::vector<std::int64_t>* receivers = nullptr) const;
 
  private:

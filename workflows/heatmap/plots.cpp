@@ -83,8 +83,9 @@ void plot_prediction(Estimator& model, const io::Dataset& dataset, std::int64_t 
   };
   const MappedScene mapped(dataset, scene, beam);
   std::vector<std::int64_t> used(receivers.begin(), receivers.end());
-  learn::Example example = mapped.example(source, receivers.empty() ? 1 : 0,
-                                          learn::fine_sketch_rays(mapped.map()), &used);
+  learn::Example example =
+      mapped.example(source, receivers.empty() ? 1 : 0, learn::fine_sketch_rays(mapped.map()),
+                     model.definitions(), &used);
   for (const std::int64_t receiver : receivers) {
     const auto reference = mapped.reference(example.view, source, receiver);
     if (reference) {
@@ -117,8 +118,9 @@ void plot_examples(Estimator& model, const io::Dataset& dataset,
     const MappedScene mapped(dataset, scene, beam);
     for (std::int64_t source = 0; source < dataset.entry(scene).sources; ++source) {
       std::vector<std::int64_t> receivers;
-      learn::Example example = mapped.example(source, kSamplesPerSource * references,
-                                              learn::fine_sketch_rays(mapped.map()), &receivers);
+      learn::Example example =
+          mapped.example(source, kSamplesPerSource * references,
+                         learn::fine_sketch_rays(mapped.map()), model.definitions(), &receivers);
       if (!example.usable() || receivers.size() < references) continue;
       example.references.resize(references);
       receivers.resize(references);

@@ -58,9 +58,9 @@ learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, V
                                height_m ? *height_m : listening_height_m(geometry, recordings));
 }
 
-learn::ReferenceSound sound_of(const Recording& recording, int feature_set) {
+learn::ReferenceSound sound_of(const Recording& recording, sim::Definitions definitions) {
   const sim::Analysis analysis =
-      sim::analyze(recording.samples, recording.sample_rate, learn::definitions_of(feature_set));
+      sim::analyze(recording.samples, recording.sample_rate, definitions);
   if (const auto sound = learn::describe_reference(analysis)) return *sound;
   const sim::BandAnalysis& middle = analysis.bands[kReportedBands / 2];
   std::string why = middle.edt_s.why_missing;
@@ -106,12 +106,13 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", mesh_name, error.what()));
   }
+  const sim::Definitions definitions = learn::definitions_of(model.shape.feature_set);
   const learn::SourceView view =
-      learn::view_source(map, geometry, source, learn::fine_sketch_rays(map), beam);
+      learn::view_source(map, geometry, source, learn::fine_sketch_rays(map), beam, definitions);
   std::vector<learn::Reference> references;
   for (const Recording& recording : recordings) {
     references.push_back(learn::place_reference(map, geometry, view, recording.receiver,
-                                                sound_of(recording, model.shape.feature_set)));
+                                                sound_of(recording, definitions)));
   }
   learn::Heatmap heatmap = learn::HeatmapPredictor(model).predict(map, view, references, heights);
   learn::Features features = learn::make_features(map, view, references, heights,

@@ -57,6 +57,11 @@ TEST_CASE("DRR is about the strongest arrival, even if that is not the first") {
         Approx(10 * std::log10(2)).margin(1e-3));
 }
 
+TEST_CASE("a first arrival that is nearly the strongest is the direct sound") {
+  const Path reflection{3, {1, 0, 0}, kOriginMs + 10, 1};
+  CHECK(measure({direct(1), reflection}, {}).drr_db[0] == Approx(-10 * std::log10(3)).margin(1e-3));
+}
+
 TEST_CASE("what a response cannot tell is NaN") {
   const Parameters free_field = measure({direct(1)}, {});
   for (const float value :
