@@ -101,14 +101,17 @@ struct Dataset::State {
   std::vector<std::int64_t> first_scenes;  ///< likewise
   std::vector<SceneEntry> entries;
   std::vector<Checked> checked;
-  std::list<OpenShard> open;  ///< the last used first
+  std::vector<std::int64_t> sizes;          ///< of each shard, in bytes
+  std::vector<fs::file_time_type> written;  ///< when each was last changed, as `checked` knows it
+  std::list<OpenShard> open;                ///< the last used first
   std::optional<sim::Renderer> renderer;
 
   fs::path shard_path(std::int64_t number) const {
     return folder / shard_name(provenance.fingerprint, number);
   }
 
-  void check_shard(std::int64_t number, std::int64_t expected_bytes) const {
+  void check_size(std::int64_t number) const {
+    const std::int64_t expected_bytes = sizes[number];
     const std::string path = shard_path(number).string();
     std::error_code error;
     const auto found = static_cast<std::int64_t>(fs::file_size(path, error));
@@ -130,8 +133,20 @@ struct Dataset::State {
     }
   }
 
+  /// HDF5 reads zeros past the end of a file, so one that changes while it is open is checked anew.
+  void forget_if_changed(std::int64_t number) {
+    std::error_code ignored;
+    const fs::file_time_type now = fs::last_write_time(shard_path(number), ignored);
+    if (now == written[number]) return;
+    std::erase_if(open, [&](const OpenShard& shard) { return shard.number == number; });
+    checked[number] = Checked::nothing;
+    check_size(number);
+    written[number] = now;
+  }
+
   /// The first time, it checks all but the payload before HDF5 sees any of it.
   OpenShard& shard(std::int64_t number) {
+    forget_if_changed(number);
     if (const auto found = std::ranges::find(open, number, &OpenShard::number);
         found != open.end()) {
       open.splice(open.begin(), open, found);
@@ -225,7 +240,7 @@ Dataset::Dataset(const fs::path& path) : state_(std::make_unique<State>()) {
   state.longest = index.attribute<std::int64_t>("longest");
   state.first_rows = index.read<std::int64_t>("shards/first_row");
   state.first_scenes = index.read<std::int64_t>("shards/first_scene");
-  const auto sizes = index.read<std::int64_t>("shards/bytes");
+  const auto& sizes = state.sizes = index.read<std::int64_t>("shards/bytes");
   const hdf5::Place shards = index.place().child("shards");
   for (const auto* starts : {&state.first_rows, &state.first_scenes}) {
     if (sizes.empty() || !is_offsets(*starts, sizes.size()) || starts->front() != 0) {
@@ -238,7 +253,8 @@ Dataset::Dataset(const fs::path& path) : state_(std::make_unique<State>()) {
   state.checked.resize(sizes.size());
   state.bytes = static_cast<std::int64_t>(fs::file_size(index_path));
   for (std::int64_t number = 0; number < std::ssize(sizes); ++number) {
-    state.check_shard(number, sizes[number]);
+    state.check_size(number);
+    state.written.push_back(fs::last_write_time(state.shard_path(number)));
     state.bytes += sizes[number];
   }
 }

@@ -11,7 +11,9 @@ const std::string kFormat = "echofield maps";
 
 bool holds_maps(const std::filesystem::path& path) {
   try {
-    return hdf5::File::open(path).attribute<std::string>("format") == kFormat;
+    constexpr std::size_t kArrays = 7 + learn::kQuantities.size();
+    const hdf5::File file = hdf5::File::open(path);
+    return file.attribute<std::string>("format") == kFormat && file.names().size() == kArrays;
   } catch (const InputError&) {
     return false;
   }
@@ -59,7 +61,7 @@ void fill_maps(hdf5::File& file, const learn::Heatmap& heatmap, const learn::Flo
 
 }  // namespace
 
-Replaces earlier_maps() { return {"a file of maps that echofield wrote", holds_maps}; }
+Replaces earlier_maps() { return {"a file of maps as echofield wrote it", holds_maps}; }
 
 void write_maps(const std::filesystem::path& path, const learn::Heatmap& heatmap,
                 const learn::FloorMap& map, Vec3d source, std::span<const Vec3d> receivers,

@@ -65,7 +65,7 @@ Column material_column(const std::string& stem) {
 std::size_t kind_of(std::string_view cell) {
   const std::string word = plain_heading(cell);
   const auto named = [&](const std::string& name) {
-    return word == name || word == name + "coefficient";
+    return word == name + "coefficient" || (word.size() > 2 && name.starts_with(word));
   };
   return std::ranges::find_if(kKinds, named, &Kind::name) - kKinds.begin();
 }
@@ -74,11 +74,17 @@ Table open_table(const std::filesystem::path& path) {
   // Thirds may stop short of the middle of the first and the last octave.
   Table table(path, {material_column,
                      {"material", "250", "500", "1000", "2000"},
-                     "material,kind,125,250,500,1000,2000,4000"});
+                     "material,kind,125,250,500,1000,2000,4000",
+                     "material"});
   // Under a heading such as "type", the cells tell whether it is the kind or a note.
   table.adopt(
       "kind", [](const std::string&) { return true; },
-      [](const std::string& cell) { return kind_of(cell) < kKinds.size(); });
+      [](const std::string& cell) {
+        // ABS is a plastic. Reflection is no kind of ours, and must not pass for absorption.
+        const std::string word = plain_heading(cell);
+        return (kind_of(cell) < kKinds.size() && word != "abs") || word.starts_with("reflection") ||
+               word == "reflectance";
+      });
   const auto speaks_of_a_kind = [](const std::string& heading) {
     const auto mentions = [&](const char* word) { return heading.find(word) != heading.npos; };
     return (mentions("scatter") || mentions("diffus") || mentions("transmi")) &&
@@ -137,12 +143,15 @@ std::vector<sim::Material> read_materials(const std::filesystem::path& path, War
                            CoefficientColumns(table, kKinds[kTransmission].name)};
   const std::string kind_heading = table.has("kind") ? table.heading("kind") : "";
   std::map<std::string, Rows> all;
+  std::string name;
   while (table.next()) {
-    std::string name = composed(table.text("material"));
+    const std::size_t own_kind = table.has("kind") ? kind_of(table.text("kind")) : kAbsorption;
+    // A name in a merged cell is saved in its first row alone.
+    if (own_kind == kAbsorption || !table.text("material").empty())
+      name = composed(table.text("material"));
     if (name.empty()) table.fail("the row names no material");
     if (name[0] == '\'' && needs_apostrophe(name)) name.erase(0, 1);
     if (lower_case(name) == kDefaultMaterial) name = kDefaultMaterial;
-    const std::size_t own_kind = table.has("kind") ? kind_of(table.text("kind")) : kAbsorption;
     if (own_kind == kKinds.size()) {
       table.fail(fmt::format(
           "the {} of {} is {}; it must be \"absorption\", \"scattering\" or \"transmission\"",
@@ -171,6 +180,9 @@ std::vector<sim::Material> read_materials(const std::filesystem::path& path, War
                        "the bands are the octaves from 125 Hz, which continues down to 0 Hz, to 16 "
                        "kHz, or their thirds");
 
+  if (!table.has("kind") && table.title_mentions("reflection reflectance"))
+    warnings.push_back(path.string() +
+                       ": its title speaks of reflection, but its numbers are read as absorption");
   BandValues scattering;
   scattering.fill(kDefaultScattering);
   const auto fallback = all.find(std::string(kDefaultMaterial));

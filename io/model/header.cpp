@@ -20,11 +20,11 @@ void write_record(hdf5::File& file, const learn::TrainingRecord& record) {
   file.set_attribute("training", record.options);
   file.set_attribute("solver_version", record.solver_version);
   file.set_attribute("data_solver_version", record.data_solver_version);
-  file.write("trained_geometries", record.rooms.fingerprints());
+  write_checked(file, "trained_geometries", record.rooms.fingerprints());
   std::vector<float> values;
   for (const learn::RoomMoments& moments : record.rooms.moments())
     values.insert(values.end(), moments.begin(), moments.end());
-  file.write("trained_moments", values, {std::ssize(values) / kMoments, kMoments});
+  write_checked(file, "trained_moments", values, {std::ssize(values) / kMoments, kMoments});
 }
 
 std::vector<learn::RoomMoments> read_moments(const hdf5::File& file) {
@@ -32,7 +32,7 @@ std::vector<learn::RoomMoments> read_moments(const hdf5::File& file) {
   const hdf5::Array array = file.array("trained_moments");
   if (array.rows() > kMaxSeenRooms || array.row_size() != kMoments)
     array.place().fail("it must have four columns");
-  const std::vector<float> values = array.read<float>(0, array.rows());
+  const std::vector<float> values = read_checked<float>(array);
   if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
     array.place().fail("it holds values that are not finite");
   std::vector<learn::RoomMoments> moments(array.rows());

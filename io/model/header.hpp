@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/hdf5/hdf5.hpp"
+#include "io/staging/seal.hpp"
 #include "io/staging/staged_file.hpp"
 #include "learn/heatmap/directional.hpp"
 #include "learn/train/record.hpp"
@@ -46,13 +47,31 @@ learn::Directional read_heatmap_task(const hdf5::File& file);
 
 learn::TrainingRecord read_training_record(const hdf5::File& file);
 
+/// With a checksum, which `read_checked` compares.
+template <class T>
+void write_checked(hdf5::File& file, const std::string& name, const std::vector<T>& values,
+                   const hdf5::Shape& shape = {}) {
+  file.write(name, values, shape)
+      .set_attribute("xxh3", checksum_of(std::as_bytes(std::span(values))));
+}
+
+/// All of an array. Those of version 0.2.0 have no checksum.
+template <class T>
+std::vector<T> read_checked(const hdf5::Array& array) {
+  std::vector<T> values = array.read<T>(0, array.rows());
+  if (array.has_attribute("xxh3") &&
+      array.attribute<std::uint64_t>("xxh3") != checksum_of(std::as_bytes(std::span(values))))
+    array.place().fail("it is damaged: its values do not match its checksum");
+  return values;
+}
+
 template <class T>
 std::vector<T> read_list(const hdf5::File& file, const std::string& name, std::int64_t longest) {
   const hdf5::Array array = file.array(name);
   if (array.shape().size() != 1 || array.rows() > longest) {
     array.place().fail("it must be a list of at most " + std::to_string(longest) + " numbers");
   }
-  return array.read<T>(0, array.rows());
+  return read_checked<T>(array);
 }
 
 }  // namespace echofield::io

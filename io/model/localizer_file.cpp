@@ -125,8 +125,8 @@ void write_localizer(const std::filesystem::path& path, const learn::LocalizerMo
   write_model_file(path, kind, model.record, [&](hdf5::File& file) {
     file.set_attribute("held_out", model.held_out);
     file.set_attribute("lowest_pair", model.lowest_pair);
-    file.write("trained_heads", model.heads);
-    file.write("datasets", model.datasets);
+    write_checked(file, "trained_heads", model.heads);
+    write_checked(file, "datasets", model.datasets);
     std::visit([&](const auto& method) { write_method(file, method); }, model.method);
   });
 }

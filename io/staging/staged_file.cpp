@@ -38,8 +38,8 @@ fs::path checked_name(const fs::path& path, const Replaces& replaces) {
   if (replaces.is_of_kind && (name != path || fs::is_directory(name, ignored)))
     refuse("cannot write it: it is a folder");
   if (!is_taken(name) || may_replace(name, replaces)) return name;
+  if (fs::is_other(name, ignored)) refuse("cannot write it: it is not an ordinary file");
   if (!replaces.is_of_kind) refuse("it exists; remove it, or choose another name");
-  if (!fs::is_regular_file(name, ignored)) refuse("cannot write it: it is not an ordinary file");
   refuse(fmt::format("it exists and is not {}; remove it, or choose another name", replaces.kind));
   return name;
 }

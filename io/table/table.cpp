@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/text/text.hpp"
+#include "io/text/words.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
@@ -87,12 +88,14 @@ bool Table::split_record(bool may_span_lines) {
   return !quoted;
 }
 
-std::string Table::read_header(ColumnOf column_of) {
+std::string Table::read_header(const Columns& columns) {
   std::string doubled;
   fields_.clear();
   places_.clear();
   for (const std::string& cell : cells_) {
-    const Field& field = fields_.emplace_back(Field{read_heading(cell, column_of), cell});
+    Field& field = fields_.emplace_back(Field{read_heading(cell, columns.column_of), cell});
+    if (cell.empty() && fields_.size() == 1)
+      field.column = {columns.unnamed_first, Quantity::none, true};
     if (field.column.name.empty()) continue;
     const auto [found, added] = places_.emplace(field.column.name, fields_.size() - 1);
     if (added) continue;
@@ -116,7 +119,7 @@ void Table::find_header(const Columns& columns) {
       cursor_ = start;
       separator_ = separator;
       split_record(false);
-      const std::string doubled = read_header(columns.column_of);
+      const std::string doubled = read_header(columns);
       std::vector<std::string> missing = required_;
       std::erase_if(missing, [&](const std::string& name) { return has(name); });
       if (missing.empty()) {
@@ -154,6 +157,10 @@ void Table::refuse_rows_above_header() {
   const Cursor header = std::exchange(cursor_, {});
   while (cursor_.next_line < header_line_) {
     split_record(false);
+    for (const std::string& cell : cells_) {
+      std::ranges::move(words_of(cell), std::back_inserter(title_words_));
+      if (cell.find('%') != cell.npos) title_words_.emplace_back("%");
+    }
     if (cells_.size() == fields_.size() && is_data() && !cells_.front().starts_with('#')) {
       fail(fmt::format("a row of data stands above the header, which is line {} (was it sorted?)",
                        header_line_));
@@ -173,6 +180,9 @@ bool Table::is_data() const {
 bool Table::is_comment() const {
   // A name may start with the sign too, as in "#2 pine".
   const std::string& first = cells_.front();
+  const std::string label = lower_case(first.substr(0, first.find(':')));
+  if (label.size() < first.size() && is_among(label, "source note reference") && !is_data())
+    return true;
   return first.starts_with('#') && (first.starts_with("# ") || !is_data());
 }
 
@@ -312,8 +322,26 @@ void Table::check_decimal_mark(const std::string& digits, const Unit* unit, std:
   }
 }
 
+bool Table::title_mentions(std::string_view words) const {
+  return std::ranges::any_of(title_words_,
+                             [&](const std::string& word) { return is_among(word, words); });
+}
+
 void Table::warn_of_unread(Warnings& warnings, std::string_view hint,
                            bool (*expected)(const std::string& heading)) const {
+  for (const std::string& word : title_words_) {
+    const Unit* unit = any_unit_ || word == "in" ? nullptr : find_unit(word);
+    if (unit == nullptr || unit->per_own == 1 || unit->quantity == Quantity::frequency ||
+        std::ranges::none_of(fields_, [&](const Field& field) {
+          return field.read && field.column.quantity == unit->quantity;
+        }))
+      continue;
+    warnings.push_back(
+        fmt::format("{}: its title has the unit {}, which is not applied; if the numbers are in "
+                    "it, put it in their headings",
+                    name_, quote(word)));
+    break;
+  }
   std::vector<std::string> unread;
   for (const Field& field : fields_) {
     if (field.read || !field.filled || (expected != nullptr && expected(field.typed))) continue;

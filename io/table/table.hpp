@@ -21,6 +21,8 @@ struct Columns {
   ColumnOf column_of = nullptr;
   std::vector<std::string> required;
   std::string example;  ///< of a header, for messages
+  std::string
+      unnamed_first{};  ///< what a first column without a heading stands for, as pandas writes it
 };
 
 /// A CSV file as spreadsheets save it, read row by row: with commas, semicolons or tabs, decimal
@@ -51,8 +53,12 @@ class Table {
   /// The cell's number, in metres, in degrees or as a share. `what` names it in a message.
   double number(const std::string& column, std::string_view what, Quantity quantity);
 
-  /// After the last row: names the columns that hold something and were not read, but for those
-  /// whose headings are `expected`. `hint` ends the sentence.
+  /// Whether a line above the header has one of these words, which spaces separate.
+  bool title_mentions(std::string_view words) const;
+
+  /// After the last row: tells of a unit that only the title gives, and names the columns that hold
+  /// something and were not read, but for those whose headings are `expected`. `hint` ends the
+  /// sentence.
   void warn_of_unread(Warnings& warnings, std::string_view hint,
                       bool (*expected)(const std::string& heading) = nullptr) const;
 
@@ -75,7 +81,7 @@ class Table {
   /// Splits the record at the cursor into `cells_`; false if it ends inside quotation marks.
   bool split_record(bool may_span_lines);
   /// Takes `cells_` for the header; returns the name of a column that it has twice, if any.
-  std::string read_header(ColumnOf column_of);
+  std::string read_header(const Columns& columns);
   void find_header(const Columns& columns);
   void refuse_strange_units();
   void refuse_rows_above_header();
@@ -90,6 +96,7 @@ class Table {
   std::string name_;
   std::string text_;
   std::vector<std::string> required_;
+  std::vector<std::string> title_words_;
   Cursor cursor_;
   std::size_t header_line_ = 0;
   char separator_ = ',';

@@ -62,6 +62,7 @@ std::vector<int> listening_pixels(const FloorMap& map, Vec3d source) {
 /// By receiver.
 struct Heard {
   std::vector<sim::Parameters> all_round, through_beam;
+  double leaked_share = 0;
 };
 
 enum class Carried { absorptions, octaves };
@@ -88,6 +89,7 @@ Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<
         static_cast<int>(min<std::int64_t>(count - first, sim::kMaxUnitReceivers))};
     const sim::Traced traced = tracer.trace({&unit, 1});
     std::ranges::copy(traced.parameters, std::back_inserter(heard.all_round));
+    heard.leaked_share = traced.reports[0].leaked_energy_share;
     if (!beam) continue;
     std::ranges::copy(beam->measure(traced.echograms, definitions),
                       std::back_inserter(heard.through_beam));
@@ -165,6 +167,7 @@ Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d sou
 
   // Where no sound comes, as in a room with its door shut, the figures stay the typical ones.
   Sketch sketch;
+  sketch.leaked_share = bent.leaked_share;
   sketch.pooled = pooled_over(std::vector<Sketched>(map.grid.size()), &Heard::all_round);
   if (beam) sketch.aimed = pooled_over(sketch.pooled, &Heard::through_beam);
   sketch.centres = sketch.pooled;

@@ -31,6 +31,7 @@ struct Sketch {
   std::vector<Sketched> centres;  ///< by pixel, as a microphone there would have it
   std::vector<Sketched> pooled;   ///< by pixel, as a heatmap would
   std::vector<Sketched> aimed;    ///< likewise through a beam; empty without one
+  double leaked_share = 0;        ///< of the energy, with the usual absorption
 };
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,

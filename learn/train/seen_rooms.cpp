@@ -60,7 +60,7 @@ SeenRooms::SeenRooms(std::vector<std::uint64_t> fingerprints, std::vector<RoomMo
       moments_(sorted_distinct(std::move(moments))) {}
 
 bool SeenRooms::contains(const RoomKey& room) const {
-  constexpr float kAlikeM = 1e-4F;
+  constexpr float kAlikeM = 1e-3F;
   if (std::ranges::binary_search(fingerprints_, room.fingerprint)) return true;
   const auto alike = [](float a, float b) { return std::abs(a - b) <= kAlikeM; };
   for (auto at = std::ranges::lower_bound(moments_, RoomMoments{room.moments[0] - kAlikeM});

@@ -30,7 +30,7 @@ class SeenRooms {
   /// Models of version 0.2.0 have no moments.
   SeenRooms(std::vector<std::uint64_t> fingerprints, std::vector<RoomMoments> moments);
 
-  /// By its fingerprint, or by its moments to a tenth of a millimetre.
+  /// By its fingerprint, or by its moments to a millimetre.
   bool contains(const RoomKey& room) const;
 
   /// Both are ascending and distinct.

@@ -40,6 +40,7 @@ struct Signal {
   double scale = 0;
   std::int64_t skipped = 0;
   Landmarks landmarks;  ///< among `samples`
+  std::optional<double> stray_s;
 };
 
 Signal prepare(std::span<const float> samples, double sample_rate, bool current) {
@@ -59,12 +60,13 @@ Signal prepare(std::span<const float> samples, double sample_rate, bool current)
   std::ranges::transform(samples, scaled.begin(), [&](float sample) {
     return static_cast<float>((sample - offset) * gain);
   });
-  const auto [onset, direct] =
+  const auto [onset, direct, stray] =
       (current ? find_landmarks : find_sampled_landmarks)(scaled, sample_rate);
   // An arrival's skirt lies before the onset.
   const double skipped = std::floor(std::max(0.0, onset - kDirectS * sample_rate));
   signal.skipped = static_cast<std::int64_t>(skipped);
   signal.landmarks = {onset - skipped, direct - skipped};
+  if (stray) signal.stray_s = *stray / sample_rate;
   signal.samples.assign(samples.begin() + signal.skipped, samples.end());
   for (double& sample : signal.samples) sample = (sample - offset) * gain;
   return signal;
@@ -166,6 +168,7 @@ Analysis analyze(std::span<const float> samples, double sample_rate, Definitions
   Analysis analysis;
   analysis.step_s = static_cast<double>(step) / sample_rate;
   analysis.onset_s = (static_cast<double>(signal.skipped) + onset) / sample_rate;
+  analysis.stray_s = signal.stray_s;
   if (x.empty()) {
     const std::string why = sample_rate <= kMaxAnalysisRate
                                 ? "there is no sound"

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,7 +37,8 @@ struct BandAnalysis {
 struct Analysis {
   /// From the first sample to `Landmarks::onset`.
   double onset_s = 0;
-  double step_s = 0;  ///< about half a millisecond
+  std::optional<double> stray_s;  ///< likewise, to `Landmarks::stray`
+  double step_s = 0;              ///< about half a millisecond
   std::array<BandAnalysis, kReportedBands> bands;
 
   /// The share of a band's energy that is still to come at a time after the onset, in dB. Below the

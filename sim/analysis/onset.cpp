@@ -111,6 +111,9 @@ bool ends_a_stray_sound(const BlockEnergies& energies, double from, double to, d
 Landmarks find_landmarks(std::span<const float> samples, double sample_rate) {
   constexpr double kBodyS = 0.1;
   constexpr float kOnsetShare = 0.1F;
+  // Outdoors or in a large hall, sound this strong and this near may be direct, with nothing after
+  // it.
+  constexpr float kDirectShare = 0.2F;
   const LowPassed level(samples, sample_rate);
   const BlockEnergies energies(samples, sample_rate);
   const double step = level.samples_per_point(), body = max(kBodyS * sample_rate, 1.0);
@@ -128,15 +131,28 @@ Landmarks find_landmarks(std::span<const float> samples, double sample_rate) {
   for (std::int64_t point = end; point >= points_in(heaviest); --point) {
     if (at(point) >= at(onset)) onset = point;
   }
+  const auto loudest_before = [&](std::int64_t last) {
+    float loudest = 0;
+    for (auto point = max<std::int64_t>(last - points_in(kDirectS * sample_rate), 0); point <= last;
+         ++point)
+      loudest = max(loudest, at(point));
+    return loudest;
+  };
   float peak = at(onset);
+  std::optional<double> stray;
   for (std::int64_t point = onset;
        point >= 0 && onset - point <= points_in(kAlwaysStrayS * sample_rate); --point) {
     if (at(point) < kOnsetShare * peak) continue;
-    if (ends_a_stray_sound(energies, static_cast<double>(point) * step,
-                           static_cast<double>(onset) * step, sample_rate))
-      break;
-    onset = point;
-    peak = max(peak, at(point));
+    if (!ends_a_stray_sound(energies, static_cast<double>(point) * step,
+                            static_cast<double>(onset) * step, sample_rate) ||
+        (onset - point < points_in(body - kDirectS * sample_rate) &&
+         loudest_before(point) >= kDirectShare * peak)) {
+      onset = point;
+      peak = max(peak, at(point));
+      continue;
+    }
+    stray = static_cast<double>(point) * step;
+    break;
   }
 
   const auto least_at = [&](std::int64_t point) {
@@ -154,7 +170,7 @@ Landmarks find_landmarks(std::span<const float> samples, double sample_rate) {
          std::abs(samples[first]) < 1e-3F * peak)
     ++first;
   return {max(static_cast<double>(first), min(static_cast<double>(onset) * step, peak_place)),
-          peak_place};
+          peak_place, stray};
 }
 
 Landmarks find_sampled_landmarks(std::span<const float> samples, double sample_rate) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 namespace echofield::sim {
@@ -8,6 +9,8 @@ namespace echofield::sim {
 struct Landmarks {
   double onset = 0;   ///< where it first comes within 20 dB of its peak (ISO 3382-1)
   double direct = 0;  ///< the peak of the direct sound: see `kLeastShareOfFirst`
+  /// A sound that was passed over, and is so near that it might be direct sound after all.
+  std::optional<double> stray{};
 };
 
 /// They are found between the samples too, and below 7 kHz alone, so that the sample rate

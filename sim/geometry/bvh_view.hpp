@@ -9,7 +9,9 @@ namespace echofield::sim {
 
 inline constexpr float kFar = 1e30F;
 /// Faces this near lie on each other, though a file has rounded their corners to millimetres.
-inline constexpr float kLayerGapM = 7.5e-4F;
+inline constexpr float kLayerGapM = 2.5e-3F;
+/// Added to the rank of a face whose normal points to the sound.
+inline constexpr std::int32_t kFacing = 1 << 29;
 
 /// 1 / direction, finite even along an axis.
 ECHOFIELD_KERNEL Vec3f reciprocal(Vec3f d) {
@@ -115,7 +117,6 @@ struct BvhView {
   /// whose normal points there, and then the highest in rank.
   ECHOFIELD_KERNEL std::int32_t exposed(std::int32_t triangle, Vec3f normal, Vec3f point,
                                         Vec3f side, const std::int32_t* ranks) const {
-    constexpr std::int32_t kFacing = 1 << 30;
     const bool front = dot(normal, side) > 0;
     std::int32_t best = ranks[triangle] + (front ? kFacing : 0);
     visit_layers(point, front ? normal : -normal, [&](std::int32_t other, bool faces) {

@@ -1,5 +1,7 @@
 #include "sim/geometry/geometry.hpp"
 
+#include "sim/geometry/directions.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -93,6 +95,18 @@ double Geometry::clearance_m(Vec3d point) const {
   double least_m = HUGE_VAL;
   visit_within(local(point), 0, least_m, [&](const Nearby& found) { least_m = found.distance_m; });
   return least_m;
+}
+
+bool Geometry::is_roomy(Vec3d point, Vec3d normal) const {
+  constexpr int kRays = 24;
+  constexpr double kRoomyM = 0.7;
+  int roomy = 0;
+  for (int ray = 0; ray < kRays; ++ray) {
+    const Vec3d way = normalized(normal * 1.5 + spiral_direction(ray, kRays).as<double>());
+    const double free_m = distance_m(point, way);
+    roomy += int{free_m > kRoomyM && std::isfinite(free_m)};
+  }
+  return 2 * roomy > kRays;
 }
 
 std::vector<Geometry::Nearby> Geometry::nearby(Vec3d point, double radius_m) const {

@@ -22,6 +22,9 @@ class Geometry {
   /// The distance to the first surface along a unit direction; infinite if there is none.
   double distance_m(Vec3d from, Vec3d direction) const;
 
+  /// Whether a room lies on this side of a point: neither the open air nor the inside of a wall.
+  bool is_roomy(Vec3d point, Vec3d normal) const;
+
   /// The point of a triangle that is nearest to some other point.
   struct Nearby {
     std::int32_t triangle;

@@ -41,6 +41,13 @@ std::set<PlaneKey> layered_planes(const Mesh& mesh, const Geometry& geometry) {
   return planes;
 }
 
+/// Whether a face has a room behind it and none in front, as a rug that is wound downwards does.
+bool faces_away(const Geometry& geometry, const Corners& corners) {
+  const Vec3d middle = (corners[0] + corners[1] + corners[2]) * (1.0 / 3);
+  const Vec3d normal = normalized(doubled_area(corners)), lift = normal * (2 * kLayerGapM);
+  return geometry.is_roomy(middle - lift, -normal) && !geometry.is_roomy(middle + lift, normal);
+}
+
 }  // namespace
 
 Layers::Layers(const Mesh& mesh, const Geometry& geometry) : geometry_(geometry) {
@@ -51,6 +58,7 @@ Layers::Layers(const Mesh& mesh, const Geometry& geometry) : geometry_(geometry)
   struct Patch {
     double area_m2 = 0;
     std::vector<std::size_t> triangles;
+    PlaneKey plane{};
   };
   std::map<std::pair<std::string_view, PlaneKey>, Patch> by_name;
   for (std::size_t i = 0; i < mesh.triangles.size(); ++i) {
@@ -59,6 +67,7 @@ Layers::Layers(const Mesh& mesh, const Geometry& geometry) : geometry_(geometry)
     Patch& patch = by_name[{mesh.surfaces[mesh.triangles[i].surface], plane}];
     patch.area_m2 += norm(doubled_area(geometry.triangles()[i])) / 2;
     patch.triangles.push_back(i);
+    patch.plane = plane;
   }
   // Names decide between equal areas, so that neither rounding nor the order of the faces does.
   std::vector<Patch> patches;
@@ -67,8 +76,14 @@ Layers::Layers(const Mesh& mesh, const Geometry& geometry) : geometry_(geometry)
   std::ranges::stable_sort(patches, {},
                            [](const Patch& patch) { return -std::round(patch.area_m2 * 1e3); });
   ranks_.resize(mesh.triangles.size());
+  std::map<PlaneKey, double> largest_m2;
   for (std::int32_t rank = 1; const Patch& patch : patches) {
-    for (const std::size_t triangle : patch.triangles) ranks_[triangle] = rank;
+    const bool is_cover =
+        patch.area_m2 < 0.95 * largest_m2.emplace(patch.plane, patch.area_m2).first->second;
+    const bool flipped =
+        is_cover && faces_away(geometry, mesh.corners(mesh.triangles[patch.triangles.front()]));
+    for (const std::size_t triangle : patch.triangles)
+      ranks_[triangle] = rank + (flipped ? kFacing : 0);
     ++rank;
   }
 }

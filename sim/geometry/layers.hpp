@@ -9,7 +9,8 @@ namespace echofield::sim {
 
 /// Faces of different surfaces that lie on each other: the two sides of a wall without thickness,
 /// or a rug on a floor. From either side, sound meets the face whose normal points to that side.
-/// Where that does not decide, it meets the surface that has less area in their plane.
+/// Where that does not decide, it meets the surface that has less area in their plane. That one is
+/// also met from behind if it has a room only there.
 class Layers {
  public:
   /// The geometry must outlive it.

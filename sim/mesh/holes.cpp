@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/geometry/directions.hpp"
 #include "sim/geometry/geometry.hpp"
 #include "sim/mesh/sides.hpp"
 #include "sim/scene/polygon.hpp"
@@ -56,6 +55,31 @@ class Patcher {
     }
   }
 
+  /// How far most of the surface is from what faces it: a room's height or a duct's width.
+  double breadth_m() const {
+    constexpr int kSamples = 64;
+    double total_m2 = 0;
+    for (const Corners& corners : geometry_.triangles()) total_m2 += norm(area_of(corners));
+    std::vector<double> breadths_m;
+    double passed_m2 = 0;
+    for (const Triangle& triangle : mesh_.triangles) {
+      const Corners corners = mesh_.corners(triangle);
+      passed_m2 += norm(area_of(corners));
+      const auto due = static_cast<std::size_t>(kSamples * passed_m2 / total_m2);
+      if (due == breadths_m.size()) continue;
+      const Vec3d middle = (corners[0] + corners[1] + corners[2]) * (1.0 / 3);
+      double breadth_m = 0;
+      for (const double side : {-1, 1}) {
+        const Vec3d normal = normalized(area_of(corners)) * side;
+        const double free_m = geometry_.distance_m(middle + normal * kWidestCrackM, normal);
+        if (std::isfinite(free_m)) breadth_m = max(breadth_m, free_m + kWidestCrackM);
+      }
+      breadths_m.resize(due, breadth_m);
+    }
+    std::ranges::sort(breadths_m);
+    return breadths_m[breadths_m.size() * 3 / 4];
+  }
+
   Patches apply(Mesh& mesh) const {
     for (const auto& [corners, surface] : added_) {
       const auto first = static_cast<std::uint32_t>(mesh.vertices.size());
@@ -78,22 +102,10 @@ class Patcher {
     const Vec3d normal = normalized(area_of(widest));
     // The loop may be the outline of a face, and not of a hole.
     if (!geometry_.nearby(middle, geometry_.standoff_m() / 4).empty()) return false;
-    if (is_roomy(middle, normal) && is_roomy(middle, -normal)) return false;
+    if (geometry_.is_roomy(middle, normal) && geometry_.is_roomy(middle, -normal)) return false;
     for (const Corners& corners : patch) added_.emplace_back(corners, surface);
     patches_ = {patches_.count + 1, patches_.area_m2 + area_m2};
     return true;
-  }
-
-  bool is_roomy(Vec3d point, Vec3d normal) const {
-    constexpr int kRays = 24;
-    constexpr double kRoomyM = 0.7;
-    int roomy = 0;
-    for (int ray = 0; ray < kRays; ++ray) {
-      const Vec3d way = normalized(normal * 1.5 + spiral_direction(ray, kRays).as<double>());
-      const double distance_m = geometry_.distance_m(point, way);
-      roomy += int{distance_m > kRoomyM && std::isfinite(distance_m)};
-    }
-    return 2 * roomy > kRays;
   }
 
   const Mesh& mesh_;
@@ -149,6 +161,9 @@ Patches close_holes(Mesh& mesh, double largest_m2) {
     links.insert(links.end(), {link, {link.second, link.first}});
 
   Patcher patcher(mesh);
+  // The mouth of a duct is small, but it is no gap.
+  if (const double breadth_m = patcher.breadth_m(); breadth_m > 0)
+    largest_m2 = min(largest_m2, breadth_m * breadth_m / 4);
   for (const Loop& loop : loops_of(std::move(links))) {
     const std::uint32_t side = rims.at(std::minmax(loop[0], loop[1]));
     if (!patcher.fill(loop, mesh.triangles[side / 3].surface, largest_m2)) continue;

@@ -1,6 +1,6 @@
-"""What the models of stored/models-0.2.0 and the shipped ones give, on stored responses.
+"""What the models of stored/models-0.2.0 and the shipped localizers give, on stored responses.
 
-`stored_models.py PROGRAM FOLDER` makes that folder again, if PROGRAM is version 0.2.0.
+`stored_models.py PROGRAM FOLDER` makes that folder again, if PROGRAM is a checkout's build of version 0.2.0.
 """
 
 import csv
@@ -33,9 +33,9 @@ PREDICTIONS = {
     "heatmap": ("heatmap.h5", [0], []),
     "directional": ("directional.h5", [0], ["--beam", 72]),
     "format-1": ("../model-format-1.h5", [0], []),
-    "shipped": ("default", [0], []),
-    "shipped-near": ("default", [2], []),
-    "shipped-several": ("default", [0, 1, 2, 4], []),
+    "shipped": ("shipped-heatmap.h5", [0], []),
+    "shipped-near": ("shipped-heatmap.h5", [2], []),
+    "shipped-several": ("shipped-heatmap.h5", [0, 1, 2, 4], []),
 }
 LOCALIZERS = {"gllim": "gllim.h5", "shipped-neural": "default", "shipped-gllim": "paper"}
 
@@ -99,6 +99,9 @@ def make_compressible(model):
 
 def freeze(run, folder, scratch):
     folder.mkdir()
+    shutil.copy(
+        Path(sys.argv[1]).parents[1] / "workflows/models/heatmap.h5", folder / "shipped-heatmap.h5"
+    )
     sides = [[i + 1, (i + 1) % 6 + 1, (i + 1) % 6 + 7, i + 7] for i in range(6)]
     lines = [f"v {x} {y} {z}" for z in (0, 2.7) for x, y in OUTLINE]
     lines += ["f " + " ".join(map(str, face)) for face in [range(1, 7), range(7, 13), *sides]]

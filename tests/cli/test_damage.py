@@ -1,5 +1,6 @@
 """Damage is refused by name, in both formats, and never reads as data."""
 
+import os
 import resource
 import shutil
 import subprocess
@@ -154,3 +155,13 @@ print((peaks > 0).sum(), np.isnan(peaks).sum())"""
     )
     read, lost = map(int, done.stdout.split())
     assert read > 0 and lost > 0 and read + lost == 12 * 256
+
+
+@pytest.mark.parametrize("name", ["samples", "waveforms"])
+def test_a_shard_that_is_cut_off_while_it_is_open_is_refused(made, tmp_path, name):
+    out = shutil.copytree((made if name in STORES else STORED) / name, tmp_path / "out")
+    data = ef.open(out)
+    assert data[0].rir.any()
+    os.truncate(shards(out)[0], 5000)
+    with pytest.raises(ef.InputError, match="cut off"):
+        data[1]

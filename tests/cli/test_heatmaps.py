@@ -293,6 +293,7 @@ def test_plot_with_a_model_picks_a_scene_that_it_never_saw(echofield, dataset, m
     innocent = shutil.copy(model, tmp_path / "innocent.h5")
     with h5py.File(innocent, "r+") as file:
         file["trained_geometries"][:] = 0
+        del file["trained_geometries"].attrs["xxh3"]
     chosen = picture("--model", model)
     assert any(picture("--model", innocent, "--scene", n) == chosen for n in range(0, 20, 2))
 

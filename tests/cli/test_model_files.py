@@ -120,3 +120,12 @@ def test_a_name_in_a_table_is_no_formula(echofield, command, tmp_path):
     soundfile.write(tmp_path / "=2+3.wav", np.transpose(stored.responses(BOXES)[0]), 16000, "FLOAT")
     table = echofield(command, "--csv", "=2+3.wav", cwd=tmp_path).stdout
     assert list(csv.reader(table.splitlines()))[1][0] == "./=2+3.wav"
+
+
+@pytest.mark.parametrize("array", ["trained_heads", "trained_moments", "trained_geometries"])
+def test_damage_to_the_record_of_scenes_is_refused(echofield, tmp_path, array):
+    model = tmp_path / "model.h5"
+    echofield(*training("localizer", model))
+    with h5py.File(model, "r+") as file:
+        file[array][:] = 0
+    assert "damaged" in echofield.refuses("evaluate", model, BOXES)

@@ -76,3 +76,25 @@ def test_a_path_may_lie_outdoors_but_takes_no_capsule_through_a_wall(echofield, 
     words += ["--path=-0.3,2,1.5", "-o"]
     echofield(*words, tmp_path / "mono.wav")
     assert "capsule 1" in echofield.refuses(*words, tmp_path / "array.wav", *settings(*ARRAY))
+
+
+def test_a_capsule_on_a_source_is_refused(echofield, tmp_path):
+    job = job_in(tmp_path, box([0, 0, 0], [6, 5, 3]), [3.6, 2, 1.5], [3, 2, 1.5])
+    message = echofield.refuses("simulate", job, "-o", tmp_path / "a", *settings(*ARRAY))
+    assert "within 1 cm of a source" in message
+
+
+def test_a_receiver_that_no_sound_reaches_is_named(echofield, tmp_path):
+    rooms = box([0, 0, 0], [4, 5, 3]) + box([5, 0, 0], [9, 5, 3])
+    job = job_in(tmp_path, rooms, [1, 2, 1.5], "[3, 2, 1.5], [7, 2, 1.5]")
+    assert (
+        '"R2" at (7, 2, 1.5) is shut off' in echofield("simulate", job, "-o", tmp_path / "a").stderr
+    )
+
+
+def test_the_ends_of_a_duct_stay_open(tmp_path):
+    duct = box([0, 0, 0], [3, 0.4, 0.4]).splitlines(keepends=True)[:-2]
+    job = job_in(tmp_path, "".join(duct), [1, 0.2, 0.2], [2, 0.15, 0.25])
+    with pytest.warns(ef.EchofieldWarning, match="leaked"):
+        rows = [ef.simulate(job, set=keys)[0] for keys in ({}, {"scene.max_hole_m2": 0})]
+    np.testing.assert_array_equal(rows[0].rir, rows[1].rir)

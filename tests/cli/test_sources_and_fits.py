@@ -95,14 +95,16 @@ def test_a_fit_to_a_response_changes_only_the_surfaces_named(echofield, job):
     assert "walls,absorption,0.1,0.1" not in table
 
 
-@pytest.mark.parametrize("changes", [["fit.t30_s=0.005"], ["fit.t30_s=4", "fit.surfaces=floor"]])
-def test_a_time_that_the_room_cannot_have_is_refused_with_its_range(echofield, job, changes):
+@pytest.mark.parametrize(
+    ("changes", "least", "most"),
+    [(["fit.t30_s=0.005"], 0.01, 0.1), (["fit.t30_s=4", "fit.surfaces=floor"], 0.8, 2)],
+)
+def test_a_time_that_cannot_be_had_is_refused_with_the_nearest(
+    echofield, job, changes, least, most
+):
     changes = settings("materials.default=0.1", *changes)
     message = echofield.refuses("simulate", job, "-o", job.parent / "out", *changes)
-    least, most = (
-        float(word) for word in message.split(" has ")[-1].replace("over ", "").split()[0:3:2]
-    )
-    assert 0.01 < least < 0.8 < most
+    assert least < float(message.split()[-2]) < most
     assert not (job.parent / "out").exists()
 
 

@@ -117,3 +117,10 @@ def test_analyze_and_localize_say_why_a_figure_is_missing():
     assert texts[-2].startswith("channel 1: no T20, T30") and "it is mono" in texts[-1]
     with warnings.catch_warnings(action="error"), pytest.raises(ef.EchofieldWarning):
         ef.analyze(0 * rir, 16000)
+
+
+def test_predict_warns_of_a_room_that_leaks(tmp_path):
+    rir = stored.responses(stored.FOLDER / "room")[0, 0]
+    with caught() as texts:
+        ef.predict(box(tmp_path / "open.obj", (6, 5, 3), 5), rir, 16000, [1, 1, 1.5], [4, 2, 1.5])
+    assert any("open.obj" in text and "leaks" in text for text in texts)

@@ -18,6 +18,11 @@ Warnings missing_figures(const sim::Analysis& analysis) {
     for (const auto& [why, list] : names) bands_hz[{list, why}].push_back(band_centre_hz(band));
   }
   Warnings warnings;
+  if (analysis.stray_s) {
+    warnings.push_back(fmt::format(
+        "the sound at {:.1f} ms was taken for a stray one, since the room does not ring after it",
+        1000 * *analysis.stray_s));
+  }
   for (const auto& [what, hz] : bands_hz) {
     warnings.push_back(fmt::format("no {} at {} Hz: {}", fmt::join(what.first, ", "),
                                    fmt::join(hz, ", "), what.second));

@@ -118,6 +118,12 @@ Prediction predict_heatmaps(const learn::HeatmapModel& model, const sim::Mesh& m
   learn::Features features = learn::make_features(map, view, references, heights,
                                                   model.shape.directional, model.shape.feature_set);
   Warnings warnings = doubts_about(model, map, recordings, references);
+  if (constexpr double kAudibleShare = 0.01; view.sketch.leaked_share >= kAudibleShare) {
+    warnings.push_back(
+        fmt::format("{}: about {:.0f}% of the source's energy leaks out of it, and the model "
+                    "learnt from closed rooms",
+                    mesh_name, 100 * view.sketch.leaked_share));
+  }
   return {std::move(map), std::move(heatmap), std::move(references), std::move(features),
           std::move(warnings)};
 }

@@ -71,7 +71,7 @@ constexpr std::string_view kPorousWords =
 /// Words that deny what the others say, and compounds that may be hard or soft.
 constexpr std::string_view kDoubtfulWords =
     "no non not without faux fake imitation look effect open ceilingtile steelwool foamboard "
-    "foamconcrete foamglass showercurtain";
+    "foamconcrete foamglass showercurtain firecurtain roofingfelt metalmesh steelmesh wiremesh";
 
 bool is_compound(const std::string& word) {
   const auto has = [&](const Meaning& meaning) { return io::is_among(word, meaning.words); };
@@ -106,8 +106,11 @@ const sim::Material* guess_material(const std::string& surface) {
     return found == meanings.end() ? nullptr : sim::builtin_material(found->material);
   };
   const sim::Material *soft = first_of(kSoft), *hard = first_of(kHard);
+  const bool is_colour =
+      terms.size() == 2 && io::is_among(terms[0], "linen cotton") && terms[1] == "white";
   if (has(kDoubtfulWords) || (soft != nullptr && hard != nullptr)) return nullptr;
-  if (soft != nullptr) return soft;
+  // A fibreglass door is moulded, and "linen white" is a colour.
+  if (soft != nullptr) return has("door bathtub tub hull paint") || is_colour ? nullptr : soft;
   if (hard != nullptr && hard->name == "plasterboard" && has("perforated")) {
     return sim::builtin_material(has("ceiling") ? "ceiling_perforated_gypsum_board"
                                                 : "perforated_gypsum_board");

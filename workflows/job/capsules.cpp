@@ -1,5 +1,6 @@
 #include "workflows/job/capsules.hpp"
 
+#include "sim/scene/separation.hpp"
 #include "workflows/job/faults.hpp"
 
 namespace echofield::workflows {
@@ -24,8 +25,18 @@ void check_capsules(const sim::Scene& scene, const sim::Response& response,
                     const std::string& place) {
   if (response.capsules.empty()) return;
   const sim::Geometry geometry(scene.mesh);
-  for (std::int64_t i = 0; i < std::ssize(scene.receivers); ++i)
+  std::vector<Vec3d> capsules;
+  for (std::int64_t i = 0; i < std::ssize(scene.receivers); ++i) {
     check_capsules(geometry, response, scene.receivers[i], scene.orientation(i), place);
+    const sim::Axes<double> axes = scene.orientation(i).axes();
+    for (const sim::Capsule& capsule : response.capsules)
+      capsules.push_back(scene.receivers[i] + axes.in_room(capsule.position_m.as<double>()));
+  }
+  for (const sim::PointPair pair : sim::pairs_too_close(scene.sources, capsules)) {
+    const Vec3d at = capsules[pair.receiver];
+    fail(place, fmt::format("the capsule at ({:.3f}, {:.3f}, {:.3f}) is within {:g} cm of a source",
+                            at.x, at.y, at.z, 100 * sim::kMinSeparationM));
+  }
 }
 
 }  // namespace echofield::workflows

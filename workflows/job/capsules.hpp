@@ -10,7 +10,7 @@ namespace echofield::workflows {
 void check_capsules(const sim::Geometry& geometry, const sim::Response& response, Vec3d receiver,
                     const sim::Orientation& orientation, const std::string& place);
 
-/// The same for every receiver of a scene.
+/// The same for every receiver of a scene, whose capsules must also keep clear of its sources.
 void check_capsules(const sim::Scene& scene, const sim::Response& response,
                     const std::string& place);
 

@@ -1,9 +1,8 @@
 #include "workflows/job/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "io/sound/sound.hpp"
 #include "io/text/text.hpp"
@@ -25,9 +24,9 @@ struct Absorptions {
 constexpr Absorptions kUsualAbsorptions{0.005, 0.95}, kExtremeAbsorptions{0.0001, 0.999};
 using Limits = std::array<Absorptions, kReportedBands>;
 /// The logarithm of a time over its target.
-constexpr double kMissed = 0.04;
-/// Stands for a decay that outlasts the trace.
-constexpr double kEndlessS = 2 * sim::kMaxSeconds;
+constexpr double kClose = 0.005, kCloseInNoise = 0.02, kMissed = 0.04;
+/// They stand for a decay that is too short to measure, and one that outlasts the trace.
+constexpr double kNoDecayS = 1e-3, kEndlessS = 2 * sim::kMaxSeconds;
 
 /// NaN in the octaves where the response gives no time.
 ByOctave measured_times_s(const std::filesystem::path& path) {
@@ -63,7 +62,7 @@ class Trials {
         settings_{.air = job.settings.air,
                   .solver = job.settings.solver,
                   .response = {.seconds = 0.001}} {
-    settings_.solver.rays = 60'000 / std::ssize(scene_.sources);
+    set_effort(0, 1);
     for (const std::string& name : fit.surfaces) {
       bool found = false;
       for (std::size_t i = 0; i < is_free_.size(); ++i) {
@@ -73,6 +72,12 @@ class Trials {
       fail(job.place("fit.surfaces"), fmt::format("the room has no surface {}{}", io::quote(name),
                                                   io::suggest(name, scene.mesh.surfaces)));
     }
+  }
+
+  /// Later trials take this seed, and this many times the rays.
+  void set_effort(std::uint64_t seed, int factor) {
+    settings_.seed = seed;
+    settings_.solver.rays = factor * 60'000 / std::ssize(scene_.sources);
   }
 
   /// The gains at which all free surfaces are at a limit, or beyond it.
@@ -119,7 +124,7 @@ class Trials {
         if (!std::isnan(pair.t30_s[band]))
           means_s[band] += (pair.t30_s[band] - means_s[band]) / ++count;
       }
-      if (count == 0) means_s[band] = decayed ? 1e-3 : kEndlessS;
+      if (count == 0) means_s[band] = decayed ? kNoDecayS : kEndlessS;
     }
     return means_s;
   }
@@ -137,18 +142,16 @@ class Trials {
 
 /// All octaves that have a target are sought in the same traces.
 std::vector<GainSearch> search_gains(const Trials& trials, const ByOctave& targets_s,
-                                     Absorptions absorptions) {
-  const ByOctave lowest = trials.gains_to(absorptions.least),
-                 highest = trials.gains_to(absorptions.most);
+                                     const Limits& limits, const ByOctave& starts,
+                                     double tolerance) {
   std::vector<GainSearch> searches;
   searches.reserve(kReportedBands);
   for (int band = 0; band < kReportedBands; ++band)
-    searches.emplace_back(lowest[band], highest[band]);
+    searches.emplace_back(trials.gains_to(limits[band].least)[band],
+                          trials.gains_to(limits[band].most)[band], starts[band], tolerance);
   const auto is_open = [&](const GainSearch& search) {
     return !std::isnan(targets_s[&search - searches.data()]) && !search.is_over();
   };
-  Limits limits;
-  limits.fill(absorptions);
   while (std::ranges::any_of(searches, is_open)) {
     ByOctave gains{};
     std::ranges::transform(searches, gains.begin(), &GainSearch::gain);
@@ -160,23 +163,78 @@ std::vector<GainSearch> search_gains(const Trials& trials, const ByOctave& targe
   return searches;
 }
 
+/// Whether other seeds give other times, as they do where the decay hangs on a few rays.
+bool is_noisy(Trials trials, const ByOctave& targets_s, const ByOctave& gains,
+              const Limits& limits) {
+  constexpr double kNoisy = 0.025;
+  for (const std::uint64_t seed : {1, 2}) {
+    trials.set_effort(seed, 1);
+    const ByOctave times_s = trials.times_s(gains, limits);
+    for (int band = 0; band < kReportedBands; ++band) {
+      if (std::abs(std::log(times_s[band] / targets_s[band])) > kNoisy) return true;
+    }
+  }
+  return false;
+}
+
+/// "0.83 s", or "0.476 and 0.537 s" where the time jumps past its target.
+std::string nearest_times(const GainSearch& search, double target_s) {
+  double below = -HUGE_VAL, above = HUGE_VAL;
+  for (const auto& [gain, error] : search.errors()) {
+    if (error < 0) below = max(below, error);
+    if (error > 0) above = min(above, error);
+  }
+  std::vector<std::string> times;
+  for (const double time_s : {target_s * std::exp(below), target_s * std::exp(above)}) {
+    if (time_s > 1.01 * kNoDecayS && std::isfinite(time_s))
+      times.push_back(time_s < 0.99 * kEndlessS ? fmt::format("{:.3g}", time_s)
+                                                : fmt::format("over {}", sim::kMaxSeconds));
+  }
+  return times.empty() ? "no decay" : fmt::format("{} s", fmt::join(times, " or "));
+}
+
 }  // namespace
 
 void fit_materials(const io::JobFile& job, const io::Fit& fit, sim::Scene& scene) {
   const std::string key = fit.rir ? "fit.rir" : "fit.t30_s";
   const ByOctave targets_s = fit.rir ? measured_times_s(existing(*fit.rir, job, key)) : fit.t30_s;
-  const Trials trials(job, fit, scene);
+  Trials trials(job, fit, scene);
   ByOctave gains{}, unmet_s = targets_s;
-  Limits limits{};
+  Limits limits;
+  limits.fill(kUsualAbsorptions);
   std::vector<GainSearch> searches;
-  for (const Absorptions absorptions : {kUsualAbsorptions, kExtremeAbsorptions}) {
-    searches = search_gains(trials, unmet_s, absorptions);
+  const auto search = [&](double tolerance) {
+    searches = search_gains(trials, unmet_s, limits, gains, tolerance);
     for (int band = 0; band < kReportedBands; ++band) {
-      if (std::isnan(unmet_s[band])) continue;
-      const auto [gain, error] = searches[band].best();
-      std::tie(gains[band], limits[band]) = std::pair(gain, absorptions);
-      if (std::abs(error) < kMissed) unmet_s[band] = NAN;
+      if (std::isnan(unmet_s[band]) || std::abs(searches[band].best().second) >= kMissed) continue;
+      gains[band] = searches[band].best().first;
+      unmet_s[band] = NAN;
     }
+  };
+  search(kClose);
+  for (int band = 0; band < kReportedBands; ++band) {
+    if (std::isnan(unmet_s[band])) continue;
+    // The least absorption takes longest to trace, so it is tried only if it is needed.
+    const bool too_short = searches[band].errors().begin()->second < 0;
+    limits[band] = {(too_short ? kExtremeAbsorptions : kUsualAbsorptions).least,
+                    kExtremeAbsorptions.most};
+  }
+  search(kClose);
+  for (int band = 0; band < kReportedBands; ++band) {
+    if (std::isnan(unmet_s[band])) continue;
+    fail(job.place(key),
+         fmt::format(
+             "a T30 of {:.3g} s at {} Hz cannot be had: with absorptions from {} to {} on {}, "
+             "the nearest that this room has there is {}",
+             targets_s[band], band_centre_hz(band), kExtremeAbsorptions.most,
+             kExtremeAbsorptions.least,
+             fit.surfaces.empty() ? "all its surfaces" : "the surfaces in fit.surfaces",
+             nearest_times(searches[band], targets_s[band])));
+  }
+  if (is_noisy(trials, targets_s, gains, limits)) {
+    trials.set_effort(0, 8);
+    unmet_s = targets_s;
+    search(kCloseInNoise);
   }
 
   for (int band = 0; band < kReportedBands; ++band) {
@@ -186,19 +244,6 @@ void fit_materials(const io::JobFile& job, const io::Fit& fit, sim::Scene& scene
         nearest = other;
     }
     std::tie(gains[band], limits[band]) = std::pair(gains[nearest], limits[nearest]);
-    if (std::isnan(unmet_s[band])) continue;
-    const auto [least, most] = std::ranges::minmax(std::views::values(searches[band].errors()));
-    const double longest_s = targets_s[band] * std::exp(most);
-    fail(job.place(key),
-         fmt::format(
-             "a T30 of {:.3g} s at {} Hz cannot be had: with absorptions from {} to {} on {}, "
-             "this room has {:.3g} to {} s there",
-             targets_s[band], band_centre_hz(band), kExtremeAbsorptions.most,
-             kExtremeAbsorptions.least,
-             fit.surfaces.empty() ? "all its surfaces" : "the surfaces in fit.surfaces",
-             targets_s[band] * std::exp(least),
-             longest_s < 0.99 * kEndlessS ? fmt::format("{:.3g}", longest_s)
-                                          : fmt::format("over {}", sim::kMaxSeconds)));
   }
   scene.materials = trials.materials(gains, limits);
 }

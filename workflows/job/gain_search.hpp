@@ -14,9 +14,9 @@ namespace echofield::workflows {
 /// ends stand out, so then the whole range is scanned, and the first crossing is closed in on.
 class GainSearch {
  public:
-  static constexpr double kDone = 0.005;
-
-  GainSearch(double low, double high) : low_(low), high_(high), gain_(clamp(0.0, low, high)) {}
+  /// It ends at an error below `tolerance`.
+  GainSearch(double low, double high, double start, double tolerance)
+      : low_(low), high_(high), tolerance_(tolerance), gain_(clamp(start, low, high)) {}
 
   bool is_over() const { return over_; }
   /// To be tried next.
@@ -31,7 +31,7 @@ class GainSearch {
   void learn(double error) {
     constexpr int kMostSecants = 6, kScanSteps = 16, kMostTrials = 40;
     errors_[gain_] = error;
-    over_ = std::abs(error) < kDone || ++trials_ == kMostTrials;
+    over_ = std::abs(error) < tolerance_ || ++trials_ == kMostTrials;
     if (over_) return;
     if (std::abs(gain_ - last_gain_) > 0.05)
       slope_ = clamp((error - last_error_) / (gain_ - last_gain_), -3.0, -0.05);
@@ -73,7 +73,7 @@ class GainSearch {
     return max(above, below) > 10 * kNarrowest;
   }
 
-  double low_, high_, gain_;
+  double low_, high_, tolerance_, gain_;
   double slope_ = -1, last_gain_ = NAN, last_error_ = NAN;
   std::map<double, double> errors_;
   int trials_ = 0, scanned_ = 0;

@@ -72,6 +72,19 @@ sim::Spaces air_of(const sim::Geometry& geometry, const sim::Scene& scene,
   return sim::Spaces(geometry);
 }
 
+/// Whether each point is shut off from every source.
+std::vector<bool> shut_off(std::span<const Vec3d> points, const sim::Geometry& geometry,
+                           const sim::Spaces& spaces, const sim::Scene& scene) {
+  std::vector<bool> shut(points.size());
+  if (spaces.count() < 2 || std::ranges::any_of(scene.materials, &sim::Material::transmits))
+    return shut;
+  const auto space_of = [&](Vec3d point) { return spaces.at(geometry.off_surfaces(point)); };
+  std::set<std::optional<int>> sounding;
+  for (const Vec3d& source : scene.sources) sounding.insert(space_of(source));
+  for (std::size_t i = 0; i < points.size(); ++i) shut[i] = !sounding.contains(space_of(points[i]));
+  return shut;
+}
+
 /// The grid's points, but for any that a source stands on, or that no sound can reach.
 std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& grid,
                                       const sim::Geometry& geometry, const sim::Spaces& spaces,
@@ -87,15 +100,9 @@ std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& g
       kMaxGridCandidates) {
     too_many();
   }
-  std::vector<Vec3d> points = sim::grid_points(grid, geometry, spaces);
-  if (spaces.count() > 1 && std::ranges::none_of(scene.materials, &sim::Material::transmits)) {
-    const auto space_of = [&](Vec3d point) { return spaces.at(geometry.off_surfaces(point)); };
-    std::set<std::optional<int>> sounding;
-    for (const Vec3d& source : scene.sources) sounding.insert(space_of(source));
-    std::erase_if(points, [&](Vec3d point) { return !sounding.contains(space_of(point)); });
-  }
-  if (points.size() > io::kMaxPoints) too_many();
-  std::vector<bool> taken(points.size());
+  const std::vector<Vec3d> points = sim::grid_points(grid, geometry, spaces);
+  std::vector<bool> taken = shut_off(points, geometry, spaces, scene);
+  if (std::ranges::count(taken, false) > std::int64_t{io::kMaxPoints}) too_many();
   for (const sim::PointPair pair : sim::pairs_too_close(scene.sources, points))
     taken[pair.receiver] = true;
   std::vector<io::Point> receivers;
@@ -179,6 +186,15 @@ GivenScene load_given_scene(const io::JobFile& job) {
                      positions.sources.size(), positions.receivers.size(), kMaxSceneResponses));
   }
   scene.receivers = placed("receiver", positions.receivers, spaces, box);
+  const auto shut =
+      job.grid ? std::vector<bool>() : shut_off(scene.receivers, geometry, spaces, scene);
+  if (const auto first = std::ranges::find(shut, true); first != shut.end()) {
+    const io::Point& receiver = positions.receivers[first - shut.begin()];
+    warnings.push_back(fmt::format(
+        "{}: {} is shut off from every source, so its rows are silent ({} of {} receivers are)",
+        receiver.place, describe("receiver", receiver), std::ranges::count(shut, true),
+        shut.size()));
+  }
   scene.orientations = orientations_of(job, false, positions.receivers);
   scene.source_orientations = orientations_of(job, true, positions.sources);
   if (const auto pairs = sim::pairs_too_close(scene.sources, scene.receivers); !pairs.empty()) {

@@ -52,7 +52,10 @@ Located Hearing::locate(const Method& method) const {
   // A plosive can look like an impulse, but the network makes nothing of it as one.
   if (kind_ == SoundKind::response && !is_stated_ &&
       (has_run_away(found.estimate) || found.estimate.spread[0] > kUnsureDeg)) {
-    found = {method.estimate(sound_, SoundKind::recording), SoundKind::recording};
+    const learn::Estimate other = method.estimate(sound_, SoundKind::recording);
+    // A model that is unsure either way gives no reason to doubt the sound's shape.
+    if (has_run_away(found.estimate) || other.spread[0] <= kUnsureDeg)
+      found = {other, SoundKind::recording};
   }
   if (std::isnan(found.estimate.position[0])) return nowhere("the two ears hear nothing in common");
   if (has_run_away(found.estimate)) return nowhere("it is unlike any sound that the model knows");

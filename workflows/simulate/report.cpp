@@ -111,10 +111,10 @@ std::string counted(std::int64_t count, const std::string& thing) {
 Warnings trace_warnings(const io::TraceTotals& totals) {
   Warnings warnings;
   if (has_leak(totals)) {
-    warnings.push_back(fmt::format(
-        "{} leaked out of the mesh, with up to {:.3g}% of a source's energy; a hole acts as an "
-        "open window",
-        counted(totals.leaked_rays, "ray"), 100 * totals.worst_leaked_energy_share));
+    warnings.push_back(
+        fmt::format("{} leaked out of the mesh, with up to {:.3g}% of a source's energy; that is "
+                    "as it should be outdoors, but a hole in a room acts as an open window",
+                    counted(totals.leaked_rays, "ray"), 100 * totals.worst_leaked_energy_share));
   }
   if (totals.unconverged > 0) {
     warnings.push_back(fmt::format(

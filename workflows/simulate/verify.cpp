@@ -17,15 +17,16 @@ struct Contents {
   Condition index = Condition::missing;
   std::string fingerprint;
   std::int64_t shards = 0;
-  std::vector<std::int64_t> first_rows;  ///< empty without a usable index
+  std::vector<std::int64_t> first_rows{}, bytes{};  ///< empty without a usable index
 };
 
 Contents contents_of(const fs::path& folder) {
   const io::Examined index = io::examine(folder / io::kIndexName);
-  Contents contents{index.condition, index.provenance.fingerprint, index.shards, {}};
+  Contents contents{index.condition, index.provenance.fingerprint, index.shards};
   if (index.is_usable()) {
-    contents.first_rows =
-        io::hdf5::File::open(folder / io::kIndexName).read<std::int64_t>("shards/first_row");
+    const io::hdf5::File file = io::hdf5::File::open(folder / io::kIndexName);
+    contents.first_rows = file.read<std::int64_t>("shards/first_row");
+    contents.bytes = file.read<std::int64_t>("shards/bytes");
     return contents;
   }
   // Each shard says how many there are. Failing that, their names say how many there are at least.
@@ -45,11 +46,13 @@ Contents contents_of(const fs::path& folder) {
 }
 
 Condition condition_of(const fs::path& folder, const Contents& contents, std::size_t number) {
-  const io::Examined shard =
-      io::examine(folder / io::shard_name(contents.fingerprint, static_cast<std::int64_t>(number)));
+  const fs::path path =
+      folder / io::shard_name(contents.fingerprint, static_cast<std::int64_t>(number));
+  const io::Examined shard = io::examine(path);
   if (!shard.is_usable()) return shard.condition;
   const bool is_in_place =
-      number >= contents.first_rows.size() || shard.rows.first == contents.first_rows[number];
+      number >= contents.bytes.size() || (shard.rows.first == contents.first_rows[number] &&
+                                          std::cmp_equal(file_size(path), contents.bytes[number]));
   return is_in_place && shard.provenance.fingerprint == contents.fingerprint ? shard.condition
                                                                              : Condition::damaged;
 }
@@ -61,6 +64,7 @@ std::vector<Verdict> verify_dataset(const fs::path& folder, const Ranks& ranks, 
   ranks.on_root([&] { contents = contents_of(folder); });
   ranks.broadcast(contents.fingerprint);
   ranks.broadcast(contents.first_rows);
+  ranks.broadcast(contents.bytes);
   const std::int64_t shards = ranks.broadcast_value(contents.shards);
 
   std::vector<Verdict> verdicts{{io::kIndexName, ranks.broadcast_value(contents.index)}};

@@ -56,6 +56,29 @@ TEST_CASE_METHOD(Tables, "scattering and transmission are read from a column of 
   CHECK(warnings.empty());
 }
 
+TEST_CASE_METHOD(Tables, "names may lack a heading or be merged, and kinds be cut short") {
+  const auto read = materials(
+      GENERATE(",125,250,500,1k,2k,4k,scattering\na,.2,.2,.2,.2,.2,.2,.7\nSource: a handbook\n",
+               "material,coefficient,125,250,500,1k,2k,4k\na,abs,.2,.2,.2,.2,.2,.2\n,scat,.7,.7,.7,"
+               ".7,.7,.7\n"));
+  REQUIRE(read.size() == 1);
+  CHECK(read[0].absorption[3] == 0.2);
+  CHECK(read[0].scattering[3] == 0.7);
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_METHOD(Tables, "reflection never passes for absorption, nor a title's unit for metres") {
+  CHECK_THROWS_WITH(
+      materials("material,type,125,250,500,1k,2k,4k\na,reflection,.9,.9,.9,.9,.9,.9\n"),
+      Contains("\"reflection\""));
+  materials("Reflection factors\nmaterial,125,250,500,1k,2k,4k\na,.9,.9,.9,.9,.9,.9\n");
+  positions("Measured in the hall\nrole,x,y,z\nsource,1,1,1\n");
+  positions("All lengths in feet\nrole,x,y,z\nsource,1,1,1\n");
+  REQUIRE(warnings.size() == 2);
+  CHECK_THAT(warnings[0], Contains("speaks of reflection"));
+  CHECK_THAT(warnings[1], Contains("\"feet\""));
+}
+
 TEST_CASE_METHOD(Tables, "further columns are named, unless they are empty") {
   const auto read = materials(
       ",material,type,125,250,500,1k,2k,4k,scattering source,spare\n"

@@ -221,6 +221,18 @@ TEST_CASE("a stray sound before the response is not its onset") {
   }
 }
 
+TEST_CASE("direct sound that stands alone is the onset, unless it is very weak") {
+  std::vector<float> samples(1500);
+  std::ranges::copy(noisy_decay(1, 1.2, -300, 2), std::back_inserter(samples));
+  samples[1500] = 20;
+  samples[100] = 6;
+  CHECK(analyze(samples, kRate).onset_s == Approx(100.0 / kRate).margin(1e-4));
+  samples[100] = 3;
+  const Analysis weak = analyze(samples, kRate);
+  CHECK(weak.onset_s == Approx(1500.0 / kRate).margin(5e-4));
+  CHECK(weak.stray_s.value_or(0) == Approx(100.0 / kRate).margin(1e-4));
+}
+
 TEST_CASE("weak direct sound that makes the room ring is the onset, however long before the peak") {
   std::vector<float> samples = noisy_decay(1, 1.2, -300, 2);
   for (std::size_t i = 0; i < 960; ++i) samples[i] *= 0.1F;

@@ -35,7 +35,7 @@ Scene with_soft(const std::string& name, const Mesh& mesh, const std::vector<Vec
 TEST_CASE(
     "each side of a wall without thickness has the material of the face that looks that way") {
   const auto [left_strips, right_strips, apart_m] = GENERATE(table<int, int, double>(
-      {{1, 1, 0}, {1, 3, 0}, {40, 40, 0}, {40, 1, 0}, {2, 1, 4e-4}, {2, 1, -4e-4}}));
+      {{1, 1, 0}, {1, 3, 0}, {40, 40, 0}, {40, 1, 0}, {2, 1, 4e-4}, {2, 1, -4e-4}, {1, 2, -2e-3}}));
   const std::string hard = GENERATE("", "paint", "plaster");
   CAPTURE(left_strips, right_strips, apart_m, hard);
   Mesh mesh = shoebox_mesh({8, 4, 3});
@@ -69,7 +69,9 @@ TEST_CASE(
 TEST_CASE("a rug that lies in the plane of the floor covers it, and inspection counts it once") {
   Mesh mesh = shoebox_mesh({6, 5, 3});
   mesh.surfaces.emplace_back("rug");
-  mesh.add_quad({{{1, 1, 0}, {5, 1, 0}, {5, 4, 0}, {1, 4, 0}}}, 3);
+  std::array<Vec3d, 4> rug{{{1, 1, 0}, {5, 1, 0}, {5, 4, 0}, {1, 4, 0}}};
+  if (GENERATE(false, true)) std::ranges::reverse(rug);
+  mesh.add_quad(rug, 3);
   const Geometry geometry(mesh);
   const std::vector<double> areas_m2 = survey(mesh, geometry, Spaces(geometry)).whole().areas_m2;
   CHECK(areas_m2[3] == Approx(12).epsilon(0.02));

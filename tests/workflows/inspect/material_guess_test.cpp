@@ -34,8 +34,9 @@ TEST_CASE("soft things are guessed to absorb") {
 
 TEST_CASE("a name in doubt gets no guess") {
   const std::string name =
-      GENERATE("", "Material.003", "drugstore", "wallet", "moss wall", "Steel_Fabric", "open door",
-               "acoustic plaster", "perforated metal", "CeilingTiles", "no carpet", "floor lamp");
+      GENERATE("", "Material.003", "drugstore", "wallet", "moss wall", "Steel_Fabric",
+               "Fiberglass_Door", "Linen White", "Metal_Mesh", "open door", "acoustic plaster",
+               "perforated metal", "CeilingTiles", "no carpet", "floor lamp");
   CAPTURE(name);
   CHECK(workflows::guess_material(name) == nullptr);
 }
