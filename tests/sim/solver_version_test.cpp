@@ -22,8 +22,8 @@ namespace {
 /// By the solver's version, and the lanes of a build that fuses multiplications and additions. When
 /// the test fails, raise kSolverVersion and add its rows. A released version's rows never change.
 const std::map<std::pair<int, int>, std::string> kDigests{
-    {{4, 1}, "x"},
-    {{4, 8}, "x"},
+    {{4, 1}, "408d8150c0110499"},
+    {{4, 8}, "55ba50f1ca29d99e"},
     {{4, 16}, "29ab847e3290594e"},
 };
 
