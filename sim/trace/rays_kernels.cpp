@@ -33,6 +33,11 @@ class Worker {
         flights[flying[i]].hit =
             view_.room.next_hit(rays[flying[i]].position, rays[flying[i]].direction);
       }
+      // In the loop above, this would slow the rooms that have no layers too.
+      for (int i = 0; view_.room.layer_ranks != nullptr && i < flying_count; ++i) {
+        Hit& hit = flights[flying[i]].hit;
+        hit = view_.room.exposed(hit, rays[flying[i]].position, rays[flying[i]].direction);
+      }
       fly(rays, flights, flying, flying_count);
     }
     for (int i = 0; i < flying_count; ++i) rays[flying[i]].weight = 0;

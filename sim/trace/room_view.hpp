@@ -75,13 +75,16 @@ struct RoomView {
   float diagonal_m;  ///< of a box round the mesh and the points
   float mean_free_path_m;
 
+  /// Where faces lie on each other, it may be any of them: see `exposed`.
   ECHOFIELD_KERNEL Hit next_hit(Vec3f origin, Vec3f direction) const {
-    return is_sealed_shoebox ? shoebox.exit(origin, direction) : nearest(origin, direction);
+    return is_sealed_shoebox ? shoebox.exit(origin, direction) : bvh.nearest(origin, direction);
   }
 
   /// The first triangle along a ray, with the material that it has on that side.
   ECHOFIELD_KERNEL Hit nearest(Vec3f origin, Vec3f direction, float length_m = kFar) const {
-    Hit hit = bvh.nearest(origin, direction, length_m);
+    return exposed(bvh.nearest(origin, direction, length_m), origin, direction);
+  }
+  ECHOFIELD_KERNEL Hit exposed(Hit hit, Vec3f origin, Vec3f direction) const {
     if (layer_ranks != nullptr && hit.triangle >= 0)
       hit.triangle = exposed(hit.triangle, origin + direction * hit.distance_m, -direction);
     return hit;
