@@ -1,6 +1,6 @@
 """What the models of stored/models-0.2.0 and the shipped localizers give, on stored responses.
 
-`stored_models.py PROGRAM FOLDER` makes that folder again, if PROGRAM is a checkout's build of version 0.2.0.
+`stored_models.py PROGRAM FOLDER` makes that folder again, with build/echofield of version 0.2.0.
 """
 
 import csv
