@@ -1,8 +1,9 @@
 add_subdirectory(cuda)
+set(needs_cuda "cuda/[^/]+|backend/(convolution_plan|cudnn|descriptor|matrix_plan)|train/nccl")
 echofield_find(Threads)
 
 if(ECHOFIELD_CUDA)
-  echofield_library(learn EXCLUDE "/learn/(cuda/[^/]+|backend/onednn\\.cpp)$")
+  echofield_library(learn EXCLUDE "/learn/(${needs_cuda}|backend/onednn)\\.cpp$")
   target_link_libraries(echofield_learn PRIVATE echofield_cuda)
 else()
   # oneDNN's own CMake package asks for OpenCL, which nothing here uses.
@@ -12,7 +13,7 @@ else()
   echofield_require(DNNL_LIBRARY oneDNN)
   echofield_find(OpenMP COMPONENTS CXX)
 
-  echofield_library(learn EXCLUDE "/learn/cuda/[^/]+$")
+  echofield_library(learn EXCLUDE "/learn/(${needs_cuda})\\.cpp$")
   target_include_directories(echofield_learn SYSTEM PRIVATE "${DNNL_INCLUDE_DIR}")
   target_link_libraries(echofield_learn PRIVATE "${DNNL_LIBRARY}" OpenMP::OpenMP_CXX)
 endif()

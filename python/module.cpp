@@ -47,9 +47,11 @@ auto briefly(const Work& work) {
   return work();
 }
 
-/// Works on another thread, so that this one can run Python's signal handlers.
+/// The main thread has another do the work, so that it can run Python's signal handlers.
 template <class Work>
 auto interruptibly(const Work& work) {
+  const py::module_ threading = py::module_::import("threading");
+  if (!threading.attr("current_thread")().is(threading.attr("main_thread")())) return briefly(work);
   std::atomic<bool> cancelled = false;
   auto result = std::async(std::launch::async, [&] {
     cancel_flag() = &cancelled;

@@ -2,7 +2,7 @@
 
 #include "io/dataset/layout.hpp"
 #include "io/dataset/shard_reader.hpp"
-#include "io/staging/seal.hpp"
+#include "io/staging/checksums.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
@@ -21,11 +21,11 @@ bool has_intact_rows(const std::filesystem::path& path, const Provenance& proven
 
 Examined examine(const std::filesystem::path& path) {
   if (!exists(symlink_status(path))) return {};
-  const Seal state = check_seal(path);
-  if (state == Seal::broken) return {Condition::damaged};
+  const Integrity state = verify_checksums(path);
+  if (state == Integrity::broken) return {Condition::damaged};
   try {
     const hdf5::File file = hdf5::File::open(path);
-    Examined found{state == Seal::absent ? Condition::unchecked : Condition::whole,
+    Examined found{state == Integrity::absent ? Condition::unchecked : Condition::whole,
                    read_provenance(file)};
     if (file.has("shards")) {
       found.shards = file.array("shards/bytes").rows();
@@ -37,7 +37,7 @@ Examined examine(const std::filesystem::path& path) {
       return {Condition::damaged};
     return found;
   } catch (const InputError&) {
-    if (state != Seal::absent) throw;
+    if (state != Integrity::absent) throw;
     return {Condition::damaged};
   }
 }

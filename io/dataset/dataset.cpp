@@ -11,9 +11,8 @@
 #include "io/dataset/layout.hpp"
 #include "io/dataset/scenes.hpp"
 #include "io/dataset/shard_reader.hpp"
-#include "io/staging/seal.hpp"
+#include "io/staging/checksums.hpp"
 #include "sim/core/error.hpp"
-#include "sim/render/renderer.hpp"
 
 namespace echofield::io {
 namespace {
@@ -45,8 +44,8 @@ fs::path find_index(const fs::path& path) {
 /// Of a large index it checks only what Dataset reads.
 hdf5::File open_index(const fs::path& path) {
   hdf5::File index = hdf5::File::open(path);
-  if (check_seal(path, kSmallIndexBytes) != Seal::broken) return index;
-  if (!has_been_sealed(path) && !index.has("settings"))
+  if (verify_checksums(path, kSmallIndexBytes) != Integrity::broken) return index;
+  if (!has_checksum_block(path) && !index.has("settings"))
     return index;  // It is another kind of file.
   refuse_later_format(index);
   fail_damaged_index(path);
@@ -86,7 +85,7 @@ struct OpenShard : ShardReader {
   std::int64_t number;
 };
 
-/// How much of a shard has passed the checksums of its seal.
+/// How much of a shard has passed its checksums.
 enum class Checked : std::uint8_t { nothing, tables, all };
 
 }  // namespace
@@ -104,7 +103,6 @@ struct Dataset::State {
   std::vector<std::int64_t> sizes;          ///< of each shard, in bytes
   std::vector<fs::file_time_type> written;  ///< when each was last changed, as `checked` knows it
   std::list<OpenShard> open;                ///< the last used first
-  std::optional<sim::Renderer> renderer;
 
   fs::path shard_path(std::int64_t number) const {
     return folder / shard_name(provenance.fingerprint, number);
@@ -154,10 +152,10 @@ struct Dataset::State {
     }
     const fs::path path = shard_path(number);
     if (checked[number] == Checked::nothing) {
-      const Seal state = check_seal(path, 0);
-      if (state == Seal::broken) fail_damaged_shard(path);
+      const Integrity state = verify_checksums(path, 0);
+      if (state == Integrity::broken) fail_damaged_shard(path);
       check_place(number, hdf5::File::open(path));
-      checked[number] = state == Seal::intact_but_for_payload ? Checked::tables : Checked::all;
+      checked[number] = state == Integrity::intact_but_for_payload ? Checked::tables : Checked::all;
     }
     if (open.size() == kOpenShards) open.pop_back();
     return open.emplace_front(number, path, provenance);
@@ -168,7 +166,7 @@ struct Dataset::State {
   StoredRows<T> read_rows(OpenShard& shard, RowRange rows) {
     if (checked[shard.number] != Checked::all && !shard.has_row_checksums()) {
       const fs::path path = shard_path(shard.number);
-      if (check_seal(path) != Seal::intact) fail_damaged_shard(path);
+      if (verify_checksums(path) != Integrity::intact) fail_damaged_shard(path);
     }
     checked[shard.number] = Checked::all;
     return shard.read_rows<T>(rows);
@@ -274,7 +272,7 @@ std::int64_t Dataset::scene_count() const { return std::ssize(state_->entries); 
 
 bool Dataset::check_if_small() const {
   if (bytes() > kSmallDatasetBytes) return false;
-  if (check_seal(state_->index) == Seal::broken) fail_damaged_index(state_->index);
+  if (verify_checksums(state_->index) == Integrity::broken) fail_damaged_index(state_->index);
   for (std::int64_t number = 0; number < shard_count(); ++number) {
     const fs::path path = state_->shard_path(number);
     if (!examine(path).is_usable()) fail_damaged_shard(path);
@@ -380,20 +378,12 @@ sim::Echograms Dataset::echograms(RowRange range) const {
 }
 
 Waveform Dataset::waveform(std::int64_t row) const {
-  if (store() == Store::parameters) state_->fail_not_stored("waveforms", "echograms");
-  const sim::Response& response = settings().response;
+  if (store() != Store::waveforms) state_->fail_not_stored("waveforms", "waveforms");
   Waveform found;
-  found.channels = response.channels();
-  if (store() == Store::echograms) {
-    if (!state_->renderer) state_->renderer.emplace(response);
-    const std::span<const float> samples =
-        state_->renderer->render(echograms({row, 1}), 0, 1, orientations({row, 1}));
-    found.samples.assign(samples.begin(), samples.end());
-  } else {
-    state_->for_each_shard({row, 1}, [&](OpenShard& shard, RowRange rows) {
-      found.samples = state_->read_rows<float>(shard, rows).values;
-    });
-  }
+  found.channels = settings().response.channels();
+  state_->for_each_shard({row, 1}, [&](OpenShard& shard, RowRange rows) {
+    found.samples = state_->read_rows<float>(shard, rows).values;
+  });
   found.length = std::ssize(found.samples) / found.channels;
   return found;
 }

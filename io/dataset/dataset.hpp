@@ -8,11 +8,11 @@
 
 #include "io/dataset/version.hpp"
 #include "io/job/job_file.hpp"
+#include "sim/core/parameters.hpp"
 #include "sim/core/warnings.hpp"
 #include "sim/echogram/echograms.hpp"
-#include "sim/measure/parameters.hpp"
 #include "sim/scene/scene.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 struct TraceReport;
@@ -111,7 +111,7 @@ class Dataset {
   std::vector<sim::Bearing> bearings(RowRange range) const;
   /// Only with Store::echograms.
   sim::Echograms echograms(RowRange range) const;
-  /// As stored, or rendered from its echogram. Not with Store::parameters.
+  /// Only with Store::waveforms.
   Waveform waveform(std::int64_t row) const;
 
  private:

@@ -9,7 +9,7 @@
 #include "io/dataset/head.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/dataset/scenes.hpp"
-#include "io/staging/seal.hpp"
+#include "io/staging/checksums.hpp"
 #include "io/staging/temporary.hpp"
 
 namespace echofield::io {
@@ -189,16 +189,16 @@ void write_index(const fs::path& folder, const Provenance& provenance, std::int6
   const Temporary unfinished(unfinished_path(folder / kShardFolder / kIndexName));
   const auto size = [&] { return static_cast<std::int64_t>(fs::file_size(unfinished.path())); };
 
-  // Closing the file in between puts the arrays at its end, where they are the seal's payload. A
-  // reader can then check the contents alone.
-  hdf5::File file = hdf5::File::create(unfinished.path(), {}, kSealBytes);
+  // Closing the file in between puts the arrays at its end, where they are the checksums' payload.
+  // A reader can then check the contents alone.
+  hdf5::File file = hdf5::File::create(unfinished.path(), {}, kChecksumBlockBytes);
   index.write_contents(file);
   file.close();
   const std::int64_t contents_end = size();
   file = hdf5::File::extend(unfinished.path());
   index.write_arrays(file);
   file.close();
-  seal(unfinished.path(), {contents_end, size() - contents_end});
+  write_checksums(unfinished.path(), {contents_end, size() - contents_end});
   fs::rename(unfinished.path(), folder / kIndexName);
 }
 

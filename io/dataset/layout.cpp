@@ -7,8 +7,8 @@
 #include <sstream>
 #include <string_view>
 
-#include "io/staging/seal.hpp"
-#include "sim/trace/air.hpp"
+#include "io/staging/checksums.hpp"
+#include "sim/scene/air.hpp"
 #include "sim/trace/tracer.hpp"
 
 namespace echofield::io {

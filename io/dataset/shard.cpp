@@ -95,7 +95,7 @@ void write_padded_view(hdf5::File& file, std::span<const Row> rows, int channels
 
 PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
                              std::span<const Row> rows, std::optional<hdf5::Team> team)
-    : file_(hdf5::File::create(path, team, kSealBytes)), is_shared_(team.has_value()) {
+    : file_(hdf5::File::create(path, team, kChecksumBlockBytes)), is_shared_(team.has_value()) {
   const sim::Response& response = provenance.settings.response;
   if (provenance.store == Store::parameters) return;
   const bool has_waveforms = provenance.store == Store::waveforms;
@@ -194,7 +194,7 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
     write_padded_view(file, rows, response.channels(), longest);
   }
   file.close();
-  seal(path, tables.payload);
+  write_checksums(path, tables.payload);
 }
 
 }  // namespace echofield::io

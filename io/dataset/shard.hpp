@@ -10,7 +10,7 @@
 #include "io/dataset/direct_writer.hpp"
 #include "io/dataset/scenes.hpp"
 #include "io/hdf5/hdf5.hpp"
-#include "io/staging/seal.hpp"
+#include "io/staging/checksums.hpp"
 #include "sim/trace/tracer.hpp"
 
 /// A shard is written in two steps: its payload by a team of ranks, then its tables by one of them.
@@ -74,7 +74,7 @@ struct ShardTables {
   std::span<const std::uint64_t> checksums{};  ///< of the rows' payloads
 };
 
-/// Completes the file that a PayloadWriter has closed, and seals it.
+/// Completes the file that a PayloadWriter has closed, and writes its checksums.
 void write_shard_tables(const std::filesystem::path& path, const Provenance& provenance,
                         const ShardTables& tables);
 

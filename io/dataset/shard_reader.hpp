@@ -27,7 +27,7 @@ struct StoredRows {
   }
 };
 
-/// An open shard, whose seal the caller has checked. Rows count from the shard's first.
+/// An open shard, whose checksums the caller has verified. Rows count from the shard's first.
 class ShardReader {
  public:
   ShardReader(const std::filesystem::path& path, const Provenance& provenance);

@@ -2,7 +2,7 @@
 
 #include "sim/core/device.hpp"
 #include "sim/core/pack.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::io {
 

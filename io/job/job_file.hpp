@@ -12,7 +12,7 @@
 #include "io/mesh/mesh.hpp"
 #include "io/positions/positions.hpp"
 #include "sim/generate/boxes.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::io {
 

@@ -4,7 +4,7 @@
 
 #include "io/job/source_keys.hpp"
 #include "io/text/text.hpp"
-#include "sim/trace/air.hpp"
+#include "sim/scene/air.hpp"
 
 namespace echofield::io {
 namespace {

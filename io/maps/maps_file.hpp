@@ -6,7 +6,7 @@
 
 #include "io/staging/staged_file.hpp"
 #include "learn/heatmap/heatmap.hpp"
-#include "sim/measure/beam.hpp"
+#include "sim/analysis/beam.hpp"
 
 namespace echofield::io {
 

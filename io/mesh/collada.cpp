@@ -10,7 +10,7 @@
 #include "io/mesh/instances.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
-#include "sim/scene/polygon.hpp"
+#include "sim/geometry/polygon.hpp"
 
 namespace echofield::io {
 namespace {

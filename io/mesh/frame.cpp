@@ -12,7 +12,7 @@
 #include "io/mesh/up_axis.hpp"
 #include "io/text/text.hpp"
 #include "io/text/units.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::io {
 namespace {

@@ -12,7 +12,7 @@
 #include "io/text/text.hpp"
 #include "io/text/units.hpp"
 #include "sim/core/error.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::io {
 namespace {

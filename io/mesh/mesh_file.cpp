@@ -8,7 +8,7 @@
 
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
-#include "sim/scene/polygon.hpp"
+#include "sim/geometry/polygon.hpp"
 
 namespace echofield::io {
 namespace {

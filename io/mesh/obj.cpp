@@ -12,7 +12,7 @@
 #include "io/text/text.hpp"
 #include "io/text/units.hpp"
 #include "sim/core/error.hpp"
-#include "sim/scene/openings.hpp"
+#include "sim/geometry/openings.hpp"
 
 namespace echofield::io {
 namespace {

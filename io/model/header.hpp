@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/hdf5/hdf5.hpp"
-#include "io/staging/seal.hpp"
+#include "io/staging/checksums.hpp"
 #include "io/staging/staged_file.hpp"
 #include "learn/heatmap/directional.hpp"
 #include "learn/train/record.hpp"

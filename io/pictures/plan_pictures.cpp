@@ -8,7 +8,6 @@
 #include <optional>
 
 #include "io/pictures/axes.hpp"
-#include "sim/geometry/spaces.hpp"
 
 namespace echofield::io {
 namespace {
@@ -35,7 +34,7 @@ void draw_reference(Page& page, Spot at) { page.disc(at, 2.6, kWhite); }
 void draw_receiver(Page& page, Spot at) { page.disc(at, 0.9, {0.2, 0.4, 0.65}, 0); }
 void draw_floor_sample(Page& page, Spot at) { page.fill({at.x - 4, at.y - 4, 8, 8}, kFloor); }
 
-void draw_header(Page& page, const std::string& title, const Plan& plan, bool has_gaps) {
+void draw_header(Page& page, const std::string& title, const PlanDrawing& plan, bool has_gaps) {
   page.text({10, 12}, title, {.size = 9.5, .anchor = 0, .bold = true});
   double x = 15;
   const auto entry = [&](void (*draw_mark)(Page&, Spot), const std::string& words) {
@@ -65,33 +64,8 @@ Axes plan_axes(const learn::PixelGrid& grid, double side) {
   return {{0, 0, x.length() * points_per_m, y.length() * points_per_m}, x, y};
 }
 
-/// Adds the parts of a pixel that are in the room, each under the pixel that it belongs with.
-void add_cut_tiles(const learn::FloorMap& map, const sim::Geometry& geometry,
-                   const sim::Spaces& spaces, int pixel, std::vector<Tile>& tiles) {
-  constexpr int kParts = 4;
-  constexpr double kPartM = kPixelM / kParts;
-  const Vec3d corner = map.centre(pixel) - Vec3d{kPixelM / 2, kPixelM / 2, 0};
-  for (int row = 0; row < kParts; ++row) {
-    std::optional<int> previous;
-    for (int column = 0; column < kParts; ++column) {
-      const Vec3d low = corner + Vec3d{column * kPartM, row * kPartM, 0};
-      const Vec3d middle = low + Vec3d{kPartM / 2, kPartM / 2, 0};
-      std::optional<int> owner;
-      if (spaces.place(middle) == sim::Placement::inside) {
-        owner = learn::visible_pixel(map, geometry, middle);
-      }
-      if (owner && owner == previous) {
-        tiles.back().right_m += kPartM;
-      } else if (owner) {
-        tiles.push_back({low.x, low.y, low.x + kPartM, low.y + kPartM, *owner});
-      }
-      previous = owner;
-    }
-  }
-}
-
 template <class ColourOf>
-void draw_floor(Page& page, const Axes& axes, const Plan& plan, const ColourOf& colour) {
+void draw_floor(Page& page, const Axes& axes, const PlanDrawing& plan, const ColourOf& colour) {
   for (const Tile& tile : plan.tiles) {
     const Spot a = axes.at(tile.left_m, tile.top_m);
     const Spot b = axes.at(tile.right_m, tile.bottom_m);
@@ -99,7 +73,7 @@ void draw_floor(Page& page, const Axes& axes, const Plan& plan, const ColourOf& 
   }
 }
 
-void draw_walls_and_points(Page& page, const Axes& axes, const Plan& plan) {
+void draw_walls_and_points(Page& page, const Axes& axes, const PlanDrawing& plan) {
   // At least 0.11 m wide, so that the two faces of an ordinary wall merge.
   const double width = std::clamp(0.11 * axes.box.width / axes.x.length(), 0.8, 4.0);
   for (const learn::WallSegment& wall : plan.walls) {
@@ -110,7 +84,7 @@ void draw_walls_and_points(Page& page, const Axes& axes, const Plan& plan) {
   for (const Vec3d& point : plan.sources) draw_source(page, axes.at(point.x, point.y));
 }
 
-void draw_map(Page& page, const Axes& axes, const Plan& plan, const learn::Heatmap& heatmap,
+void draw_map(Page& page, const Axes& axes, const PlanDrawing& plan, const learn::Heatmap& heatmap,
               int channel, Interval scale) {
   draw_floor(page, axes, plan, [&](int pixel) {
     const float value = heatmap.pixels[pixel][channel];
@@ -136,7 +110,7 @@ Interval colour_scale(std::span<const NamedHeatmap> heatmaps, int channel) {
   return {middle - half, middle + half};
 }
 
-bool has_gaps(const Plan& plan, std::span<const NamedHeatmap> heatmaps, int band) {
+bool has_gaps(const PlanDrawing& plan, std::span<const NamedHeatmap> heatmaps, int band) {
   for (const NamedHeatmap& named : heatmaps) {
     for (const Tile& tile : plan.tiles) {
       for (int c = band; c < learn::kMapChannels; c += kReportedBands) {
@@ -149,21 +123,8 @@ bool has_gaps(const Plan& plan, std::span<const NamedHeatmap> heatmaps, int band
 
 }  // namespace
 
-Plan::Plan(const learn::FloorMap& map, const sim::Mesh& mesh)
-    : grid(map.grid), walls(learn::slice(mesh, map.height_m)) {
-  const sim::Geometry geometry(mesh);
-  const sim::Spaces spaces(geometry);
-  for (int pixel = 0; pixel < grid.size(); ++pixel) {
-    const Vec3d low = map.centre(pixel) - Vec3d{kPixelM / 2, kPixelM / 2, 0};
-    if (map.wall[pixel]) {
-      add_cut_tiles(map, geometry, spaces, pixel, tiles);
-    } else if (map.inside[pixel]) {
-      tiles.push_back({low.x, low.y, low.x + kPixelM, low.y + kPixelM, pixel});
-    }
-  }
-}
-
-void draw_plan(const std::filesystem::path& path, const std::string& title, const Plan& plan) {
+void draw_plan(const std::filesystem::path& path, const std::string& title,
+               const PlanDrawing& plan) {
   constexpr std::size_t kMostNumberedSources = 100;
   Axes axes = plan_axes(plan.grid, 280);
   const double width = std::max(kLeastPageWidth, kLeftMargin + axes.box.width + 14);
@@ -184,8 +145,8 @@ void draw_plan(const std::filesystem::path& path, const std::string& title, cons
   page.save();
 }
 
-void draw_heatmaps(const std::filesystem::path& path, const std::string& title, const Plan& plan,
-                   std::span<const NamedHeatmap> heatmaps, int band) {
+void draw_heatmaps(const std::filesystem::path& path, const std::string& title,
+                   const PlanDrawing& plan, std::span<const NamedHeatmap> heatmaps, int band) {
   constexpr double kGap = 8;
   constexpr double kCaption = 16;
   constexpr double kBar = 7;

@@ -16,10 +16,7 @@ struct Tile {
 };
 
 /// What is drawn of a scene.
-struct Plan {
-  /// Pixels that a wall cuts are divided, so that colours end at the walls and do not cross them.
-  Plan(const learn::FloorMap& map, const sim::Mesh& mesh);
-
+struct PlanDrawing {
   learn::PixelGrid grid;
   std::vector<Tile> tiles;
   std::vector<learn::WallSegment> walls;
@@ -29,7 +26,8 @@ struct Plan {
 };
 
 /// Walls and points. Sources carry their numbers.
-void draw_plan(const std::filesystem::path& path, const std::string& title, const Plan& plan);
+void draw_plan(const std::filesystem::path& path, const std::string& title,
+               const PlanDrawing& plan);
 
 struct NamedHeatmap {
   std::string name;
@@ -37,12 +35,12 @@ struct NamedHeatmap {
 };
 
 /// The four parameters in one band. A parameter's heatmaps stand side by side on one colour scale.
-void draw_heatmaps(const std::filesystem::path& path, const std::string& title, const Plan& plan,
-                   std::span<const NamedHeatmap> heatmaps, int band);
+void draw_heatmaps(const std::filesystem::path& path, const std::string& title,
+                   const PlanDrawing& plan, std::span<const NamedHeatmap> heatmaps, int band);
 
 struct Comparison {
   std::string name;
-  Plan plan;
+  PlanDrawing plan;
   learn::Heatmap target;
   learn::Heatmap output;
 };

@@ -24,13 +24,13 @@ struct View {
   }
 };
 
-void shade_air(Page& page, const Axes& axes, View view, const sim::Spaces& spaces, Vec3d through) {
-  const std::optional<int> own = spaces.at(through);
+void shade_air(Page& page, const Axes& axes, View view, const SpaceAt& space_at, Vec3d through) {
+  const std::optional<int> own = space_at(through);
   for (int row = 0; row < axes.box.height / kCell; ++row) {
     for (int column = 0; column < axes.box.width / kCell; ++column) {
       const double x = axes.x.low + axes.x.length() * (column + 0.5) * kCell / axes.box.width;
       const double y = axes.y.high - axes.y.length() * (row + 0.5) * kCell / axes.box.height;
-      if (const auto space = spaces.at(view.in_room({x, y, through[view.out]}))) {
+      if (const auto space = space_at(view.in_room({x, y, through[view.out]}))) {
         page.fill({axes.box.left + column * kCell, axes.box.top + row * kCell, kCell, kCell},
                   space == own ? kOwnAir : kOtherAir);
       }
@@ -59,10 +59,8 @@ void draw_cut(Page& page, const Axes& axes, View view, sim::Mesh mesh, const sim
 }  // namespace
 
 void draw_room(const std::filesystem::path& path, const std::string& title, const sim::Mesh& mesh,
-               const sim::Survey& survey) {
-  const sim::Geometry geometry(mesh);
-  const sim::Spaces spaces(geometry);
-  const Bounds& box = geometry.bounds();
+               const sim::Survey& survey, const SpaceAt& space_at) {
+  const Bounds box = mesh.bounds();
   const Vec3d through = survey.spaces.empty() ? box.centre() : survey.spaces.front().spot;
   const double longest_m = std::max({box.size().x, box.size().y, box.size().z});
   const auto axes_of = [&](View view, double left, double top) {
@@ -93,7 +91,7 @@ void draw_room(const std::filesystem::path& path, const std::string& title, cons
   }
   const std::array all{plan, first, second};
   for (std::size_t i = 0; i < all.size(); ++i) {
-    shade_air(page, all[i], kViews[i], spaces, through);
+    shade_air(page, all[i], kViews[i], space_at, through);
     draw_cut(page, all[i], kViews[i], mesh, survey, through);
   }
   page.save();

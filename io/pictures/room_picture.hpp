@@ -1,15 +1,19 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "sim/scene/survey.hpp"
 
 namespace echofield::io {
 
+/// The number of the space that holds a point; nothing if it is not in the air.
+using SpaceAt = std::function<std::optional<int>(Vec3d)>;
+
 /// A plan and two sections through the largest space, with the air shaded. Its leaks are marked at
 /// any depth, and other spaces' near the cut.
 void draw_room(const std::filesystem::path& path, const std::string& title, const sim::Mesh& mesh,
-               const sim::Survey& survey);
+               const sim::Survey& survey, const SpaceAt& space_at);
 
 }  // namespace echofield::io

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "sim/core/error.hpp"
-#include "sim/scene/raster_plan.hpp"
-#include "sim/settings.hpp"
+#include "sim/mesh/raster_plan.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::io {
 namespace {

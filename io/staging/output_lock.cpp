@@ -16,7 +16,7 @@
 #include <thread>
 #include <vector>
 
-#include "io/staging/seal.hpp"
+#include "io/staging/checksums.hpp"
 #include "io/staging/temporary.hpp"
 #include "sim/core/error.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "io/dataset/version.hpp"
 #include "io/hdf5/hdf5.hpp"
-#include "io/staging/seal.hpp"
+#include "io/staging/checksums.hpp"
 #include "io/staging/staged_file.hpp"
 #include "sim/core/error.hpp"
 
@@ -20,7 +20,7 @@ std::string maker() {
 
 void write_training_state(const std::filesystem::path& path, const TrainingState& state) {
   StagedFile(path, Replaces::anything()).write([&](const std::filesystem::path& staged) {
-    hdf5::File file = hdf5::File::create(staged, {}, kSealBytes);
+    hdf5::File file = hdf5::File::create(staged, {}, kChecksumBlockBytes);
     file.set_attribute("maker", maker());
     file.set_attribute("arrays", std::ssize(state.arrays));
     for (std::size_t i = 0; i < state.arrays.size(); ++i)
@@ -28,12 +28,12 @@ void write_training_state(const std::filesystem::path& path, const TrainingState
     file.write("history", state.history);
     file.write("best_model", state.best_model);
     file.close();
-    seal(staged);
+    write_checksums(staged);
   });
 }
 
 TrainingState read_training_state(const std::filesystem::path& path) {
-  if (check_seal(path) != Seal::intact) {
+  if (verify_checksums(path) != Integrity::intact) {
     throw InputError(path.string() + ": it is damaged; remove it to train from the start");
   }
   const hdf5::File file = hdf5::File::open(path);

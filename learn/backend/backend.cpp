@@ -1,7 +1,7 @@
 #include "learn/backend/backend.hpp"
 
 #ifdef ECHOFIELD_CUDA
-#include "learn/cuda/cudnn.hpp"
+#include "learn/backend/cudnn.hpp"
 #else
 #include "learn/backend/onednn.hpp"
 #endif

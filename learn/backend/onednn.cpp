@@ -58,7 +58,7 @@ typename Primitive::primitive_desc describe(const dnnl::engine& engine,
 }
 
 /// One pass of one problem. Images stay NHWC; weights go through the layout that oneDNN likes best.
-struct Plan {
+struct ConvolutionPass {
   dnnl::primitive convolution;
   dnnl::primitive reorder;
   dnnl::memory input, output, stored_weights, packed_weights, scratch;
@@ -84,7 +84,7 @@ class OneDnn final : public Backend {
   void convolve(const ConvolutionProblem& problem, const void* input, const void* weights,
                 void* output) override {
     const device::Access access;
-    Plan& p = bound_plan(problem, Pass::forward, input, weights, output);
+    ConvolutionPass& p = bound_plan(problem, Pass::forward, input, weights, output);
     p.reorder.execute(stream_,
                       {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
     p.convolution.execute(stream_, {{DNNL_ARG_SRC, p.input},
@@ -97,7 +97,8 @@ class OneDnn final : public Backend {
   void data_gradient(const ConvolutionProblem& problem, const void* output_gradient,
                      const void* weights, void* input_gradient) override {
     const device::Access access;
-    Plan& p = bound_plan(problem, Pass::data_gradient, input_gradient, weights, output_gradient);
+    ConvolutionPass& p =
+        bound_plan(problem, Pass::data_gradient, input_gradient, weights, output_gradient);
     p.reorder.execute(stream_,
                       {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
     p.convolution.execute(stream_, {{DNNL_ARG_DIFF_SRC, p.input},
@@ -110,7 +111,8 @@ class OneDnn final : public Backend {
   void weight_gradient(const ConvolutionProblem& problem, const void* input,
                        const void* output_gradient, void* weight_gradient) override {
     const device::Access access;
-    Plan& p = bound_plan(problem, Pass::weight_gradient, input, weight_gradient, output_gradient);
+    ConvolutionPass& p =
+        bound_plan(problem, Pass::weight_gradient, input, weight_gradient, output_gradient);
     p.convolution.execute(stream_, {{DNNL_ARG_SRC, p.input},
                                     {DNNL_ARG_DIFF_WEIGHTS, p.packed_weights},
                                     {DNNL_ARG_DIFF_DST, p.output},
@@ -131,13 +133,13 @@ class OneDnn final : public Backend {
 
  private:
   template <class Primitive>
-  Plan make_plan(const ConvolutionProblem& problem, Pass pass,
-                 const typename Primitive::primitive_desc& description) const {
+  ConvolutionPass make_plan(const ConvolutionProblem& problem, Pass pass,
+                            const typename Primitive::primitive_desc& description) const {
     const auto unbound = [&](const Layout& layout) {
       return dnnl::memory(layout, engine_, DNNL_MEMORY_NONE);
     };
     const bool unpacks = pass == Pass::weight_gradient;
-    Plan plan;
+    ConvolutionPass plan;
     plan.convolution = Primitive(description);
     plan.input = unbound(image_layout(problem, problem.input));
     plan.output = unbound(image_layout(problem, problem.output()));
@@ -150,7 +152,7 @@ class OneDnn final : public Backend {
     return plan;
   }
 
-  Plan make_plan(const ConvolutionProblem& problem, Pass pass) const {
+  ConvolutionPass make_plan(const ConvolutionProblem& problem, Pass pass) const {
     const dnnl::memory::dims stride{problem.stride, problem.stride};
     const dnnl::memory::dims padding{problem.padding, problem.padding};
     const auto operation =
@@ -169,14 +171,14 @@ class OneDnn final : public Backend {
     return make_plan<Weights>(problem, pass, describe<Weights>(engine_, operation, forward));
   }
 
-  Plan& bound_plan(const ConvolutionProblem& problem, Pass pass, const void* input,
-                   const void* weights, const void* output) {
+  ConvolutionPass& bound_plan(const ConvolutionProblem& problem, Pass pass, const void* input,
+                              const void* weights, const void* output) {
     auto found = plans_.find({problem, pass});
     if (found == plans_.end()) {
       if (plans_.size() >= kMaxPlans) plans_.clear();
       found = plans_.emplace(std::pair(problem, pass), make_plan(problem, pass)).first;
     }
-    Plan& plan = found->second;
+    ConvolutionPass& plan = found->second;
     plan.input.set_data_handle(const_cast<void*>(input));
     plan.output.set_data_handle(const_cast<void*>(output));
     plan.stored_weights.set_data_handle(const_cast<void*>(weights));
@@ -192,7 +194,7 @@ class OneDnn final : public Backend {
 
   dnnl::engine engine_{dnnl::engine::kind::cpu, 0};
   dnnl::stream stream_{engine_};
-  std::map<std::pair<ConvolutionProblem, Pass>, Plan> plans_;
+  std::map<std::pair<ConvolutionProblem, Pass>, ConvolutionPass> plans_;
   DeviceArray<char> packed_weights_{"learn::packed_weights"};
   DeviceArray<char> scratch_{"learn::scratch"};
 };

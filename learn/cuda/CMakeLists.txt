@@ -23,14 +23,14 @@ if(NOT (CUDNN_LIBRARY AND cudnn_major GREATER_EQUAL 9 AND TARGET CUDA::cublasLt)
   return()
 endif()
 
-add_library(echofield_cuda STATIC convolution_plan.cpp cudnn.cpp descriptor.cpp matrix_plan.cpp
-                                  runtime.cpp)
+add_library(echofield_cuda STATIC runtime.cpp ../backend/convolution_plan.cpp ../backend/cudnn.cpp
+                                  ../backend/descriptor.cpp ../backend/matrix_plan.cpp)
 set_target_properties(echofield_cuda PROPERTIES EXCLUDE_FROM_ALL ON)
 target_include_directories(echofield_cuda SYSTEM PUBLIC "${CUDNN_INCLUDE_DIR}")
 target_link_libraries(echofield_cuda PUBLIC echofield_sim "${CUDNN_LIBRARY}" CUDA::cublasLt CUDA::cudart)
 
 if(NCCL_INCLUDE_DIR AND NCCL_LIBRARY)
-  target_sources(echofield_cuda PRIVATE nccl.cpp)
+  target_sources(echofield_cuda PRIVATE ../train/nccl.cpp)
   target_include_directories(echofield_cuda SYSTEM PRIVATE "${NCCL_INCLUDE_DIR}")
   target_link_libraries(echofield_cuda PRIVATE "${NCCL_LIBRARY}")
   target_compile_definitions(echofield_cuda PUBLIC ECHOFIELD_NCCL)

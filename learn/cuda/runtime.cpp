@@ -36,12 +36,6 @@ int current_gpu() {
   return gpu;
 }
 
-std::string pci_address() {
-  std::array<char, 32> text{};
-  check(cudaDeviceGetPCIBusId(text.data(), text.size(), current_gpu()), "name the GPU");
-  return text.data();
-}
-
 void require_aligned(const void* pointer) {
   if (reinterpret_cast<std::uintptr_t>(pointer) % kAlignment == 0) return;
   throw std::logic_error("a back end was given a pointer that is not aligned");

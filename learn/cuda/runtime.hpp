@@ -9,7 +9,7 @@
 
 #include "sim/core/device.hpp"
 
-/// Host code for NVIDIA's libraries. docs/backends.md lists the facts that it relies on.
+/// Host code for NVIDIA's libraries. docs/kernels.md lists the facts that it relies on.
 namespace echofield::learn::cuda {
 
 /// Owns a C handle. A failure to release one can only follow an error that was already thrown.
@@ -29,7 +29,6 @@ void check(cudaError_t status, const char* action);
 /// Starts Kokkos, which makes this rank's GPU the current one.
 inline cudaStream_t kernel_stream() { return static_cast<cudaStream_t>(device::stream()); }
 int current_gpu();
-std::string pci_address();
 
 /// What Backend promises of its pointers, and so what the libraries are told.
 inline constexpr int kAlignment = 16;

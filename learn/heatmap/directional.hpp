@@ -3,7 +3,7 @@
 #include <array>
 
 #include "learn/heatmap/heatmap.hpp"
-#include "sim/measure/beam.hpp"
+#include "sim/analysis/beam.hpp"
 
 /// The directional variant of "Scene-wide Acoustic Parameter Estimation".
 namespace echofield::learn {

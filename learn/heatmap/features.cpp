@@ -5,6 +5,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "learn/heatmap/channels.hpp"
+
 namespace echofield::learn {
 namespace {
 
@@ -17,24 +19,13 @@ constexpr float kLongestDetourM = 20;
 
 float typical_db(int channel) { return channel / kReportedBands == kC50 ? 5 : -5; }
 
-/// Writes features one after another, and checks that they fill their array.
-class Writer {
- public:
-  explicit Writer(std::span<float> features) : rest_(features) {}
-  Writer& operator<<(float value) { return *this << std::span(&value, 1); }
-  Writer& operator<<(std::span<const float> values) {
-    if (values.size() > rest_.size()) throw std::logic_error("too many features");
-    std::ranges::copy(values, rest_.begin());
-    rest_ = rest_.subspan(values.size());
-    return *this;
-  }
-  void finish() const {
-    if (!rest_.empty()) throw std::logic_error("too few features");
-  }
+template <class Channels>
+using ArrayOf = std::array<float, sizeof(Channels) / sizeof(float)>;
 
- private:
-  std::span<float> rest_;
-};
+template <class Channels>
+ArrayOf<Channels> as_array(const Channels& channels) {
+  return std::bit_cast<ArrayOf<Channels>>(channels);
+}
 
 float log_distance(float distance_m) { return std::log((distance_m + 0.2F) / 3); }
 
@@ -43,22 +34,18 @@ float detour(float geodesic_m, float straight_m) {
   return std::log(1 + max(0.0F, geodesic_m - straight_m)) / 1.5F;
 }
 
-using ExposureFeatures = std::array<float, 9>;
-
-ExposureFeatures exposure_features(const Exposure& e) {
+ExposureChannels exposure_channels(const Exposure& e) {
   const float geodesic_m = min(e.geodesic_m, e.straight_m + kLongestDetourM);
   const float sight = e.in_sight ? 1 : 0;
   const float straight = log_distance(e.straight_m);
   const auto light = [&](int i) { return std::log(e.bounced[i] + 1e-3F) / 1.5F + 1.5F; };
-  return {straight,
-          log_distance(geodesic_m),
-          detour(geodesic_m, e.straight_m),
-          2 * sight - 1,
-          sight * straight,
-          light(0),
-          light(1),
-          light(2),
-          2 * std::log(e.extent_m / 2)};
+  return {.straight_distance = straight,
+          .geodesic_distance = log_distance(geodesic_m),
+          .detour = detour(geodesic_m, e.straight_m),
+          .in_sight = 2 * sight - 1,
+          .distance_if_in_sight = sight * straight,
+          .light = {light(0), light(1), light(2)},
+          .room_extent = 2 * std::log(e.extent_m / 2)};
 }
 
 float height_feature(float height_m, Heights heights) {
@@ -82,12 +69,12 @@ Reference stepped_back(Reference reference) {
 struct Prepared {
   Figures figures;
   Figures surprise;  ///< less the sketch's
-  ExposureFeatures exposure;
+  ArrayOf<ExposureChannels> exposure;
   std::vector<float> distances_m;
 };
 
 Prepared prepare(const FloorMap& map, const Reference& reference) {
-  Prepared prepared{{}, {}, exposure_features(reference.exposure), {}};
+  Prepared prepared{{}, {}, as_array(exposure_channels(reference.exposure)), {}};
   for (int c = 0; c < kMapChannels; ++c) {
     prepared.figures[c] = normalised(c, reference.sound.figures[c]);
   }
@@ -151,8 +138,9 @@ Fit fit_sketch(const SourceView& view, std::span<const Reference> references,
 }
 
 /// The references as one pixel sees them: Shepard's weights, on distances round the walls.
-void write_references(const FloorMap& map, int pixel, std::span<const Reference> references,
-                      std::span<const Prepared> prepared, const Figures& sketched, Writer& out) {
+PixelChannels reference_channels(const FloorMap& map, int pixel,
+                                 std::span<const Reference> references,
+                                 std::span<const Prepared> prepared, const Figures& sketched) {
   std::array<float, kMaxReferences> weights{};
   std::array<float, kMaxReferences> straights_m{};
   std::array<float, kMaxReferences> geodesics_m{};
@@ -165,7 +153,7 @@ void write_references(const FloorMap& map, int pixel, std::span<const Reference>
   }
   Figures figures = sketched;
   std::array<float, 2> heard{};  // the references' own EDT and DRR, over the bands
-  ExposureFeatures exposure{};
+  ArrayOf<ExposureChannels> exposure{};
   float straight_m = 0;
   float geodesic_m = 0;
   for (std::size_t i = 0; i < references.size(); ++i) {
@@ -180,16 +168,25 @@ void write_references(const FloorMap& map, int pixel, std::span<const Reference>
     straight_m += share * straights_m[i];
     geodesic_m += share * geodesics_m[i];
   }
-  out << figures << sketched << heard << exposure << log_distance(geodesic_m)
-      << detour(geodesic_m, straight_m) << std::log(total) / 2 + 1
-      << 1 / (1 + geodesic_m * geodesic_m);
+  PixelChannels out{};
+  out.corrected_sketch = figures;
+  out.sketch = sketched;
+  out.reference_edt = heard[0];
+  out.reference_drr = heard[1];
+  out.reference_exposure = std::bit_cast<ExposureChannels>(exposure);
+  out.reference_distance = log_distance(geodesic_m);
+  out.reference_detour = detour(geodesic_m, straight_m);
+  out.reference_weight = std::log(total) / 2 + 1;
+  out.reference_nearness = 1 / (1 + geodesic_m * geodesic_m);
+  return out;
 }
 
-void write_scene(const FloorMap& map, const SourceView& view, std::span<const Reference> references,
-                 std::span<const Prepared> prepared, const Fit& fit, Heights heights, Writer out) {
+SceneChannels scene_channels(const FloorMap& map, const SourceView& view,
+                             std::span<const Reference> references,
+                             std::span<const Prepared> prepared, const Fit& fit, Heights heights) {
   const float share = 1 / static_cast<float>(references.size());
   Figures figures{};
-  ExposureFeatures exposure{};
+  ArrayOf<ExposureChannels> exposure{};
   Figures surprise{};
   std::array<float, kReportedBands> t20{};
   std::array<std::array<float, kDecayTimesS.size()>, kReportedBands> decay{};
@@ -211,19 +208,24 @@ void write_scene(const FloorMap& map, const SourceView& view, std::span<const Re
     in_sight += view.pixels[pixel].in_sight ? 1 : 0;
     height_sum_m += map.room_height_m[pixel];
   }
-  out << figures << surprise << exposure << t20;
-  for (const float place : fit.places) out << place - 1.5F;
-  for (const auto& levels : decay) out << levels;
-  out << -std::log(share) << std::log(inside / 700) << 2 * in_sight / inside - 1
-      << 2 * std::log(view.pixels[view.source_pixel].extent_m / 2)
-      << height_feature(height_sum_m / inside, heights)
-      << (heights == Heights::known ? 0.0F : 1.0F);
-  out.finish();
+  std::array places = fit.places;
+  for (float& place : places) place -= 1.5F;
+  return {.reference_figures = figures,
+          .reference_less_sketch = surprise,
+          .reference_exposure = std::bit_cast<ExposureChannels>(exposure),
+          .reference_t20 = t20,
+          .fitted_absorption = places,
+          .reference_decay = decay,
+          .reference_count = -std::log(share),
+          .floor_area = std::log(inside / 700),
+          .share_in_sight = 2 * in_sight / inside - 1,
+          .source_room_extent = 2 * std::log(view.pixels[view.source_pixel].extent_m / 2),
+          .mean_height = height_feature(height_sum_m / inside, heights),
+          .height_is_unknown = heights == Heights::known ? 0.0F : 1.0F};
 }
 
 /// Which way the beam points, how it lies to the source, and what it changes in the sketch.
-void write_pose(const FloorMap& map, const SourceView& view, int pixel, const Fit& fit,
-                Writer out) {
+PoseChannels pose_channels(const FloorMap& map, const SourceView& view, int pixel, const Fit& fit) {
   const Vec3d axis = view.beam.value().axis();
   const Vec3d way = view.source - map.centre(pixel);
   const auto facing = static_cast<float>(dot(axis, way) / (norm(way) + kPixelM));
@@ -232,9 +234,8 @@ void write_pose(const FloorMap& map, const SourceView& view, int pixel, const Fi
   std::array<float, kQuantities.size()> mean_change{};
   for (int c = 0; c < kMapChannels; ++c)
     mean_change[c / kReportedBands] += 2 * change[c] / kReportedBands;
-  out << static_cast<float>(axis.x) << static_cast<float>(axis.y) << facing
-      << (view.pixels[pixel].in_sight ? facing : 0) << mean_change;
-  out.finish();
+  return {static_cast<float>(axis.x), static_cast<float>(axis.y), facing,
+          view.pixels[pixel].in_sight ? facing : 0, mean_change};
 }
 
 }  // namespace
@@ -293,18 +294,21 @@ Features make_features(const FloorMap& map, const SourceView& view,
     if (!map.inside[pixel]) continue;
     const Exposure& exposure = view.pixels[pixel];
     const float source_m = min(exposure.geodesic_m, exposure.straight_m + kLongestDetourM);
-    Writer out(features.pixels[pixel]);
-    write_references(map, pixel, references, prepared, fitted(sketched[pixel], fit), out);
-    out << exposure_features(exposure) << min(source_m, 40.0F) / 5 - 1
-        << 2 / (1 + source_m * source_m) << log_distance(min(exposure.wall_m, 2.0F)) + 1
-        << height_feature(map.room_height_m[pixel], heights)
-        << static_cast<float>(8 - std::popcount(map.links[pixel])) / 3
-        << static_cast<float>(std::log(references.size())) << 1.0F
-        << static_cast<float>(map.wall[pixel]);
-    out.finish();
-    if (posed) write_pose(map, view, pixel, fit, Writer(features.pose[pixel]));
+    PixelChannels out =
+        reference_channels(map, pixel, references, prepared, fitted(sketched[pixel], fit));
+    out.exposure = exposure_channels(exposure);
+    out.linear_source_distance = min(source_m, 40.0F) / 5 - 1;
+    out.source_nearness = 2 / (1 + source_m * source_m);
+    out.wall_distance = log_distance(min(exposure.wall_m, 2.0F)) + 1;
+    out.room_height = height_feature(map.room_height_m[pixel], heights);
+    out.broken_links = static_cast<float>(8 - std::popcount(map.links[pixel])) / 3;
+    out.reference_count = static_cast<float>(std::log(references.size()));
+    out.inside = 1;
+    out.wall = map.wall[pixel];
+    features.pixels[pixel] = as_array(out);
+    if (posed) features.pose[pixel] = as_array(pose_channels(map, view, pixel, fit));
   }
-  write_scene(map, view, references, prepared, fit, heights, Writer(features.scene));
+  features.scene = as_array(scene_channels(map, view, references, prepared, fit, heights));
   return features;
 }
 

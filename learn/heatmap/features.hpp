@@ -35,6 +35,7 @@ Reference place_reference(const FloorMap& map, const sim::Geometry& geometry,
 float normalised(int channel, float figure);
 float denormalised(int channel, float value);
 
+/// channels.hpp names them.
 inline constexpr int kPixelFeatures = 80;
 inline constexpr int kSceneFeatures = 99;
 inline constexpr int kPoseFeatures = 8;

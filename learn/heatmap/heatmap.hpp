@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "learn/heatmap/floor_map.hpp"
-#include "sim/measure/parameters.hpp"
+#include "sim/core/parameters.hpp"
 
 namespace echofield::learn {
 

@@ -72,13 +72,12 @@ Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<
             sim::Definitions definitions) {
   if (carried == Carried::absorptions)
     std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
-  // The shortest response, so that tracing ends as soon as the parameters are known.
   const sim::Settings settings{.air = {.absorption = false},
                                .solver = {.rays = rays,
                                           .image_order = 3,
                                           .diffraction = carried == Carried::octaves,
                                           .definitions = definitions},
-                               .response = {.seconds = 0.001}};
+                               .response = sim::kParametersOnly};
   const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   const std::int64_t count = std::ssize(shared->receivers);
   sim::Tracer tracer(settings, beam ? sim::Directions::kept : sim::Directions::left_out);

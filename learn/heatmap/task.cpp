@@ -46,7 +46,7 @@ double heatmap_loss(const Heatmap& estimate, const Heatmap& truth) {
   return sum / count;
 }
 
-HeatmapTask::Lesson::Lesson(Example given)
+HeatmapTask::TrainingExample::TrainingExample(Example given)
     : example(std::move(given)), is_grown(example.map->grid.size()) {
   const FloorMap& map = *example.map;
   std::ranges::transform(example.truth.pixels, is_grown.begin(), [](const Figures& figures) {
@@ -68,15 +68,16 @@ std::size_t HeatmapTask::add(std::size_t number, Example example) {
       example.truth.pixels.size() *
           (sizeof(Figures) + sizeof(Exposure) + sketches * sizeof(Sketched) + kMapBytes) +
       example.references.size() * sizeof(Reference);
-  lessons_.emplace(number, std::make_shared<const Lesson>(std::move(example)));
+  examples_.emplace(number, std::make_shared<const TrainingExample>(std::move(example)));
   return bytes;
 }
 
-std::shared_ptr<const HeatmapTask::Lesson> HeatmapTask::lesson(std::size_t number) const {
-  if (const auto found = lessons_.find(number); found != lessons_.end()) return found->second;
+std::shared_ptr<const HeatmapTask::TrainingExample> HeatmapTask::training_example(
+    std::size_t number) const {
+  if (const auto found = examples_.find(number); found != examples_.end()) return found->second;
   if (!make_) return nullptr;
   Example example = make_(number);
-  return example.usable() ? std::make_shared<const Lesson>(std::move(example)) : nullptr;
+  return example.usable() ? std::make_shared<const TrainingExample>(std::move(example)) : nullptr;
 }
 
 void HeatmapTask::fill(Order order, int sample) {
@@ -94,8 +95,8 @@ void HeatmapTask::fill(Order order, int sample) {
   if (!drawn_[sample]) return;
 
   Random random = schedule_.random(order.step, slot);
-  const Lesson& lesson = *drawn_[sample];
-  const Example& example = lesson.example;
+  const TrainingExample& training_example = *drawn_[sample];
+  const Example& example = training_example.example;
   const PixelGrid& grid = example.map->grid;
   const std::size_t count = random.below(2) == 0 ? 1 : 2 + random.below(kMaxReferences - 1);
   const std::vector<Reference> references = draw_references(example.references, count, random);
@@ -110,7 +111,7 @@ void HeatmapTask::fill(Order order, int sample) {
   layout.for_each(grid, [&](int pixel, int at) {
     features.write(pixel, layout, &pixels[at * unet_.pixels.channels]);
     if (!example.map->inside[pixel]) return;
-    const float weight = lesson.is_grown[pixel] ? kGrownWeight : 1;
+    const float weight = training_example.is_grown[pixel] ? kGrownWeight : 1;
     int defined = 0;
     for (int c = 0; c < kMapChannels; ++c) {
       const float truth = example.truth.pixels[pixel][c];
@@ -133,7 +134,7 @@ void HeatmapTask::prepare(Order order) {
   // On this thread, since making an example launches kernels.
   drawn_.clear();
   for (int slot = order.slots.first; slot < order.slots.first + order.slots.count; ++slot) {
-    drawn_.push_back(lesson(schedule_.example(order.step, slot)));
+    drawn_.push_back(training_example(schedule_.example(order.step, slot)));
   }
   const ImageSize image = schedule_.image(order.step);
   const Shape inputs{order.slots.count, image.rows, image.columns, unet_.pixels.channels};

@@ -33,11 +33,11 @@ class HeatmapTask final : public Task {
   void loss(const Tensor& output, Tensor& output_gradient, float* share) override;
 
  private:
-  struct Lesson {
+  struct TrainingExample {
     Example example;                     ///< its truth normalised, and grown towards the walls
     std::vector<std::uint8_t> is_grown;  ///< by pixel
 
-    explicit Lesson(Example given);
+    explicit TrainingExample(Example given);
   };
 
   struct Order {
@@ -46,16 +46,17 @@ class HeatmapTask final : public Task {
     bool operator==(const Order&) const = default;
   };
 
-  std::shared_ptr<const Lesson> lesson(std::size_t number) const;
+  std::shared_ptr<const TrainingExample> training_example(std::size_t number) const;
   void fill(Order order, int sample);
   void prepare(Order order);
 
   UNet& unet_;
   const Schedule& schedule_;
   int helpers_;
-  std::map<std::size_t, std::shared_ptr<const Lesson>> lessons_;
+  std::map<std::size_t, std::shared_ptr<const TrainingExample>> examples_;
   std::function<Example(std::size_t)> make_;
-  std::vector<std::shared_ptr<const Lesson>> drawn_;  ///< for the batch that is being prepared
+  std::vector<std::shared_ptr<const TrainingExample>>
+      drawn_;  ///< for the batch that is being prepared
   Incoming pixels_, scenes_, targets_, weights_;
   Tensor device_targets_, device_weights_, scratch_;
   Order ordered_;

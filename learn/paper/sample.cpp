@@ -33,7 +33,7 @@ bool on_pose_line(int pixel, Pose pose, Vec3d axis) {
 
 }  // namespace
 
-Pose Pose::drawn(const Plan& plan, Random& random) {
+Pose Pose::drawn(const FloorImage& plan, Random& random) {
   const Spot reach = plan.reach;
   const double angle = std::hypot(reach.row, reach.column) + 1 < kMiddle
                            ? random.uniform(0, 2 * kPi)
@@ -59,7 +59,7 @@ Step Pose::origin(int pixel) const {
 }
 
 void write_image(const Sample& sample, Pose pose, Inputs inputs, std::span<float> image) {
-  const Plan& plan = sample.plan;
+  const FloorImage& plan = sample.plan;
   const Vec3d axis = sample.beam.value_or(sim::Beam{}).axis();
   const int source = plan.pixel(sample.source);
   const int receiver = plan.pixel(sample.receiver);

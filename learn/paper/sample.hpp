@@ -4,14 +4,14 @@
 #include <span>
 #include <vector>
 
-#include "learn/paper/plan.hpp"
-#include "sim/measure/beam.hpp"
+#include "learn/paper/floor_image.hpp"
+#include "sim/analysis/beam.hpp"
 
 namespace echofield::learn::paper {
 
 /// What the network is told.
 struct Sample {
-  Plan plan;
+  FloorImage plan;
   Vec3d source, receiver;
   std::vector<float> spectrogram;  ///< if there is none, its channel shows silence
   std::optional<sim::Beam> beam{};
@@ -24,7 +24,7 @@ struct Pose {
 
   /// Any angle, or right angles if the plan's diagonal is too long for that, and any shift that
   /// keeps all of it in the image.
-  static Pose drawn(const Plan& plan, Random& random);
+  static Pose drawn(const FloorImage& plan, Random& random);
 
   /// The plan's pixel nearest to one of the image. It may lie outside the plan.
   Step origin(int pixel) const;

@@ -18,10 +18,10 @@ void PaperTask::load(std::int64_t step, Slots slots) {
         return all.subspan(all.size() / slots.count * i, all.size() / slots.count);
       };
       Random random = random_.stream(step).stream(slots.first + i);
-      const Lesson lesson = draw_(random.stream(0));
-      const Pose pose = Pose::drawn(lesson.sample.plan, random);
-      write_image(lesson.sample, pose, net_.inputs(), part(images_));
-      count += write_targets(lesson.labels, pose, part(targets_), part(weights_));
+      const TrainingExample training_example = draw_(random.stream(0));
+      const Pose pose = Pose::drawn(training_example.sample.plan, random);
+      write_image(training_example.sample, pose, net_.inputs(), part(images_));
+      count += write_targets(training_example.labels, pose, part(targets_), part(weights_));
       keys[i] = static_cast<std::uint32_t>(random.bits());
     }
     return count;

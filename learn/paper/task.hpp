@@ -14,7 +14,7 @@ inline constexpr double kLearningRate = 1e-3;
 inline constexpr int kPatience = 3;
 
 /// One pair of a source and a receiver, with that source's `labels`.
-struct Lesson {
+struct TrainingExample {
   Sample sample;
   std::vector<Figures> labels;
 };
@@ -23,7 +23,7 @@ struct Lesson {
 /// turned and shifted at random. Every rank must have a slot.
 class PaperTask final : public Task {
  public:
-  using Draw = std::function<Lesson(Random random)>;
+  using Draw = std::function<TrainingExample(Random random)>;
   /// Runs a rank's work, which may throw, and returns the sum of its result over the ranks.
   using Share = std::function<std::int64_t(const std::function<std::int64_t()>& work)>;
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #ifdef ECHOFIELD_CUDA
-#include "learn/cuda/nccl.hpp"
 #include "learn/cuda/runtime.hpp"
+#include "learn/train/nccl.hpp"
 #endif
 
 namespace echofield::learn {
@@ -43,14 +43,6 @@ std::unique_ptr<Allreduce> make_allreduce(const Team& team) {
   if (team.has_a_gpu_each) return cuda::nccl_allreduce(team);
 #endif
   return std::make_unique<HostAllreduce>(team.sum_in_place);
-}
-
-std::string gpu_address() {
-#ifdef ECHOFIELD_CUDA
-  return cuda::pci_address();
-#else
-  return {};
-#endif
 }
 
 }  // namespace echofield::learn

@@ -66,7 +66,4 @@ struct Team {
 /// NCCL if the build has it and no two ranks share a GPU; else the host's sum. All ranks call it.
 std::unique_ptr<Allreduce> make_allreduce(const Team& team);
 
-/// The PCI address of this rank's GPU; empty in a build without CUDA.
-std::string gpu_address();
-
 }  // namespace echofield::learn

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learn/heatmap/split.hpp"
+#include "learn/train/split.hpp"
 
 namespace echofield::learn {
 namespace {

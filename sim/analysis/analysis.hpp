@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/core/bands.hpp"
-#include "sim/measure/parameters.hpp"
+#include "sim/core/parameters.hpp"
 
 namespace echofield::sim {
 

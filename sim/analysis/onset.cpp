@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/core/pack_math.hpp"
-#include "sim/measure/parameters.hpp"
+#include "sim/core/parameters.hpp"
 
 namespace echofield::sim {
 namespace {

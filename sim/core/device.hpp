@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -24,6 +25,10 @@ inline constexpr Kind kKind = Kind::cpu;
 /// Names this process's GPU among those visible, before anything else here is called. Otherwise it
 /// is the first, unshared.
 void choose(int gpu, int ranks_sharing);
+/// A thread holds this while it uses a device that is shared: a GPU, or a pool of threads. With
+/// Serial Kokkos each thread runs its own kernels, and the lock is empty.
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
+
 /// Threads that one launch can use.
 int concurrency();
 /// This rank's share of the device's free bytes. A CPU sets no limit.

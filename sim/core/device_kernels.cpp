@@ -6,6 +6,7 @@
 
 #include "sim/core/device.hpp"
 #include "sim/core/emulated_memory.hpp"
+#include "sim/core/global_mutex.hpp"
 #include "sim/core/kokkos.hpp"
 
 namespace echofield::device {
@@ -23,9 +24,12 @@ int chosen_gpu = 0;
 int ranks_on_gpu = 1;
 
 void start() {
-  if (Kokkos::is_initialized()) return;
-  start_kokkos(chosen_gpu);
-  std::atexit([] { Kokkos::finalize(); });
+  static std::once_flag once;
+  std::call_once(once, [] {
+    if (Kokkos::is_initialized()) return;
+    start_kokkos(chosen_gpu);
+    std::atexit([] { Kokkos::finalize(); });
+  });
 }
 
 /// Tallies are written at random, and would miss the translation cache. It is only a hint.
@@ -55,6 +59,11 @@ void choose(int gpu, int ranks_sharing) {
     throw std::logic_error("a GPU is in use already");
   chosen_gpu = gpu;
   ranks_on_gpu = ranks_sharing;
+}
+
+std::unique_lock<std::recursive_mutex> lock() {
+  if (kSerial && kKind == Kind::cpu) return {};
+  return std::unique_lock(global_mutex<Kind>());
 }
 
 int concurrency() {

@@ -26,6 +26,14 @@ inline void start_kokkos([[maybe_unused]] int gpu) {
 /// Blocks of at most 128 threads leave each thread all the registers that it can address.
 using Range = Kokkos::RangePolicy<Kokkos::IndexType<std::int64_t>, Kokkos::LaunchBounds<128, 1>>;
 
+/// Serial Kokkos has one scratch area, or one mutex, for all threads. Its launches are therefore
+/// plain loops here, which several threads can run at once.
+#ifdef KOKKOS_ENABLE_SERIAL
+inline constexpr bool kSerial = std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::Serial>;
+#else
+inline constexpr bool kSerial = false;
+#endif
+
 /// Lasts for one launch.
 struct Launching {
   device::Access access;
@@ -39,27 +47,47 @@ struct Launching {
   }
 };
 
+/// Out of line, so that a profile names each kernel.
+template <class Kernel, class... Rest>
+__attribute__((noinline)) void run_in_order(std::int64_t count, const Kernel kernel,
+                                            Rest&&... rest) {
+  for (std::int64_t i = 0; i < count; ++i) kernel(i, rest...);
+}
+
 /// Runs `kernel(i)` for i in 0 .. count - 1.
 template <class Kernel>
 void launch(const char* label, std::int64_t count, const Kernel& kernel) {
   const Launching launching(label, kernel);
-  Kokkos::parallel_for(label, Range(0, count), kernel);
+  if constexpr (kSerial) {
+    run_in_order(count, kernel);
+  } else {
+    Kokkos::parallel_for(label, Range(0, count), kernel);
+  }
 }
 
 /// Runs `kernel(i, largest)`, waits, and returns the largest.
 template <class T, class Kernel>
 T launch_max(const char* label, std::int64_t count, const Kernel& kernel) {
   const Launching launching(label, kernel);
-  T largest{};
-  Kokkos::parallel_reduce(label, Range(0, count), kernel, Kokkos::Max<T>(largest));
+  T largest = Kokkos::reduction_identity<T>::max();
+  if constexpr (kSerial) {
+    run_in_order(count, kernel, largest);
+  } else {
+    Kokkos::parallel_reduce(label, Range(0, count), kernel, Kokkos::Max<T>(largest));
+  }
   return largest;
 }
 
 /// Runs `kernel(i, partial, is_final)` as a prefix sum.
-template <class Kernel>
+template <class T, class Kernel>
 void launch_scan(const char* label, std::int64_t count, const Kernel& kernel) {
   const Launching launching(label, kernel);
-  Kokkos::parallel_scan(label, Range(0, count), kernel);
+  if constexpr (kSerial) {
+    T partial{};
+    run_in_order(count, kernel, partial, true);
+  } else {
+    Kokkos::parallel_scan(label, Range(0, count), kernel);
+  }
 }
 
 }  // namespace echofield

@@ -1,6 +1,6 @@
 #include "sim/echogram/decoded.hpp"
 
-#include "sim/measure/measure.hpp"
+#include "sim/echogram/measurer.hpp"
 
 namespace echofield::sim {
 

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "sim/core/parameters.hpp"
 #include "sim/echogram/arrivals.hpp"
 #include "sim/echogram/layout.hpp"
-#include "sim/measure/parameters.hpp"
 
 namespace echofield::sim {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "sim/geometry/bvh.hpp"
-#include "sim/scene/scene.hpp"
+#include "sim/geometry/mesh.hpp"
 
 namespace echofield::sim {
 

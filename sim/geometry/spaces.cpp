@@ -6,7 +6,6 @@
 
 #include "sim/core/random.hpp"
 #include "sim/geometry/directions.hpp"
-#include "sim/settings.hpp"
 
 namespace echofield::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/scene/scene.hpp"
+#include "sim/geometry/mesh.hpp"
 
 namespace echofield::sim {
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "sim/geometry/geometry.hpp"
+#include "sim/geometry/polygon.hpp"
 #include "sim/mesh/sides.hpp"
-#include "sim/scene/polygon.hpp"
 
 namespace echofield::sim {
 namespace {

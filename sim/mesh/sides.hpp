@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/scene/scene.hpp"
+#include "sim/geometry/mesh.hpp"
 
 namespace echofield::sim {
 

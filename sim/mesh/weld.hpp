@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/scene/scene.hpp"
+#include "sim/geometry/mesh.hpp"
 
 namespace echofield::sim {
 

@@ -4,7 +4,7 @@
 
 #include "sim/core/pack_math.hpp"
 #include "sim/motion/recording.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 #include "sim/signal/convolver.hpp"
 
 namespace echofield::sim {

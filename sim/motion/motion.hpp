@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/scene/orientation.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "sim/head/hrtf.hpp"
-#include "sim/render/harmonics.hpp"
+#include "sim/signal/harmonics.hpp"
 
 namespace echofield::sim {
 

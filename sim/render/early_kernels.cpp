@@ -1,6 +1,6 @@
 #include "sim/core/kokkos.hpp"
 #include "sim/render/early.hpp"
-#include "sim/render/harmonics.hpp"
+#include "sim/signal/harmonics.hpp"
 
 namespace echofield::sim {
 namespace {

@@ -6,7 +6,7 @@
 #include "sim/core/outgoing.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/scene/orientation.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 

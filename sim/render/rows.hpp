@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/echogram/layout.hpp"
-#include "sim/render/capsule.hpp"
+#include "sim/scene/capsule.hpp"
 #include "sim/scene/orientation.hpp"
 
 namespace echofield::sim {

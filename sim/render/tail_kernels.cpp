@@ -1,6 +1,6 @@
 #include "sim/core/kokkos.hpp"
-#include "sim/render/harmonics.hpp"
 #include "sim/render/tail.hpp"
+#include "sim/signal/harmonics.hpp"
 
 namespace echofield::sim {
 namespace {

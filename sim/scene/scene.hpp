@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/core/bands.hpp"
+#include "sim/geometry/mesh.hpp"
 #include "sim/scene/orientation.hpp"
 
 namespace echofield::sim {
@@ -19,30 +20,6 @@ struct Material {
 
   bool transmits() const { return transmission != BandValues{}; }
 };
-
-struct Triangle {
-  std::array<std::uint32_t, 3> vertices{};
-  std::uint32_t surface = 0;  ///< index into Mesh::surfaces
-};
-
-/// Metres, z up. Triangles have two sides. Their winding matters only where they lie on each other:
-/// see `Layers`.
-struct Mesh {
-  std::vector<Vec3d> vertices;
-  std::vector<Triangle> triangles;
-  std::vector<std::string> surfaces;  ///< names; "" is the unnamed surface
-
-  Bounds bounds() const;
-  std::array<Vec3d, 3> corners(const Triangle& triangle) const {
-    const auto& v = triangle.vertices;
-    return {vertices[v[0]], vertices[v[1]], vertices[v[2]]};
-  }
-  /// Adds a flat convex quadrilateral, given in order round its edge.
-  void add_quad(const std::array<Vec3d, 4>& corners, std::uint32_t surface);
-};
-
-/// A box from the origin, with the surfaces floor, ceiling and walls, in that order.
-Mesh shoebox_mesh(Vec3d size_m);
 
 struct Scene {
   Mesh mesh;

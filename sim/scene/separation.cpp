@@ -4,7 +4,7 @@
 #include <numeric>
 #include <optional>
 
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 namespace {

@@ -6,7 +6,7 @@
 #include "sim/core/random.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/geometry/layers.hpp"
-#include "sim/trace/air.hpp"
+#include "sim/scene/air.hpp"
 
 namespace echofield::sim {
 namespace {

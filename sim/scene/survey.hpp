@@ -3,7 +3,8 @@
 #include <vector>
 
 #include "sim/geometry/spaces.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/scene.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/core/device.hpp"
-#include "sim/measure/parameters.hpp"
+#include "sim/core/parameters.hpp"
 #include "sim/trace/results.hpp"
 
 namespace echofield::sim {
@@ -10,7 +10,7 @@ namespace echofield::sim {
 class Convergence {
  public:
   /// What is known of one receiver's T30, EDT and C50, in units of their noise targets.
-  struct Witness {
+  struct ProbeReceiver {
     Bands estimate[3];
     Bands squares[3];  ///< summed deviations of single rounds
   };
@@ -22,7 +22,7 @@ class Convergence {
                                   Definitions definitions);
 
  private:
-  DeviceArray<Witness> witnesses_{"sim::witnesses"};
+  DeviceArray<ProbeReceiver> probes_{"sim::probes"};
   DeviceArray<Parameters> parameters_{"sim::parameters"};
 };
 

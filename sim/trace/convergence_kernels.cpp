@@ -1,27 +1,27 @@
 #include "sim/core/kokkos.hpp"
-#include "sim/measure/measure.hpp"
+#include "sim/echogram/measurer.hpp"
 #include "sim/trace/convergence.hpp"
 
 namespace echofield::sim {
 namespace {
 
-using Witness = Convergence::Witness;
+using ProbeReceiver = Convergence::ProbeReceiver;
 
 /// Receivers that stand for the rest. Slots are in spatial order, so even steps spread them out.
-constexpr int kWitnesses = 48;
+constexpr int kProbes = 48;
 /// Standard errors to reach, as a root mean square over receivers and bands.
 constexpr float kT30Target = 0.024F, kEdtTarget = 0.033F, kC50TargetDb = 0.42F;
 /// Past this, what comes late is too faint for its exact level to matter.
 constexpr float kClearestDb = 30;
 
-struct WitnessHearer {
+struct ProbeMeasurer {
   Results results;
-  Witness* witnesses;
+  ProbeReceiver* probes;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const auto [unit, number] = UnitItem(index, kWitnesses);
+    const auto [unit, number] = UnitItem(index, kProbes);
     const UnitView& view = results.batch.units[unit];
-    const int count = min(view.listeners.count, kWitnesses);
+    const int count = min(view.listeners.count, kProbes);
     const bool adaptive = view.budget.least_rounds < view.budget.most_rounds;
     if (number >= count || results.progress[unit].finished || !adaptive) return;
     Parameters measured;
@@ -41,12 +41,12 @@ struct WitnessHearer {
         min(Bands(kClearestDb), bands(measured.c50_db)) * (1 / kC50TargetDb)};
     // Welford's update: round n moves the mean by 1/n of its own deviation.
     const auto n = static_cast<float>(results.progress[unit].rounds);
-    Witness& witness = witnesses[index];
+    ProbeReceiver& probe = probes[index];
     for (int i = 0; i < 3; ++i) {
-      const Bands step = estimate[i] - witness.estimate[i];
+      const Bands step = estimate[i] - probe.estimate[i];
       const Bands square = select(step * step >= 0.0F, step * step * (n * (n - 1)), Bands(0));
-      witness.squares[i] = n == 1 ? Bands(0) : witness.squares[i] + square;
-      witness.estimate[i] = estimate[i];
+      probe.squares[i] = n == 1 ? Bands(0) : probe.squares[i] + square;
+      probe.estimate[i] = estimate[i];
     }
   }
 };
@@ -57,7 +57,7 @@ struct Judge {
   static constexpr float kLargestVariance = 4;
 
   Results results;
-  const Witness* witnesses;
+  const ProbeReceiver* probes;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
     Progress& progress = results.progress[unit];
@@ -69,11 +69,10 @@ struct Judge {
     progress.converged = true;
     for (int i = 0; i < 3 && view.budget.least_rounds < view.budget.most_rounds; ++i) {
       Bands excess = 0;
-      for (int number = 0; number < min(view.listeners.count, kWitnesses); ++number) {
-        const Witness& witness = witnesses[unit * kWitnesses + number];
-        const Bands variance =
-            min(witness.squares[i] * (1 / (n * (n - 1))), Bands(kLargestVariance));
-        excess += select(witness.estimate[i] > -1e30F, variance - 1.0F, Bands(0));
+      for (int number = 0; number < min(view.listeners.count, kProbes); ++number) {
+        const ProbeReceiver& probe = probes[unit * kProbes + number];
+        const Bands variance = min(probe.squares[i] * (1 / (n * (n - 1))), Bands(kLargestVariance));
+        excess += select(probe.estimate[i] > -1e30F, variance - 1.0F, Bands(0));
       }
       progress.converged = progress.converged && sum(excess) <= 0;
     }
@@ -99,9 +98,9 @@ struct RowMeasurer {
 
 void Convergence::judge(const Results& results) {
   const std::int64_t units = results.batch.unit_count;
-  witnesses_.resize(units * kWitnesses);
-  launch("sim::hear_witnesses", units * kWitnesses, WitnessHearer{results, witnesses_.data()});
-  launch("sim::judge", units, Judge{results, witnesses_.data()});
+  probes_.resize(units * kProbes);
+  launch("sim::measure_probes", units * kProbes, ProbeMeasurer{results, probes_.data()});
+  launch("sim::judge", units, Judge{results, probes_.data()});
 }
 
 std::vector<Parameters> Convergence::measure(const Results& results, std::int64_t rows,

@@ -42,7 +42,7 @@ class Depositor {
  public:
   ECHOFIELD_KERNEL Depositor(const Batch& batch, const TallyView& tally, int unit,
                              std::int64_t sheet, bool late)
-      : catchment_(late ? batch.units[unit].listeners.late : batch.units[unit].listeners.early),
+      : volumes_(late ? batch.units[unit].listeners.late : batch.units[unit].listeners.early),
         listeners_(batch.units[unit].listeners.count),
         origins_m_(tally.origins_m + std::int64_t{unit} * batch.slots),
         counts_(tally.counts_of(sheet)),
@@ -117,8 +117,8 @@ class Depositor {
   /// Appends the chords of kLanes segments through one receiver, and returns how many there are.
   ECHOFIELD_KERNEL int chords_of_receiver(const Segments& segments, int first, int slot,
                                           Chords& chords, int waiting) const {
-    const Spheres& spheres = catchment_.spheres[slot / kWide];
-    const Cuts& cuts = catchment_.cuts[slot];
+    const Spheres& spheres = volumes_.spheres[slot / kWide];
+    const Cuts& cuts = volumes_.cuts[slot];
     const Pack3<kLanes> start = segments.start.lanes(first), d = segments.direction.lanes(first);
     const Pack3<kLanes> offset{cuts.centre.x - start.x, cuts.centre.y - start.y,
                                cuts.centre.z - start.z};
@@ -147,7 +147,7 @@ class Depositor {
       const Vec3f inverse = reciprocal(segments.direction[i]);
       for (int first = 0; first * kGroup < listeners_; first += kWide) {
         Wide entry_m;
-        const std::uint32_t groups = catchment_.group_boxes[first / kWide].crossed(
+        const std::uint32_t groups = volumes_.group_boxes[first / kWide].crossed(
             segments.start[i], inverse, segments.length_m[i], entry_m);
         (Wide::Mask::iota() + (i * kMaxGroups + first)).store_chosen(groups, near + near_count);
         near_count += count_bits(groups);
@@ -171,7 +171,7 @@ class Depositor {
   /// Appends a segment's chords through kWide receivers, and returns how many there are.
   ECHOFIELD_KERNEL int chords_of_segment(const Segments& segments, int number, int slot,
                                          Chords& chords, int waiting) const {
-    const Spheres& spheres = catchment_.spheres[slot / kWide];
+    const Spheres& spheres = volumes_.spheres[slot / kWide];
     const Vec3f start = segments.start[number], d = segments.direction[number];
     Stretches<kWide> inside(
         {spheres.centre.x - start.x, spheres.centre.y - start.y, spheres.centre.z - start.z},
@@ -181,7 +181,7 @@ class Depositor {
     if (spheres.cut_lanes != 0) {
       for (std::uint32_t cut = lanes & spheres.cut_lanes; cut != 0; cut &= cut - 1) {
         const int lane = first_bit(cut);
-        const Stretch kept = catchment_.cuts[slot + lane].stretch(start, d);
+        const Stretch kept = volumes_.cuts[slot + lane].stretch(start, d);
         const auto here = (numbers <= lane) & (numbers >= lane);
         inside.from_m = select(here, max(inside.from_m, Wide(kept.from_m)), inside.from_m);
         inside.to_m = select(here, min(inside.to_m, Wide(kept.to_m)), inside.to_m);
@@ -207,7 +207,7 @@ class Depositor {
     }
   }
 
-  Catchment catchment_;
+  ReceiverVolumes volumes_;
   int listeners_;
   const float* origins_m_;
   BandCounts* counts_;

@@ -1,6 +1,6 @@
 #include "sim/core/kokkos.hpp"
-#include "sim/diffraction/path_field.hpp"
 #include "sim/trace/direct_paths.hpp"
+#include "sim/trace/path_field.hpp"
 #include "sim/trace/walls.hpp"
 
 namespace echofield::sim {

@@ -111,7 +111,8 @@ Encoder::Encoded Encoder::encode(const Results& results, std::int64_t rows) {
   headers_.resize(rows);
   offsets_.resize(rows + 1);  // the first stays zero
   launch("sim::write_headers", slots, HeaderWriter{results, headers_.data(), trim_ ? 1e-6F : 0});
-  launch_scan("sim::find_offsets", rows, OffsetFinder{headers_.data(), offsets_.data()});
+  launch_scan<std::uint64_t>("sim::find_offsets", rows,
+                             OffsetFinder{headers_.data(), offsets_.data()});
   Encoded encoded{offsets_.to_host(), nullptr};
   encoded.bytes = bytes_.take(encoded.offsets.back());
   launch("sim::write_echograms", slots,

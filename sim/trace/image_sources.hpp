@@ -65,7 +65,7 @@ struct ImageSourcesView {
 class ImageSources {
  public:
   /// A ray sent to learn which sequences of mirrors the source can light.
-  struct Scout {
+  struct PilotRay {
     Vec3f position, direction;
     std::int32_t node, mirror;
   };
@@ -88,7 +88,7 @@ class ImageSources {
   int paths_per_slot_ = 128;
   DeviceArray<ImageNode> nodes_{"sim::image_nodes"};
   DeviceArray<Level> levels_{"sim::image_levels"};
-  DeviceArray<Scout> scouts_{"sim::scouts"};
+  DeviceArray<PilotRay> pilots_{"sim::pilots"};
   DeviceArray<Path> paths_{"sim::paths"};
   DeviceArray<std::int32_t> path_counts_{"sim::path_counts"};
 };

@@ -6,11 +6,11 @@ namespace echofield::sim {
 namespace {
 
 using Level = ImageSources::Level;
-using Scout = ImageSources::Scout;
+using PilotRay = ImageSources::PilotRay;
 
 /// Also the most nodes of one order, so the tree grows with the order and not exponentially.
-constexpr int kScouts = 4096;
-/// An order with no more sequences than this takes them all, without asking the scouts.
+constexpr int kPilotRays = 4096;
+/// An order with no more sequences than this takes them all, without asking the pilots.
 constexpr int kFewSequences = 1024;
 
 struct TreePlanter {
@@ -24,31 +24,31 @@ struct TreePlanter {
   }
 };
 
-/// Takes each scout to its next mirror, and marks that as a child of the scout's node.
-struct ScoutMover {
+/// Takes each pilot to its next mirror, and marks that as a child of the pilot's node.
+struct PilotRayMover {
   Batch batch;
   ImageSourcesView images;
-  Scout* scouts;
+  PilotRay* pilots;
   int order;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const auto [unit, number] = UnitItem(index, kScouts);
+    const auto [unit, number] = UnitItem(index, kPilotRays);
     const RoomView& room = batch.units[unit].room;
     if (room.is_shoebox) return;
-    Scout& scout = scouts[index];
+    PilotRay& pilot = pilots[index];
     if (order == 1) {
-      scout = {batch.units[unit].emitter.as<float>(), spiral_direction(number, kScouts), 0, -1};
+      pilot = {batch.units[unit].emitter.as<float>(), spiral_direction(number, kPilotRays), 0, -1};
     } else {
-      scout.node = images.tree(unit, room).child(scout.node, scout.mirror);
+      pilot.node = images.tree(unit, room).child(pilot.node, pilot.mirror);
     }
-    if (scout.node == ImageTree::kNone) return;
-    const Hit hit = room.bvh.nearest(scout.position, scout.direction);
-    scout.mirror = hit.triangle < 0 ? -1 : room.facets[hit.triangle].mirror;
-    if (scout.mirror < 0) return;
-    scout.position = room.landing(scout.position, scout.direction, hit);
-    scout.direction = mirror_direction(scout.direction, room.facets[hit.triangle].normal);
-    Kokkos::atomic_fetch_or(&images.nodes_of(unit)[scout.node].child_mirrors[scout.mirror / 64],
-                            std::uint64_t{1} << (scout.mirror % 64));
+    if (pilot.node == ImageTree::kNone) return;
+    const Hit hit = room.bvh.nearest(pilot.position, pilot.direction);
+    pilot.mirror = hit.triangle < 0 ? -1 : room.facets[hit.triangle].mirror;
+    if (pilot.mirror < 0) return;
+    pilot.position = room.landing(pilot.position, pilot.direction, hit);
+    pilot.direction = mirror_direction(pilot.direction, room.facets[hit.triangle].normal);
+    Kokkos::atomic_fetch_or(&images.nodes_of(unit)[pilot.node].child_mirrors[pilot.mirror / 64],
+                            std::uint64_t{1} << (pilot.mirror % 64));
   }
 };
 
@@ -213,21 +213,22 @@ struct PathFinder {
 
 void ImageSources::grow_trees(const Batch& batch, ImageSourcesView& view) {
   const std::int64_t units = batch.unit_count;
-  view.nodes_per_unit = 1 + kScouts * max_order_;
+  view.nodes_per_unit = 1 + kPilotRays * max_order_;
   nodes_.resize(units * view.nodes_per_unit);
   view.nodes = nodes_.data();
   levels_.resize(units);
-  scouts_.resize(units * kScouts);
+  pilots_.resize(units * kPilotRays);
   launch("sim::plant_trees", units, TreePlanter{batch, view, levels_.data()});
   for (int order = 1; order <= max_order_; ++order) {
-    launch("sim::move_scouts", units * kScouts, ScoutMover{batch, view, scouts_.data(), order});
+    launch("sim::move_pilots", units * kPilotRays,
+           PilotRayMover{batch, view, pilots_.data(), order});
     launch("sim::grow_trees", units, TreeGrower{batch, view, levels_.data()});
   }
 }
 
 std::size_t ImageSources::bytes(const Batch& batch) const {
   const int lattice_paths = (2 * max_order_ + 1) * (2 * max_order_ * (max_order_ + 1) + 3) / 3;
-  return batch.unit_count * kScouts * (sizeof(Scout) + max_order_ * sizeof(ImageNode)) +
+  return batch.unit_count * kPilotRays * (sizeof(PilotRay) + max_order_ * sizeof(ImageNode)) +
          batch.all_slots() * max(paths_per_slot_, 2 * lattice_paths) * sizeof(Path);
 }
 

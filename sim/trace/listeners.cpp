@@ -91,8 +91,8 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
   return sphere;
 }
 
-Catchment Listeners::Volumes::assign(std::span<const FreeSphere> own,
-                                     std::span<const FreeSphere> early, double radius_m) {
+ReceiverVolumes Listeners::Volumes::assign(std::span<const FreeSphere> own,
+                                           std::span<const FreeSphere> early, double radius_m) {
   const int count = static_cast<int>(own.size()), groups = divide_up(count, kGroup);
   std::vector<Spheres> packs(groups * kGroup / kWide);
   std::vector<Bounds> bounds(groups);
@@ -148,7 +148,7 @@ Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers,
   listeners_.assign(listeners);
   zones_.assign({&zones, 1});
   zone_count_ = zones.count;
-  const Catchment first = early_.assign(early, early, radius_m);
+  const ReceiverVolumes first = early_.assign(early, early, radius_m);
   view_ = {count,
            static_cast<float>(radius_m),
            listeners_.data(),

@@ -35,8 +35,8 @@ class Listeners {
     DeviceArray<Boxes> group_boxes{"sim::listener_boxes"};
     DeviceArray<Cuts> cuts{"sim::cuts"};
 
-    Catchment assign(std::span<const FreeSphere> own, std::span<const FreeSphere> early,
-                     double radius_m);
+    ReceiverVolumes assign(std::span<const FreeSphere> own, std::span<const FreeSphere> early,
+                           double radius_m);
   };
 
   DeviceArray<Listener> listeners_{"sim::listeners"};

@@ -4,7 +4,7 @@
 /// together.
 
 #include "sim/geometry/bvh_view.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 
@@ -96,7 +96,7 @@ struct Zones {
 };
 
 /// Where receivers collect rays.
-struct Catchment {
+struct ReceiverVolumes {
   const Cuts* cuts;          ///< by slot
   const Spheres* spheres;    ///< by slot / kWide, for whole groups
   const Boxes* group_boxes;  ///< by group / kWide
@@ -106,8 +106,8 @@ struct ListenersView {
   int count;
   float radius_m;             ///< of the largest sphere of `early`
   const Listener* listeners;  ///< by slot
-  Catchment early;
-  Catchment late;  ///< the same, or wider where sound has spread evenly by then
+  ReceiverVolumes early;
+  ReceiverVolumes late;  ///< the same, or wider where sound has spread evenly by then
   const Zones* zones;
 };
 

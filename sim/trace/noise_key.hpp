@@ -5,7 +5,7 @@
 
 #include "sim/core/random.hpp"
 #include "sim/scene/scene.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 

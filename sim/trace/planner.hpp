@@ -34,7 +34,7 @@ struct RoundStarter {
   }
 };
 
-/// Reads a unit's census, and decides on its next epoch.
+/// Reads a unit's epoch tally, and decides on its next epoch.
 struct Planner {
   /// Epochs last this many mean free paths, at least and at most; between, as long as a decay of
   /// kEpochDb takes.
@@ -63,7 +63,7 @@ struct Planner {
     const UnitView& view = batch.units[unit];
     const Zones& zones = *view.listeners.zones;
     const Bands survival =
-        read_census(merged_census(static_cast<int>(unit)), zones.count, progress);
+        read_epoch_tally(merged_epoch_tally(static_cast<int>(unit)), zones.count, progress);
     const float left = weigh_bands(zones, progress);
 
     const bool extinct = highest(progress.energy_per_weight) == 0;
@@ -90,15 +90,15 @@ struct Planner {
     largest = max(largest, progress.population);
   }
 
-  /// Moves every copy of a unit's census into the first.
-  ECHOFIELD_KERNEL Census& merged_census(int unit) const {
-    Census* copies = tally.censuses + tally.sheet(unit, 0);
+  /// Moves every copy of a unit's epoch tally into the first.
+  ECHOFIELD_KERNEL EpochTally& merged_epoch_tally(int unit) const {
+    EpochTally* copies = tally.epoch_tallies + tally.sheet(unit, 0);
     const auto move = [](auto& to, auto& from) {
       to += from;
       from = 0;
     };
     const int zones = batch.units[unit].listeners.zones->count;
-    for (Census* part = copies + 1; part < copies + tally.copies; ++part) {
+    for (EpochTally* part = copies + 1; part < copies + tally.copies; ++part) {
       for (int zone = 0; zone < zones; ++zone)
         move(copies->zone_weight[zone], part->zone_weight[zone]);
       move(copies->leaked_weight, part->leaked_weight);
@@ -114,21 +114,22 @@ struct Planner {
     return counts.as<float>() * (1 / kCountsPerWeight);
   }
 
-  /// Empties the census into `progress`, and returns the share of each band that survived.
-  static ECHOFIELD_KERNEL Bands read_census(Census& census, int zones, Progress& progress) {
+  /// Empties the epoch tally into `progress`, and returns the share of each band that survived.
+  static ECHOFIELD_KERNEL Bands read_epoch_tally(EpochTally& counts, int zones,
+                                                 Progress& progress) {
     Bands total = 0;
     for (int zone = 0; zone < zones; ++zone) {
-      total += progress.zones[zone].weight = weight_of(census.zone_weight[zone]);
-      census.zone_weight[zone] = 0;
+      total += progress.zones[zone].weight = weight_of(counts.zone_weight[zone]);
+      counts.zone_weight[zone] = 0;
     }
 
     progress.leaked_share +=
-        highest(weight_of(census.leaked_weight) * progress.energy_per_weight) / kSourceEnergy;
-    progress.leaked_rays += census.leaked_rays;
-    progress.segments += census.segments;
-    progress.counting.to_m = max(progress.counting.to_m, static_cast<float>(census.furthest_m));
-    census.leaked_weight = 0;
-    census.leaked_rays = census.segments = census.furthest_m = 0;
+        highest(weight_of(counts.leaked_weight) * progress.energy_per_weight) / kSourceEnergy;
+    progress.leaked_rays += counts.leaked_rays;
+    progress.segments += counts.segments;
+    progress.counting.to_m = max(progress.counting.to_m, static_cast<float>(counts.furthest_m));
+    counts.leaked_weight = 0;
+    counts.leaked_rays = counts.segments = counts.furthest_m = 0;
 
     const auto audible = progress.energy_per_weight * total > 1e-25F;
     progress.energy_per_weight = select(audible, progress.energy_per_weight * total, Bands(0));

@@ -115,8 +115,9 @@ int Population::renew(const Batch& batch, const TallyView& tally, int population
                                       Planner{batch, tally, horizon_, progress_.data()});
   if (largest <= 0) return 0;
   const std::int64_t parents = std::int64_t{batch.unit_count} * population;
-  launch_scan("sim::appraise", parents,
-              Appraiser{batch, progress_.data(), rays_.data(), worth_before_.data(), population});
+  launch_scan<std::int64_t>(
+      "sim::appraise", parents,
+      Appraiser{batch, progress_.data(), rays_.data(), worth_before_.data(), population});
   launch("sim::resample", parents,
          Resampler{batch, progress_.data(), rays_.data(), worth_before_.data(), children_.data(),
                    population});

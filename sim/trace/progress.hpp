@@ -28,7 +28,7 @@ using BandCounts = Pack<std::int64_t, kBands>;
 inline constexpr float kCountsPerWeight = 0x1p49F;
 
 /// What one epoch's rays came to.
-struct Census {
+struct EpochTally {
   BandCounts zone_weight[kMaxZones];
   BandCounts leaked_weight;
   std::int64_t leaked_rays, segments;

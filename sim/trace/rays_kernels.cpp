@@ -10,8 +10,12 @@ namespace {
 class Worker {
  public:
   ECHOFIELD_KERNEL Worker(const UnitView& view, ImageTree tree, const Depositor& depositor,
-                          const Progress& progress, Census& census)
-      : view_(view), tree_(tree), depositor_(depositor), progress_(progress), census_(census) {}
+                          const Progress& progress, EpochTally& counts)
+      : view_(view),
+        tree_(tree),
+        depositor_(depositor),
+        progress_(progress),
+        epoch_tally_(counts) {}
 
   /// `rays` are numbers `first` on, and at most kBlock.
   ECHOFIELD_KERNEL void follow(Ray* rays, int first, int count) {
@@ -42,7 +46,7 @@ class Worker {
     }
     for (int i = 0; i < flying_count; ++i) rays[flying[i]].weight = 0;
     count_in(rays, count);
-    add_to(census_.segments, flown);
+    add_to(epoch_tally_.segments, flown);
   }
 
  private:
@@ -93,8 +97,8 @@ class Worker {
       ray.length_m += length_m;
       if (hit.triangle < 0) {
         if (!flights[flying[i]].transmitted) {
-          add_to(census_.leaked_rays, 1);
-          add_to(census_.leaked_weight, ray.weight * kCountsPerWeight);
+          add_to(epoch_tally_.leaked_rays, 1);
+          add_to(epoch_tally_.leaked_weight, ray.weight * kCountsPerWeight);
         }
         ray.weight = 0;
         continue;
@@ -124,17 +128,17 @@ class Worker {
     }
     float furthest_m = 0;
     for (int i = 0; i < count; ++i) {
-      add_to(census_.zone_weight[rays[i].zone], rays[i].weight * kCountsPerWeight);
+      add_to(epoch_tally_.zone_weight[rays[i].zone], rays[i].weight * kCountsPerWeight);
       furthest_m = max(furthest_m, rays[i].length_m);
     }
-    Kokkos::atomic_fetch_max(&census_.furthest_m, static_cast<std::int32_t>(furthest_m) + 1);
+    Kokkos::atomic_fetch_max(&epoch_tally_.furthest_m, static_cast<std::int32_t>(furthest_m) + 1);
   }
 
   const UnitView& view_;
   ImageTree tree_;
   Depositor depositor_;
   const Progress& progress_;
-  Census& census_;
+  EpochTally& epoch_tally_;
   Reflections reflections_{};
   Segments segments_{};
 };
@@ -154,7 +158,7 @@ struct RayTracer {
     Worker worker(
         view, images.tree(unit, view.room),
         Depositor(batch, tally, unit, sheet, progress[unit].start_m >= view.budget.late_m),
-        progress[unit], tally.censuses[sheet]);
+        progress[unit], tally.epoch_tallies[sheet]);
     const int population = progress[unit].population;
     for (int first = number * kBlock; first < population; first += workers * kBlock) {
       worker.follow(rays + std::int64_t{unit} * batch.most_emitted + first, first,

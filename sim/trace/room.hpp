@@ -6,6 +6,7 @@
 #include "sim/core/device.hpp"
 #include "sim/diffraction/routes.hpp"
 #include "sim/geometry/layers.hpp"
+#include "sim/scene/scene.hpp"
 #include "sim/trace/room_view.hpp"
 
 namespace echofield::sim {

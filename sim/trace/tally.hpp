@@ -15,12 +15,12 @@ using PairCounts = Pack<std::int64_t, kBandPairs>;
 /// energy. On a CPU each thread that shares a unit has its own copy of the counts; a GPU adds
 /// atomically.
 struct TallyView {
-  BandCounts* counts;       ///< by unit, copy, slot, bin
-  PairCounts* cell_counts;  ///< by unit, copy, slot, span, cell; null if directions are left out
-  Census* censuses;         ///< by unit, copy
-  Bands* sums;              ///< by unit, slot, bin
-  BandPairs* cell_sums;     ///< by unit, slot, span, cell
-  float* origins_m;         ///< by unit, slot: the straight distance from the source
+  BandCounts* counts;         ///< by unit, copy, slot, bin
+  PairCounts* cell_counts;    ///< by unit, copy, slot, span, cell; null if directions are left out
+  EpochTally* epoch_tallies;  ///< by unit, copy
+  Bands* sums;                ///< by unit, slot, bin
+  BandPairs* cell_sums;       ///< by unit, slot, span, cell
+  float* origins_m;           ///< by unit, slot: the straight distance from the source
   int copies;
   int slots;
 
@@ -50,7 +50,7 @@ class Tally {
   bool keep_directions_;
   DeviceArray<BandCounts> counts_{"sim::counts"};
   DeviceArray<PairCounts> cell_counts_{"sim::cell_counts"};
-  DeviceArray<Census> censuses_{"sim::censuses"};
+  DeviceArray<EpochTally> epoch_tallies_{"sim::epoch_tallies"};
   DeviceArray<Bands> sums_{"sim::sums"};
   DeviceArray<BandPairs> cell_sums_{"sim::cell_sums"};
   DeviceArray<float> origins_m_{"sim::origins"};

@@ -81,7 +81,7 @@ TallyView Tally::start(const Batch& batch) {
   const std::int64_t slots = batch.all_slots();
   // Settling leaves every count at zero, so only the sums need clearing.
   counts_.resize(slots * copies * kCountStride);
-  censuses_.resize(std::int64_t{batch.unit_count} * copies);
+  epoch_tallies_.resize(std::int64_t{batch.unit_count} * copies);
   sums_.resize(slots * kMaxBins);
   sums_.zero();
   if (keep_directions_) {
@@ -91,8 +91,9 @@ TallyView Tally::start(const Batch& batch) {
   }
   origins_m_.resize(slots);
   launch("sim::find_origins", slots, OriginFinder{batch, origins_m_.data()});
-  return {counts_.data(),    cell_counts_.data(), censuses_.data(), sums_.data(),
-          cell_sums_.data(), origins_m_.data(),   copies,           batch.slots};
+  return {counts_.data(), cell_counts_.data(), epoch_tallies_.data(),
+          sums_.data(),   cell_sums_.data(),   origins_m_.data(),
+          copies,         batch.slots};
 }
 
 void Tally::settle(const Batch& batch, const TallyView& view, const Progress* progress) {

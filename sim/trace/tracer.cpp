@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "sim/core/cancel.hpp"
+#include "sim/scene/air.hpp"
 #include "sim/source/directivity.hpp"
-#include "sim/trace/air.hpp"
 #include "sim/trace/convergence.hpp"
 #include "sim/trace/encoder.hpp"
 #include "sim/trace/listeners.hpp"

@@ -7,10 +7,10 @@
 #include <span>
 #include <vector>
 
+#include "sim/core/parameters.hpp"
 #include "sim/echogram/echograms.hpp"
-#include "sim/measure/parameters.hpp"
 #include "sim/scene/scene.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::sim {
 

@@ -16,6 +16,7 @@
 #include "io/dataset/layout.hpp"
 #include "io/model/model_file.hpp"
 #include "sim/render/renderer.hpp"
+#include "workflows/library/rows.hpp"
 
 namespace echofield {
 namespace {
@@ -132,8 +133,8 @@ bool waveforms(const io::Dataset& stored, const io::Dataset& echograms) {
           "it takes one job, stored as waveforms and as echograms");
   double worst = 0;
   for (std::int64_t row = 0; row < stored.row_count(); ++row) {
-    worst = std::max(
-        worst, relative_distance(echograms.waveform(row).samples, stored.waveform(row).samples));
+    worst = std::max(worst, relative_distance(workflows::waveform_of(echograms, row).samples,
+                                              workflows::waveform_of(stored, row).samples));
   }
   const double worst_db = 20 * std::log10(worst);
   fmt::print("{} rows, {}\n", stored.row_count(),

@@ -9,7 +9,7 @@
 
 #include "sim/head/hrtf.hpp"
 #include "sim/scene/orientation.hpp"
-#include "sim/settings.hpp"
+#include "sim/scene/settings.hpp"
 
 namespace echofield::test {
 

@@ -4,8 +4,8 @@
 ///
 /// Nothing is printed: results carry their Warnings, which the caller should pass on.
 ///
-/// Bad input is an InputError, and any other failure a std::exception. Any thread may call, but
-/// calls take turns. Lengths are in metres with z up, and octaves run from 125 Hz to 4 kHz.
+/// Bad input is an InputError, and any other failure a std::exception. Any number of threads may
+/// call at once. Lengths are in metres with z up, and octaves run from 125 Hz to 4 kHz.
 
 #include <array>
 #include <cstdint>

@@ -2,18 +2,16 @@
 
 #include <algorithm>
 
-#include "io/mesh/frame.hpp"
-#include "io/mesh/mesh.hpp"
-#include "io/plan/floor_plan.hpp"
 #include "io/sound/sound.hpp"
 #include "io/text/text.hpp"
-#include "workflows/analysis/figures.hpp"
-#include "workflows/heatmap/evaluation.hpp"
-#include "workflows/heatmap/prediction.hpp"
-#include "workflows/library/turn.hpp"
-#include "workflows/localizer/locate.hpp"
-#include "workflows/localizer/sounds.hpp"
-#include "workflows/models/networks.hpp"
+#include "sim/core/device.hpp"
+#include "workflows/library/ears.hpp"
+#include "workflows/library/figures.hpp"
+#include "workflows/library/locate.hpp"
+#include "workflows/library/models/models.hpp"
+#include "workflows/library/models/networks.hpp"
+#include "workflows/library/prediction.hpp"
+#include "workflows/library/xyz.hpp"
 
 namespace echofield {
 namespace {
@@ -25,41 +23,6 @@ void check_sound(std::span<const float> samples, double sample_rate, const std::
     throw InputError(fmt::format("{}: it must have 1 to {} samples", name, io::kMaxSoundSamples));
   if (!std::ranges::all_of(samples, [](float sample) { return std::isfinite(sample); }))
     throw InputError(name + ": it holds a sample that is not a finite number");
-}
-
-double checked(double value, double least, double most, const char* name) {
-  if (value >= least && value <= most) return value;
-  throw InputError(fmt::format("{} is {}; it must be from {} to {}", name, value, least, most));
-}
-
-Vec3d checked(const Xyz& point) {
-  for (const double coordinate : point)
-    checked(coordinate, -io::kMaxCoordinate, io::kMaxCoordinate, "a coordinate");
-  return workflows::vec_of(point);
-}
-
-sim::Mesh mesh_of(const MapRequest& request) {
-  if (request.plan_scale) {
-    return io::read_floor_plan(
-        request.room,
-        {checked(*request.plan_scale, 1e-4, 1, "the plan's scale"),
-         checked(request.plan_ceiling.value_or(io::kUsualCeilingM), 1, 50, "the ceiling")},
-        checked(request.source));
-  }
-  const io::MeshOptions options{{request.units, request.up}, request.exclude};
-  if (!request.room.empty()) return io::read_mesh(request.room, options);
-  if (request.triangles.empty() || request.triangles.size() > io::kMaxTriangles)
-    throw InputError(fmt::format("the mesh must have 1 to {} triangles", io::kMaxTriangles));
-  io::MeshFile file;
-  file.mesh.surfaces = {""};
-  for (const auto& corners : request.triangles) {
-    const auto first = static_cast<std::uint32_t>(file.mesh.vertices.size());
-    for (const Xyz& corner : corners) file.mesh.vertices.push_back(checked(corner));
-    file.add_face(std::array{first, first + 1, first + 2}, 0, 0);
-  }
-  io::place_mesh(file, "the mesh", options);
-  io::clean_mesh(file.mesh, "the mesh", options);
-  return std::move(file.mesh);
 }
 
 /// From rows × columns × channels, or back if `channels` is the pixels.
@@ -94,15 +57,11 @@ Figures analyze(std::span<const float> samples, double sample_rate) {
 }
 
 Maps predict(const MapRequest& request) {
-  const auto turn = workflows::take_turn();
+  const auto lock = device::lock();
   if (request.rirs.size() != request.receivers.size()) {
     throw InputError(fmt::format("each response needs its receiver, but there are {} and {}",
                                  request.rirs.size(), request.receivers.size()));
   }
-  const learn::HeatmapModel model = workflows::load_model(request.model);
-  if (request.beam_deg) checked(*request.beam_deg, -360, 360, "the beam");
-  if (request.height) checked(*request.height, -1e6, 1e6, "the height");
-  const auto beam = workflows::beam_for(model.shape.directional, request.model, request.beam_deg);
   std::vector<workflows::Recording> recordings;
   for (std::size_t i = 0; i < request.rirs.size(); ++i) {
     const std::string name = fmt::format("response {}", i);
@@ -110,21 +69,11 @@ Maps predict(const MapRequest& request) {
     recordings.push_back({name,
                           {request.rirs[i].begin(), request.rirs[i].end()},
                           static_cast<double>(request.sample_rate),
-                          checked(request.receivers[i])});
+                          workflows::vec_of(request.receivers[i])});
   }
-  const sim::Mesh mesh = mesh_of(request);
-  const workflows::Prediction found = workflows::predict_heatmaps(
-      model, mesh, request.room.empty() ? "the mesh" : request.room.string(),
-      checked(request.source), recordings, request.height,
-      request.plan_scale && !request.plan_ceiling ? learn::Heights::unknown : learn::Heights::known,
-      beam);
-
+  const workflows::Prediction found = workflows::predict_heatmaps(request, recordings);
   const learn::PixelGrid& grid = found.map.grid;
   Maps maps{{}, {}, found.map.height_m, {}, inputs_of(found.features, grid), found.warnings};
-  if (!request.room.empty() && !request.plan_scale) {
-    std::ranges::copy(io::frame_warnings(mesh, request.room, {request.units, request.up}),
-                      std::back_inserter(maps.warnings));
-  }
   for (int column = 0; column < grid.columns; ++column) maps.x.push_back(grid.x_m(column));
   for (int row = 0; row < grid.rows; ++row) maps.y.push_back(grid.y_m(row));
   for (int quantity = 0; quantity < std::ssize(learn::kQuantities); ++quantity) {
@@ -139,7 +88,7 @@ Maps predict(const MapRequest& request) {
 
 Position localize(std::span<const float> left, std::span<const float> right, int sample_rate,
                   const std::string& model) {
-  const auto turn = workflows::take_turn();
+  const auto lock = device::lock();
   check_sound(left, sample_rate, "the left ear");
   check_sound(right, sample_rate, "the right ear");
   if (left.size() != right.size()) throw InputError("the two ears must have as many samples");
@@ -156,7 +105,7 @@ Position localize(std::span<const float> left, std::span<const float> right, int
 }
 
 NdArray run_network(const std::string& model, const std::vector<NdArray>& inputs) {
-  const auto turn = workflows::take_turn();
+  const auto lock = device::lock();
   const workflows::LoadedNetwork loaded = workflows::load_network(model);
   if (inputs.size() != loaded.inputs.size())
     throw InputError(fmt::format("{}: its network has {} inputs", model, loaded.inputs.size()));

@@ -5,25 +5,22 @@
 #include <cstring>
 
 #include "io/dataset/version.hpp"
-#include "sim/render/renderer.hpp"
-#include "workflows/job/capsules.hpp"
-#include "workflows/job/given_scene.hpp"
-#include "workflows/library/turn.hpp"
-#include "workflows/simulate/in_memory.hpp"
-#include "workflows/simulate/report.hpp"
-#include "workflows/simulate/simulate.hpp"
+#include "io/hdf5/hdf5.hpp"
+#include "sim/core/device.hpp"
+#include "workflows/library/job/capsules.hpp"
+#include "workflows/library/job/given_scene.hpp"
+#include "workflows/library/read_job.hpp"
+#include "workflows/library/rows.hpp"
+#include "workflows/library/simulate/in_memory.hpp"
+#include "workflows/library/simulate/trace_warnings.hpp"
+#include "workflows/library/xyz.hpp"
 
 namespace echofield {
 namespace {
 
-using workflows::HeldRow, workflows::take_turn;
+using workflows::InMemoryRow, workflows::read_job;
 
-io::JobFile read_job(const JobSource& job) {
-  return job.is_text ? io::parse_job(job.name_or_text, "the job", {}, job.changes)
-                     : workflows::Job::read(job.name_or_text, job.changes);
-}
-
-HeldRow row_of(const io::Dataset& dataset, std::int64_t row) {
+InMemoryRow row_of(const io::Dataset& dataset, std::int64_t row) {
   const auto [source, receiver] = dataset.ends({row, 1})[0];
   return {dataset.scene_of(row), source, receiver, dataset.orientations({row, 1})[0],
           dataset.parameters({row, 1})[0]};
@@ -55,23 +52,22 @@ Items take(std::string_view& bytes) {
 
 struct Responses::State {
   std::string folder;  ///< absolute; empty for one in memory
-  std::shared_ptr<const workflows::Held> held;
+  std::shared_ptr<const workflows::InMemoryDataset> held;
   std::string job;
   io::Store store = io::Store::echograms;
   Changes changes;
   sim::Response response;
   Warnings warnings;
 
+  // These are used under the lock on HDF5.
   std::optional<io::Dataset> opened;
   pid_t opened_by = 0;
-  std::optional<sim::Renderer> renderer;
   std::optional<sim::Geometry> geometry;  ///< of `geometry_scene`
   std::int64_t geometry_scene = -1;
 
   ~State() {
-    const auto turn = take_turn();
+    const auto lock = io::hdf5::lock();
     opened.reset();
-    renderer.reset();
   }
 
   /// A forked process must not share its parent's places in the files.
@@ -80,10 +76,14 @@ struct Responses::State {
     opened_by = getpid();
     return *opened;
   }
+  /// Empty, and so false, for a dataset in memory.
+  std::unique_lock<std::recursive_mutex> lock_if_stored() const {
+    return held ? std::unique_lock<std::recursive_mutex>() : io::hdf5::lock();
+  }
   std::string name() const { return held ? "the dataset" : folder; }
 
   sim::Echograms echogram(std::int64_t row) {
-    if (!held) return dataset().echograms({row, 1});
+    if (const auto lock = lock_if_stored()) return dataset().echograms({row, 1});
     sim::Echograms one;
     one.push_back(held->echograms[row]);
     return one;
@@ -92,6 +92,7 @@ struct Responses::State {
   /// An array that the job did not have may not fit where its receivers stand.
   void check_capsules(std::int64_t scene, Vec3d receiver, const sim::Orientation& orientation) {
     if (changes.empty() || response.capsules.empty()) return;
+    const auto lock = io::hdf5::lock();
     if (scene != geometry_scene) {
       geometry.emplace(held ? held->meshes.at(scene) : dataset().scene(scene).mesh);
       geometry_scene = scene;
@@ -120,10 +121,11 @@ std::string version() { return std::string(io::program_version()); }
 std::string resolve_job(const JobSource& job) { return read_job(job).text; }
 
 Responses Responses::simulate(const JobSource& source) {
-  const auto turn = take_turn();
-  const workflows::Job job(read_job(source));
+  const auto lock = device::lock();
+  const workflows::Job job = workflows::Job(read_job(source)).fitted();
   const auto state = std::make_shared<State>();
-  state->held = std::make_shared<const workflows::Held>(workflows::simulate_in_memory(job));
+  state->held =
+      std::make_shared<const workflows::InMemoryDataset>(workflows::simulate_in_memory(job));
   state->job = job.text();
   state->warnings = state->held->warnings;
   state->store = job.store() == io::Store::parameters ? job.store() : io::Store::echograms;
@@ -131,14 +133,8 @@ Responses Responses::simulate(const JobSource& source) {
   return Responses(state);
 }
 
-Responses Responses::simulate(const JobSource& job, const std::filesystem::path& folder) {
-  const auto turn = take_turn();
-  workflows::simulate(workflows::Job(read_job(job)), folder);
-  return open(folder);
-}
-
 Responses Responses::open(const std::filesystem::path& folder) {
-  const auto turn = take_turn();
+  const auto lock = io::hdf5::lock();
   const auto state = std::make_shared<State>();
   state->folder = absolute(folder);
   const io::Provenance& provenance = state->dataset().provenance();
@@ -151,7 +147,6 @@ Responses Responses::open(const std::filesystem::path& folder) {
 
 Responses Responses::rendered_as(const Changes& changes) const {
   if (changes.empty()) return *this;
-  const auto turn = take_turn();
   if (state_->store != io::Store::echograms) {
     throw InputError(
         fmt::format("{}: it stores {}, and another format needs response.store = \"echograms\"",
@@ -176,12 +171,12 @@ Responses Responses::rendered_as(const Changes& changes) const {
 }
 
 std::int64_t Responses::size() const {
-  const auto turn = take_turn();
+  const auto lock = state_->lock_if_stored();
   return state_->held ? std::ssize(state_->held->rows) : state_->dataset().row_count();
 }
 
 ImpulseResponse Responses::describe(std::int64_t row) const {
-  const auto turn = take_turn();
+  const auto lock = state_->lock_if_stored();
   if (row < 0 || row >= size())
     throw std::out_of_range(fmt::format("there is no row {} among {}", row, size()));
   const auto [scene, source, receiver, orientation, parameters] =
@@ -204,19 +199,20 @@ ImpulseResponse Responses::describe(std::int64_t row) const {
 }
 
 ImpulseResponse Responses::at(std::int64_t row) const {
-  const auto turn = take_turn();
+  const auto device_lock = device::lock();
   State& state = *state_;
   ImpulseResponse found = describe(row);
-  if (state.store == io::Store::waveforms) found.rir.values = state.dataset().waveform(row).samples;
+  if (state.store == io::Store::waveforms) {
+    const auto lock = io::hdf5::lock();
+    found.rir.values = state.dataset().waveform(row).samples;
+  }
   if (state.store == io::Store::echograms) {
-    if (!state.renderer) state.renderer.emplace(state.response);
     const sim::Orientation orientation{found.orientation[0], found.orientation[1],
                                        found.orientation[2]};
     state.check_capsules(found.scene, {found.receiver[0], found.receiver[1], found.receiver[2]},
                          orientation);
-    const std::span<const float> samples =
-        state.renderer->render(state.echogram(row), 0, 1, {&orientation, 1});
-    found.rir.values.assign(samples.begin(), samples.end());
+    found.rir.values =
+        workflows::render_row(state.echogram(row), state.response, orientation).samples;
   }
   found.rir.shape[1] = std::ssize(found.rir.values) / found.rir.shape[0];
   return found;
@@ -257,7 +253,6 @@ std::string Responses::to_bytes() const {
 }
 
 Responses Responses::from_bytes(const std::string& bytes) {
-  const auto turn = take_turn();
   std::string_view left = bytes;
   const auto folder = take<std::string>(left);
   const auto state = folder.empty() ? std::make_shared<State>() : open(folder).state_;
@@ -267,14 +262,14 @@ Responses Responses::from_bytes(const std::string& bytes) {
     for (std::string& text : *texts) text = take<std::string>(left);
   }
   if (folder.empty()) {
-    workflows::Held held{
-        take<std::vector<HeldRow>>(left),
+    workflows::InMemoryDataset held{
+        take<std::vector<InMemoryRow>>(left),
         {take<std::vector<std::uint8_t>>(left), take<std::vector<std::uint64_t>>(left)}};
     while (!left.empty()) {
       held.meshes.push_back(
           {take<std::vector<Vec3d>>(left), take<std::vector<sim::Triangle>>(left), {}});
     }
-    state->held = std::make_shared<const workflows::Held>(std::move(held));
+    state->held = std::make_shared<const workflows::InMemoryDataset>(std::move(held));
     if (state->held->echograms.size() == 0) state->store = io::Store::parameters;
   }
   if (folder.empty() || !state->changes.empty()) state->read_response();

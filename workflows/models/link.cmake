@@ -6,6 +6,6 @@ foreach(model_file IN LISTS model_files)
   file(MD5 "${model_file}" model_hash)
   string(APPEND model_hashes "${model_hash}")
 endforeach()
-set_source_files_properties(models/shipped.cpp PROPERTIES
+set_source_files_properties(library/models/models.cpp PROPERTIES
   COMPILE_DEFINITIONS "ECHOFIELD_MODELS=\"${CMAKE_CURRENT_LIST_DIR}\""
   COMPILE_OPTIONS "-frandom-seed=${model_hashes}")

@@ -4,12 +4,12 @@
 #include <catch2/catch.hpp>
 #include <set>
 
-#include "learn/cuda/convolution_plan.hpp"
-#include "learn/cuda/cudnn.hpp"
-#include "learn/cuda/matrix_plan.hpp"
-#include "learn/cuda/nccl.hpp"
+#include "learn/backend/convolution_plan.hpp"
+#include "learn/backend/cudnn.hpp"
+#include "learn/backend/matrix_plan.hpp"
 #include "learn/heatmap/features.hpp"
 #include "learn/heatmap/unet.hpp"
+#include "learn/train/nccl.hpp"
 #include "tests/learn/backend/problems.hpp"
 
 using namespace echofield;

@@ -2,9 +2,9 @@
 
 #include <catch2/catch.hpp>
 
-#include "learn/cuda/nccl.hpp"
 #include "learn/cuda/runtime.hpp"
 #include "learn/tensor/operations.hpp"
+#include "learn/train/nccl.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;
@@ -35,10 +35,6 @@ TEST_CASE("a side stream follows and leads the kernels when told to") {
   side.lead_kernels();
   double_often(copied, 2);
   CHECK(std::ranges::count(copied.to_host(), float{1 << 22}) == kLarge.size());
-}
-
-TEST_CASE("a GPU has a PCI address") {
-  CHECK_THAT(gpu_address(), Catch::Matches("[0-9A-Fa-f]+:[0-9A-Fa-f]+:[0-9A-Fa-f]+\\.[0-7]"));
 }
 
 #ifdef ECHOFIELD_NCCL

@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 #include <set>
 
-#include "learn/heatmap/split.hpp"
+#include "learn/train/split.hpp"
 #include "tests/learn/support.hpp"
 
 using namespace echofield;

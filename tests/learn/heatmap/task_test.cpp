@@ -5,7 +5,7 @@
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
 #include "learn/heatmap/score.hpp"
-#include "learn/heatmap/split.hpp"
+#include "learn/train/split.hpp"
 #include "tests/learn/support.hpp"
 
 using namespace echofield;

@@ -108,18 +108,18 @@ TEST_CASE("other sample rates keep what lies below 12 kHz, and lose the rest") {
 }
 
 TEST_CASE("a plan shows the walls and the floor, and a long one is shrunk to fit") {
-  const Plan plan(test::two_rooms(2), 1.5);
+  const FloorImage plan(test::two_rooms(2), 1.5);
   CHECK(plan.pixel_m == 0.15625);
   CHECK(count_of(plan.mask) == 40 * 20);
   CHECK(count_of(plan.wall) == 2 * 40 + 2 * 18 + 13);
   CHECK(plan.wall[plan.pixel({3, 1, 0})]);
   CHECK_FALSE(plan.wall[plan.pixel({3, 2.5, 0})]);
 
-  const Plan hall(sim::shoebox_mesh({50, 8, 3}), 1.5);
+  const FloorImage hall(sim::shoebox_mesh({50, 8, 3}), 1.5);
   CHECK(hall.pixel({0, 4, 0}) % kSide == 0);
   CHECK(hall.pixel({49, 4, 0}) % kSide < kSide - 1);
 
-  Plan noisy = plan;
+  FloorImage noisy = plan;
   scatter_walls(noisy, Random(1));
   CHECK(noisy.wall != plan.wall);
   CHECK(noisy.mask == plan.mask);
@@ -127,7 +127,7 @@ TEST_CASE("a plan shows the walls and the floor, and a long one is shrunk to fit
 }
 
 TEST_CASE("labels keep a constant up to the rim, and an undefined receiver leaves no hole") {
-  const Plan plan(sim::shoebox_mesh({6, 3, 2.7}), 1.5);
+  const FloorImage plan(sim::shoebox_mesh({6, 3, 2.7}), 1.5);
   const std::vector<Vec3d> receivers = receiver_grid(6, 3);
   std::vector<Figures> figures(receivers.size(), all(3));
   figures[31] = all(NAN);
@@ -144,7 +144,7 @@ TEST_CASE("labels keep a constant up to the rim, and an undefined receiver leave
 
 TEST_CASE("a sloping field survives labels and resampling onto the common grid") {
   const sim::Mesh mesh = sim::shoebox_mesh({6, 4, 2.7});
-  const Plan plan(mesh, 1.5);
+  const FloorImage plan(mesh, 1.5);
   const auto field = [](Vec3d p) { return static_cast<float>(p.x - 2 * p.y); };
   const std::vector<Vec3d> receivers = receiver_grid(6, 4);
   std::vector<Figures> figures;

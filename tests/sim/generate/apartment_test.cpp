@@ -5,8 +5,8 @@
 #include <set>
 
 #include "sim/generate/layout.hpp"
+#include "sim/geometry/openings.hpp"
 #include "sim/geometry/spaces.hpp"
-#include "sim/scene/openings.hpp"
 #include "sim/scene/separation.hpp"
 
 using namespace echofield;

@@ -4,7 +4,7 @@
 
 #include "sim/core/random.hpp"
 #include "sim/generate/apartment.hpp"
-#include "sim/scene/openings.hpp"
+#include "sim/geometry/openings.hpp"
 #include "sim/scene/survey.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"

@@ -3,7 +3,7 @@
 
 #include "sim/core/random.hpp"
 #include "sim/render/cosine_transform.hpp"
-#include "sim/render/harmonics.hpp"
+#include "sim/signal/harmonics.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -2,9 +2,9 @@
 #include <catch2/catch.hpp>
 
 #include "sim/core/random.hpp"
+#include "sim/geometry/openings.hpp"
+#include "sim/geometry/polygon.hpp"
 #include "sim/scene/builtin_materials.hpp"
-#include "sim/scene/openings.hpp"
-#include "sim/scene/polygon.hpp"
 #include "sim/scene/separation.hpp"
 #include "tests/support/rooms.hpp"
 

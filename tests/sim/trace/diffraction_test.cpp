@@ -102,7 +102,7 @@ TEST_CASE("a thin screen gives the exact half-plane solution") {
       const double error_db =
           unreflected_db(traced, row, band) - exact_octave_db(source, receivers[row], band);
       CAPTURE(row, band);
-      CHECK(std::abs(error_db) < 1.5);
+      CHECK(std::abs(error_db) < 0.2);
       worst_db = max(worst_db, std::abs(error_db));
     }
   }
@@ -153,7 +153,7 @@ TEST_CASE("sound bends through two doors, the same both ways, and smoothly") {
     REQUIRE_FALSE(test::paths_of(traced, row).empty());
     for (const int band : {1, 3, 5}) {
       const double level_db = unreflected_db(traced, row, band);
-      CHECK(level_db == Approx(unreflected_db(back, row, band)).margin(1));
+      CHECK(level_db == Approx(unreflected_db(back, row, band)).margin(0.1));
       if (row % 180 > 0) CHECK(level_db == Approx(unreflected_db(traced, row - 1, band)).margin(2));
     }
   }

@@ -2,7 +2,7 @@
 
 #include "sim/core/random.hpp"
 #include "sim/geometry/directions.hpp"
-#include "sim/trace/air.hpp"
+#include "sim/scene/air.hpp"
 #include "sim/trace/listeners.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "sim/measure/beam.hpp"
+#include "sim/analysis/beam.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -35,7 +35,7 @@ TEST_CASE("a partition gives the level difference of diffuse theory, however thi
     const double theory_db =
         -test::db(scene.materials[3].transmission[band] * kPartitionM2 / kAbsorbingM2);
     const double error_db = test::db((level(0) + level(1)) / (level(2) + level(3))) - theory_db;
-    CHECK(std::abs(error_db) < 1);
+    CHECK(std::abs(error_db) < 0.15);
     worst_db = max(worst_db, std::abs(error_db));
   }
   CHECK(test::energy_of(traced, 2, 7) == 0);

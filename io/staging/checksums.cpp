@@ -1,0 +1,142 @@
+#include "io/staging/checksums.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+// Inlined, it uses this processor's widest vectors. GCC 12 warns of its own AVX-512 header.
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <cerrno>
+#include <cinttypes>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "io/staging/output_file.hpp"
+#include "sim/core/error.hpp"
+
+namespace echofield::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kTitle = "echofield checksums 1\n";
+constexpr const char* kByRows = "rows";
+constexpr std::string_view kHdf5Signature = "\x89HDF\r\n\x1a\n";
+
+class OpenFile {
+ public:
+  OpenFile(const fs::path& path, int flags)
+      : path_(path), descriptor_(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK)) {
+    if (descriptor_ < 0)
+      throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
+  }
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() { close(descriptor_); }
+
+  std::string first_block() const {
+    std::string block(kChecksumBlockBytes, '\0');
+    block.resize(std::max<ssize_t>(pread(descriptor_, block.data(), block.size(), 0), 0));
+    return block;
+  }
+
+  /// What the first block should hold; nothing if the file cannot be read to its end. The payload
+  /// is read only if `sum` is empty.
+  std::optional<std::string> expected_block(const Payload& payload, std::string sum) const {
+    const std::int64_t size = lseek(descriptor_, 0, SEEK_END);
+    if (payload.offset < kChecksumBlockBytes || payload.bytes < 0 ||
+        payload.bytes > size - payload.offset)
+      return {};
+    const std::int64_t end = payload.offset + payload.bytes;
+    Checksum within, rest;
+    if (!add(kChecksumBlockBytes, payload.offset, rest) || !add(end, size, rest)) return {};
+    if (sum.empty()) {
+      if (!add(payload.offset, end, within)) return {};
+      sum = fmt::format("{:016x}", within.value());
+    }
+    std::string block = fmt::format("{}payload {} {} {}\nrest {:016x}\n", kTitle, payload.offset,
+                                    payload.bytes, sum, rest.value());
+    block.resize(kChecksumBlockBytes);
+    return block;
+  }
+
+  void write_first_block(const std::optional<std::string>& block) const {
+    errno = EIO;
+    // Some file systems have nothing to sync to, and say so.
+    if (!block ||
+        pwrite(descriptor_, block->data(), kChecksumBlockBytes, 0) != kChecksumBlockBytes ||
+        (fdatasync(descriptor_) != 0 && errno != EINVAL)) {
+      fail_to_write(path_);
+    }
+  }
+
+ private:
+  bool add(std::int64_t from, std::int64_t to, Checksum& checksum) const {
+    std::vector<std::byte> buffer(std::min<std::int64_t>(to - from, 256 << 10));
+    while (from < to) {
+      const ssize_t count = pread(descriptor_, buffer.data(),
+                                  std::min<std::int64_t>(to - from, std::ssize(buffer)), from);
+      if (count <= 0) return false;
+      checksum.add(std::span(buffer).first(count));
+      from += count;
+    }
+    return true;
+  }
+
+  fs::path path_;
+  int descriptor_;
+};
+
+}  // namespace
+
+struct Checksum::State {
+  XXH3_state_t sums;
+};
+
+Checksum::Checksum() : state_(std::make_unique<State>()) { XXH3_64bits_reset(&state_->sums); }
+Checksum::~Checksum() = default;
+
+void Checksum::add(std::span<const std::byte> bytes) {
+  XXH3_64bits_update(&state_->sums, bytes.data(), bytes.size());
+}
+
+std::uint64_t Checksum::value() const { return XXH3_64bits_digest(&state_->sums); }
+
+std::uint64_t checksum_of(std::span<const std::byte> bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+void write_checksums(const fs::path& path, const Payload& payload) {
+  const OpenFile file(path, O_RDWR);
+  file.write_first_block(file.expected_block(payload, payload.has_row_checksums ? kByRows : ""));
+}
+
+Integrity verify_checksums(const fs::path& path, std::int64_t most_payload_bytes) {
+  const OpenFile file(path, O_RDONLY);
+  const std::string block = file.first_block();
+  if (block.starts_with(kHdf5Signature)) return Integrity::absent;
+  Payload payload;
+  std::array<char, 17> stated{};
+  if (!block.starts_with(kTitle) ||
+      std::sscanf(block.c_str() + kTitle.size(), "payload %18" SCNd64 " %18" SCNd64 " %16s",
+                  &payload.offset, &payload.bytes, stated.data()) != 3) {
+    return Integrity::broken;
+  }
+  const std::string sum = stated.data();
+  const bool is_read = sum != kByRows && payload.bytes <= most_payload_bytes;
+  if (file.expected_block(payload, is_read ? "" : sum) != block) return Integrity::broken;
+  return is_read ? Integrity::intact : Integrity::intact_but_for_payload;
+}
+
+bool has_checksum_block(const fs::path& path) {
+  // Either line will do, since the damage may lie in the other.
+  const std::string block = OpenFile(path, O_RDONLY).first_block();
+  return block.starts_with(kTitle) || block.find("payload ") == kTitle.size();
+}
+
+}  // namespace echofield::io

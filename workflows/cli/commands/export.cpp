@@ -1,0 +1,60 @@
+#include "workflows/datasets/export/export.hpp"
+
+#include <fmt/core.h>
+
+#include "io/text/numbers.hpp"
+#include "workflows/cli/command.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+std::optional<io::RowRange> rows_of(const Arguments& arguments) {
+  constexpr std::int64_t kMostRows = std::int64_t{1} << 50;
+  if (!arguments.has("rows")) return std::nullopt;
+  const std::string& text = arguments.text("rows");
+  const std::size_t colon = text.find(':');
+  if (colon == text.npos)
+    throw InputError(fmt::format("--rows is \"{}\"; it must be FIRST:END, such as 0:100", text));
+  const Arguments halves(
+      {{"rows' FIRST", {text.substr(0, colon)}}, {"rows' END", {text.substr(colon + 1)}}});
+  const std::int64_t first = halves.integer("rows' FIRST", 0, kMostRows);
+  return io::RowRange{first, halves.integer("rows' END", first + 1, kMostRows + 1) - first};
+}
+
+void run_export(const Call& call) {
+  const Arguments& arguments = call.arguments;
+  const std::string &kind = arguments.text("to"), &output = arguments.text("output");
+  if (kind == "onnx") {
+    if (arguments.has("set") || arguments.has("rows"))
+      throw InputError("--set and --rows are for datasets");
+    export_onnx(arguments.text("WHAT"), output);
+    return fmt::print("{}\n", output);
+  }
+  const std::map<std::string, Exported (*)(const Export&)> writers{
+      {"wav", export_wav}, {"sofa", export_sofa}, {"csv", export_csv}, {"mras", export_mras}};
+  if (!writers.contains(kind))
+    throw InputError(fmt::format("--to is \"{}\"; it must be wav, sofa, csv, mras or onnx", kind));
+  const Exported done = writers.at(kind)(
+      {arguments.text("WHAT"), arguments.texts("set"), rows_of(arguments), output, stderr});
+  print_warnings(done.warnings);
+  fmt::print("{}: {}\n", output, io::counted(done.responses, "response"));
+}
+
+const Registration export_command({
+    .name = "export",
+    .summary = "Write a dataset as WAV, SOFA, CSV or an MRAS folder, or a model as ONNX",
+    .details = "It replaces nothing: the output's name must be free.",
+    .operands =
+        {{"WHAT",
+          "a dataset's folder; or a model's file, or heatmap or localizer for a shipped one"}},
+    .options = {{"to", "wav|sofa|csv|mras|onnx", "the format", Times::once},
+                {"output,o", "PATH", "a folder for wav and mras, and else a file", Times::once},
+                {"rows", "FIRST:END", "only these, counted from 0 and without END"},
+                {"set", "KEY=VALUE",
+                 "render echograms otherwise, as in response.format=binaural; repeatable",
+                 Times::any}},
+    .run = run_export,
+});
+
+}  // namespace
+}  // namespace echofield::workflows

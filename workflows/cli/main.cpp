@@ -1,0 +1,104 @@
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+#include <system_error>
+
+#include "io/dataset/version.hpp"
+#include "io/staging/temporary.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/cli/device_choice.hpp"
+#include "workflows/cli/parse.hpp"
+#include "workflows/runtime/launch.hpp"
+#include "workflows/runtime/stop.hpp"
+#include "workflows/runtime/worker.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+/// Also makes sure that the results reached standard output: it may be a file on a full disk.
+void flush_results() {
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+void dispatch(const std::vector<std::string>& words, const DeviceChoice& device,
+              const Ranks& ranks) {
+  const auto show = [&](const std::string& text) {
+    if (ranks.is_root()) fmt::print("{}", text);
+  };
+  if (words.empty()) throw InputError("a command is missing\n\n" + program_help());
+  if (words[0] == "--version") return show(fmt::format("echofield {}\n", io::program_version()));
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    return show(words.size() == 1 ? program_help() : command_help(find_command(words[1])));
+  }
+
+  const Command& command = find_command(words[0]);
+  const auto arguments = parse_arguments(command, std::span(words).subspan(1));
+  if (!arguments) return show(command_help(command));
+  if (command.runs_on == RunsOn::all_ranks) {
+    require_connected(ranks);
+    share_cores(ranks);
+    command.run({*arguments, ranks, words, device.settle(ranks)});
+  } else {
+    share_cores(Ranks());
+    ranks.on_root([&] { command.run({*arguments, Ranks(), words, device.settle(Ranks())}); });
+  }
+}
+
+int run(const std::vector<std::string>& words) {
+  if (is_worker() && words == std::vector<std::string>{kSurveyWord}) {
+    print_survey();
+    return 0;
+  }
+  const auto found = words.empty() ? commands().end() : commands().find(words[0]);
+  if (found != commands().end() && found->second.resumes) catch_stop_signals();
+  io::remove_temporaries_on_signals();
+  const DeviceChoice device(words);
+  const Ranks ranks = join_ranks();
+  // Copies that MPI does not connect would all print the same, so only the first speaks.
+  if (ranks.size() < launched_tasks() && !is_first_task()) {
+    Ranks::finalize();
+    const bool is_refused = found != commands().end() && found->second.runs_on == RunsOn::all_ranks;
+    return is_refused ? static_cast<int>(Ending::bad_input) : 0;
+  }
+  // A rank can fail while the others wait for it elsewhere, so the ending has its own communicator.
+  const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();
+  std::optional<Failure> failure;
+  try {
+    dispatch(words, device, ranks);
+    flush_results();
+  } catch (const std::exception&) {
+    failure = Failure::of(std::current_exception());
+  }
+
+  failure = ending.first_failure_or_abort(failure);
+  if (failure) {
+    if (ending.is_root()) failure->print();
+    ending.barrier();
+    // Finalizing makes HDF5 close the files that a failed write left open, which can hang.
+    if (failure->ending == Ending::failed) std::_Exit(failure->exit_status());
+  }
+  Ranks::finalize();
+  return failure ? failure->exit_status() : 0;
+}
+
+}  // namespace
+}  // namespace echofield::workflows
+
+int main(int argc, char** argv) {
+  using namespace echofield::workflows;
+  // A limit on file size then fails the write, with a message, instead of killing the rank.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run({argv + 1, argv + argc});
+  } catch (const std::exception&) {
+    const Failure failure = Failure::of(std::current_exception());
+    failure.print();
+    Ranks::abort(failure.exit_status());
+  }
+}

@@ -1,0 +1,101 @@
+#include "workflows/library/ears.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "io/sound/resample.hpp"
+#include "io/text/text.hpp"
+#include "sim/core/error.hpp"
+#include "workflows/library/rows.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Silence is added at each end, for what the resampling spreads past them.
+std::vector<float> at_binaural_rate(std::span<const float> samples, int rate) {
+  if (rate == learn::kBinauralRate) return {samples.begin(), samples.end()};
+  const std::size_t margin = rate / 500;
+  std::vector<float> padded(samples.size() + 2 * margin);
+  std::ranges::copy(samples, &padded[margin]);
+  return io::resample(padded, rate, learn::kBinauralRate);
+}
+
+learn::Binaural ears_of(std::span<const float> left, std::span<const float> right, int rate) {
+  learn::Binaural ears{at_binaural_rate(left, rate), at_binaural_rate(right, rate)};
+  ears.normalise();
+  return ears;
+}
+
+void check_rate(const io::Sound& sound, const std::string& name) {
+  if (sound.sample_rate >= kLowestBinauralRate) return;
+  throw InputError(fmt::format("{}: its sample rate is {} Hz, and the least is {}", name,
+                               sound.sample_rate, kLowestBinauralRate));
+}
+
+std::vector<fs::path> sound_files(const fs::path& path) {
+  if (std::error_code ignored; !fs::is_directory(path, ignored)) return {path};
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+    const std::string kind = io::lower_case(entry.path().extension().string());
+    const bool is_hidden = entry.path().filename().string().starts_with('.');
+    if ((kind == ".wav" || kind == ".flac" || kind == ".ogg") && !is_hidden)
+      files.push_back(entry.path());
+  }
+  if (files.empty()) throw InputError(path.string() + ": it holds no .wav, .flac or .ogg file");
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+learn::Binaural binaural_of(const io::Sound& sound, const std::string& name) {
+  if (const std::size_t count = sound.channels.size(); count != 2) {
+    throw InputError(fmt::format("{}: it {}; a position needs two channels, the left ear's first",
+                                 name,
+                                 count == 1 ? "is mono" : fmt::format("has {} channels", count)));
+  }
+  check_rate(sound, name);
+  return ears_of(sound.channels[0], sound.channels[1], sound.sample_rate);
+}
+
+void require_binaural(const io::Dataset& dataset) {
+  if (dataset.settings().response.binaural && dataset.store() != io::Store::parameters) return;
+  throw InputError(
+      fmt::format("{}: a localizer needs binaural responses; simulate it again with --set "
+                  "response.format=binaural --set response.store=echograms",
+                  dataset.folder().string()));
+}
+
+learn::Binaural binaural_of(const io::Dataset& dataset, std::int64_t row) {
+  const io::Waveform waveform = waveform_of(dataset, row);
+  const std::span<const float> samples = waveform.samples;
+  return ears_of(samples.first(waveform.length), samples.last(waveform.length),
+                 dataset.settings().response.sample_rate);
+}
+
+std::vector<float> read_dry_sounds(std::span<const std::string> paths) {
+  constexpr auto kMostSamples = static_cast<std::size_t>(kMostDrySeconds * learn::kBinauralRate);
+  std::vector<float> all;
+  for (const std::string& path : paths) {
+    for (const fs::path& file : sound_files(path)) {
+      if (all.size() >= kMostSamples) return all;
+      const io::Sound sound = io::read_sound(file);
+      check_rate(sound, file.string());
+      const std::vector<float> samples = at_binaural_rate(sound.channels[0], sound.sample_rate);
+      const double energy =
+          std::inner_product(samples.begin(), samples.end(), samples.begin(), 0.0);
+      if (energy == 0) continue;
+      const auto gain = static_cast<float>(std::sqrt(static_cast<double>(samples.size()) / energy));
+      for (const float sample : samples) all.push_back(gain * sample);
+    }
+  }
+  if (!paths.empty() && all.empty()) throw InputError(paths.front() + ": the sounds are silent");
+  return all;
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,219 @@
+#include "workflows/library/job/job.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "io/text/text.hpp"
+#include "sim/core/error.hpp"
+#include "sim/core/random.hpp"
+#include "workflows/library/job/capsules.hpp"
+#include "workflows/library/job/given_scene.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+struct Recipe {
+  std::string_view name;
+  std::string_view text;
+};
+
+constexpr Recipe kRecipes[] = {
+#include "recipes.inc"
+#include "workflows/library/job/fit.hpp"
+};
+
+/// Chains the hash of the random streams. It tells jobs apart, and guards against nobody.
+class Fingerprint {
+ public:
+  explicit Fingerprint(Random start = Random(0)) : state_(start) {}
+  Random state() const { return state_; }
+
+  void add(std::uint64_t word) { state_ = state_.stream(word); }
+  void add(double number) { add(std::bit_cast<std::uint64_t>(number + 0.0)); }
+  void add(float number) { add(static_cast<double>(number)); }
+  void add(char letter) { add(std::uint64_t{static_cast<unsigned char>(letter)}); }
+  void add(Vec3d point) { add_all(std::array{point.x, point.y, point.z}); }
+  void add(const io::Point& point) { add_all(point.name); }
+  void add(const sim::Scene& scene) {
+    add(std::uint64_t{scene.mesh.triangles.size()});
+    for (const sim::Triangle& triangle : scene.mesh.triangles) {
+      add_all(scene.mesh.corners(triangle));
+      add(std::uint64_t{triangle.surface});
+    }
+    for (const sim::Material& material : scene.materials) {
+      add_all(material.absorption);
+      add_all(material.scattering);
+      if (material.transmits()) add_all(material.transmission);
+    }
+    add_all(scene.sources);
+    add_all(scene.receivers);
+    for (const auto& [yaw, pitch, roll] : scene.orientations) add(Vec3d{yaw, pitch, roll});
+    for (const auto& [yaw, pitch, roll] : scene.source_orientations)
+      add_all(std::array{yaw, pitch, roll, 0.0});
+  }
+  template <class Items>
+  void add_all(const Items& items) {
+    add(std::uint64_t{items.size()});
+    for (const auto& item : items) add(item);
+  }
+
+  std::string digits() const { return fmt::format("{:016x}", state_.key()); }
+
+ private:
+  Random state_;
+};
+
+std::vector<std::string> names_of(const std::vector<io::Point>& points) {
+  std::vector<std::string> names;
+  names.reserve(points.size());
+  for (const io::Point& point : points) names.push_back(point.name);
+  return names;
+}
+
+std::vector<std::string> numbered_names(bool sources, std::int64_t count) {
+  std::vector<std::string> names(count);
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = io::point_name(sources, i);
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> recipe_names() {
+  std::vector<std::string> names;
+  for (const Recipe& recipe : kRecipes) names.emplace_back(recipe.name);
+  return names;
+}
+
+Job Job::load(const std::string& path_or_recipe, std::span<const std::string> overrides) {
+  return Job(read(path_or_recipe, overrides)).fitted();
+}
+
+io::JobFile Job::read(const std::string& path_or_recipe, std::span<const std::string> overrides) {
+  const std::filesystem::path path = path_or_recipe;
+  std::error_code error;
+  // A folder of the recipe's name is likely to be its output.
+  if (!is_regular_file(path, error)) {
+    for (const Recipe& recipe : kRecipes) {
+      if (recipe.name != path_or_recipe) continue;
+      return io::parse_job(recipe.text, "recipe " + path_or_recipe, {}, overrides);
+    }
+  }
+  if (!exists(path, error) && !error) {
+    const auto names = recipe_names();
+    throw InputError(fmt::format("{}: there is no such job file or recipe{}; the recipes are {}",
+                                 path_or_recipe, io::suggest(path_or_recipe, names),
+                                 fmt::join(names, ", ")));
+  }
+  return io::parse_job(io::read_text(path, io::kMaxJobBytes), path_or_recipe, path.parent_path(),
+                       overrides);
+}
+
+Job::Job(io::JobFile file) {
+  Fingerprint fingerprint;
+  fingerprint.add_all(file.text_without_paths);
+  if (sim::Response& response = file.settings.response; response.binaural) {
+    response.hrtf = std::make_shared<const sim::Hrtf>(load_hrtf(file));
+    fingerprint.add_all(response.hrtf->delays);
+    fingerprint.add_all(response.hrtf->samples);
+  }
+  if (file.directivity_file) {
+    file.settings.directivity =
+        std::make_shared<const sim::Directivity>(load_directivity(file, *file.directivity_file));
+    for (const Bands& amplitudes : file.settings.directivity->amplitudes) {
+      for (int band = 0; band < kBands; ++band) fingerprint.add(amplitudes[band]);
+    }
+  }
+  file_ = std::make_shared<const io::JobFile>(std::move(file));
+  if (!file_->apartments && !file_->boxes) {
+    const auto given = std::make_shared<const GivenScene>(load_given_scene(*file_));
+    scene_ = {given, &given->scene};
+    positions_ = {given, &given->positions};
+    warnings_ = given->warnings;
+    fingerprint.add_all(positions_->sources);
+    fingerprint.add_all(positions_->receivers);
+  }
+  fingerprint_start_ = fingerprint.state();
+  awaits_fit_ = file_->fit.has_value();
+}
+
+std::vector<BandValues> Job::fit_absorptions() const {
+  if (!file_->fit) return {};
+  std::vector<BandValues> absorptions;
+  for (const sim::Material& material : fit_materials(*file_, *file_->fit, *scene_))
+    absorptions.push_back(material.absorption);
+  return absorptions;
+}
+
+Job Job::with_absorptions(std::span<const BandValues> by_surface) const {
+  if (!awaits_fit_) return *this;
+  if (by_surface.size() != scene_->materials.size())
+    throw InputError("the ranks have read different jobs; they must all see the same files");
+  const auto scene = std::make_shared<sim::Scene>(*scene_);
+  for (std::size_t i = 0; i < by_surface.size(); ++i)
+    scene->materials[i].absorption = by_surface[i];
+  Job job = *this;
+  job.scene_ = scene;
+  job.awaits_fit_ = false;
+  return job;
+}
+
+std::string Job::fingerprint() const {
+  Fingerprint fingerprint(fingerprint_start_);
+  // Two generated scenes, one of each pattern, show a change in the generator too.
+  for (std::int64_t i = 0; i < std::min<std::int64_t>(2, scene_count()); ++i) {
+    fingerprint.add(*scene(i));
+  }
+  return fingerprint.digits();
+}
+
+std::int64_t Job::scene_count() const {
+  if (const auto& boxes = file_->boxes) return boxes->scenes;
+  return file_->apartments ? file_->apartments->scenes : 1;
+}
+
+std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
+  if (awaits_fit_) throw std::logic_error("the job has not been fitted");
+  sim::Scene scene;
+  if (const auto& boxes = file_->boxes) {
+    scene = sim::generate_box(*boxes, settings().seed, index);
+  } else if (const auto& apartments = file_->apartments) {
+    scene = sim::generate_apartment(*apartments, settings().seed, index);
+  } else {
+    return scene_;
+  }
+  const auto angle_deg = [&](int which) {
+    const std::vector<double>& given = file_->source_angles_deg[which];
+    return given.empty() ? 0 : given[0];
+  };
+  if (const sim::Orientation turned{angle_deg(0), angle_deg(1), angle_deg(2)}; turned.is_turned())
+    scene.source_orientations.assign(scene.sources.size(), turned);
+  if (!settings().response.capsules.empty())
+    check_capsules(scene, settings().response,
+                   fmt::format("{}: scene {}", place("response.capsules"), index));
+  return std::make_shared<const sim::Scene>(std::move(scene));
+}
+
+SceneSize Job::size(std::int64_t index) const {
+  if (const auto& boxes = file_->boxes) return sim::box_size(*boxes, settings().seed, index);
+  const auto& apartments = file_->apartments;
+  if (apartments) return sim::apartment_size(*apartments, settings().seed, index);
+  return {std::ssize(scene_->sources), std::ssize(scene_->receivers)};
+}
+
+std::int64_t Job::geometry_id(std::int64_t index) const {
+  if (const auto& boxes = file_->boxes) return sim::box_room(*boxes, index);
+  const auto& apartments = file_->apartments;
+  return apartments ? sim::apartment_geometry(*apartments, index) : 0;
+}
+
+std::vector<std::string> Job::source_names(std::int64_t index) const {
+  return positions_ ? names_of(positions_->sources) : numbered_names(true, size(index).sources);
+}
+
+std::vector<std::string> Job::receiver_names(std::int64_t index) const {
+  return positions_ ? names_of(positions_->receivers)
+                    : numbered_names(false, size(index).receivers);
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,69 @@
+#include "workflows/library/locate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "learn/localizer/impulse.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+using learn::SoundKind;
+
+/// An expected error of azimuth above this is worth a warning.
+constexpr double kUnsureDeg = 15;
+/// An expected error of this size says that the coordinate could be anything.
+constexpr learn::Coordinates kMostSpread{90, 90, 10};
+
+const char* obstacle_in(const learn::Binaural& sound) {
+  const auto is_silent = [](const std::vector<float>& ear) {
+    return std::ranges::all_of(ear, [&](float sample) { return sample == ear.front(); });
+  };
+  if (is_silent(sound.left) && is_silent(sound.right)) return "it is silent";
+  if (is_silent(sound.left) || is_silent(sound.right)) return "one of its channels is silent";
+  return sound.left == sound.right ? "its two channels are the same, so it is mono" : nullptr;
+}
+
+/// A network's figures run away on a sound unlike all that it learnt from. Methods that give no
+/// spread pass.
+bool has_run_away(const learn::Estimate& estimate) {
+  constexpr double kLeastSpreadDeg = 0.05;
+  return estimate.spread[0] > kMostSpread[0] || estimate.spread[0] < kLeastSpreadDeg;
+}
+
+}  // namespace
+
+Hearing::Hearing(learn::Binaural sound, std::optional<SoundKind> stated)
+    : sound_(std::move(sound)),
+      response_(learn::without_stray_sounds(sound_)),
+      kind_(stated                                  ? *stated
+            : learn::is_impulse_response(response_) ? SoundKind::response
+                                                    : SoundKind::recording),
+      is_stated_(stated.has_value()),
+      obstacle_(obstacle_in(sound_)) {}
+
+Located Hearing::locate(const Method& method) const {
+  const auto nowhere = [&](const std::string& why) {
+    return Located{{}, kind_, {"no position: " + why}};
+  };
+  if (obstacle_ != nullptr) return nowhere(obstacle_);
+  Located found{method.estimate(as(kind_), kind_), kind_};
+  // A plosive can look like an impulse, but the network makes nothing of it as one.
+  if (kind_ == SoundKind::response && !is_stated_ &&
+      (has_run_away(found.estimate) || found.estimate.spread[0] > kUnsureDeg)) {
+    const learn::Estimate other = method.estimate(sound_, SoundKind::recording);
+    // A model that is unsure either way gives no reason to doubt the sound's shape.
+    if (has_run_away(found.estimate) || other.spread[0] <= kUnsureDeg)
+      found = {other, SoundKind::recording};
+  }
+  if (std::isnan(found.estimate.position[0])) return nowhere("the two ears hear nothing in common");
+  if (has_run_away(found.estimate)) return nowhere("it is unlike any sound that the model knows");
+  for (int i = 0; i < learn::kCoordinates; ++i)
+    found.estimate.spread[i] = std::min(found.estimate.spread[i], kMostSpread[i]);
+  if (const double spread_deg = found.estimate.spread[0]; spread_deg > kUnsureDeg)
+    found.warnings = {fmt::format("unsure: the azimuth may well be {:.0f}° off", spread_deg)};
+  return found;
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,44 @@
+
+#include "workflows/library/models/models.hpp"
+
+#include <filesystem>
+
+#include "io/hdf5/hdf5.hpp"
+#include "io/model/localizer_file.hpp"
+#include "io/model/model_file.hpp"
+#include "io/model/paper_file.hpp"
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ECHOFIELD_EMBED(symbol, file)                                                          \
+  asm(".pushsection .rodata\n" #symbol ": .incbin \"" ECHOFIELD_MODELS "/" file "\"\n" #symbol \
+      "_end:\n.popsection");                                                                   \
+  extern "C" __attribute__((visibility("hidden"))) const char symbol[], symbol##_end[]
+// NOLINTEND(bugprone-macro-parentheses)
+
+ECHOFIELD_EMBED(echofield_heatmaps, "heatmap.h5");
+ECHOFIELD_EMBED(echofield_localizer, "localizer.h5");
+ECHOFIELD_EMBED(echofield_paper_localizers, "vast.h5");
+
+namespace echofield::workflows {
+
+bool names_shipped(const std::string& typed, const char* name) {
+  return typed == name && !std::filesystem::is_regular_file(typed);
+}
+
+Model load_model(const std::string& name, Task task) {
+  const auto lock = io::hdf5::lock();
+  if (task == Task::heatmap) {
+    if (names_shipped(name, kShippedModel))
+      return io::read_model({echofield_heatmaps, echofield_heatmaps_end}, "the shipped model");
+    if (io::is_paper_model(name)) return io::read_paper_model(name);
+    return io::read_model(name);
+  }
+  if (names_shipped(name, kShippedModel))
+    return io::read_localizer({echofield_localizer, echofield_localizer_end},
+                              "the shipped localizer");
+  if (!names_shipped(name, kShippedPaperLocalizers)) return io::read_localizer(name);
+  return io::read_localizer({echofield_paper_localizers, echofield_paper_localizers_end},
+                            "the shipped fit of the paper's methods");
+}
+
+}  // namespace echofield::workflows

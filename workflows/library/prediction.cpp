@@ -1,0 +1,209 @@
+#include "workflows/library/prediction.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/mesh/frame.hpp"
+#include "io/mesh/mesh.hpp"
+#include "io/plan/floor_plan.hpp"
+#include "sim/core/error.hpp"
+#include "sim/geometry/spaces.hpp"
+#include "sim/scene/settings.hpp"
+#include "workflows/library/models/models.hpp"
+#include "workflows/library/xyz.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+void check_inside(const char* role, Vec3d point, const sim::Mesh& mesh, const sim::Spaces& spaces) {
+  const sim::Placement placement = spaces.place(point);
+  if (placement == sim::Placement::inside) return;
+  const auto [low, high] = mesh.bounds();
+  throw InputError(fmt::format(
+      "the {} at {:g},{:g},{:g} is {} the room, which spans x {:g}..{:g}, y {:g}..{:g} and "
+      "z {:g}..{:g} m",
+      role, point.x, point.y, point.z,
+      placement == sim::Placement::outside ? "outside" : "on a surface of", low.x, high.x, low.y,
+      high.y, low.z, high.z));
+}
+
+/// A microphone near the floor would cut the plan through furniture, and one near the ceiling above
+/// the doors.
+double listening_height_m(const sim::Geometry& geometry, std::span<const Recording> recordings) {
+  std::vector<Vec3d> listeners;
+  for (const Recording& recording : recordings) {
+    Vec3d point = recording.receiver;
+    const double below_m = geometry.distance_m(point, {0, 0, -1});
+    const double room_m = below_m + geometry.distance_m(point, {0, 0, 1});
+    if (std::isfinite(below_m)) {
+      point.z += clamp(below_m, min(1.0, room_m / 2), min(1.8, 0.75 * room_m)) - below_m;
+    }
+    listeners.push_back(point);
+  }
+  return learn::plan_height_m(listeners);
+}
+
+learn::FloorMap map_room(const sim::Mesh& mesh, const sim::Geometry& geometry, Vec3d source,
+                         std::span<const Recording> recordings, std::optional<double> height_m) {
+  const sim::Spaces spaces(geometry);
+  if (spaces.outdoors() && spaces.at(source) == spaces.outdoors())
+    throw InputError("the source is in the open air, and the models map rooms");
+  check_inside("source", source, mesh, spaces);
+  for (const Recording& recording : recordings) {
+    const Vec3d at = recording.receiver;
+    check_inside("receiver", at, mesh, spaces);
+    if (norm(at - source) < sim::kMinSeparationM - 1e-9) {
+      throw InputError(fmt::format("the receiver at {:g},{:g},{:g} is within {:g} cm of the source",
+                                   at.x, at.y, at.z, 100 * sim::kMinSeparationM));
+    }
+  }
+  return learn::make_floor_map(mesh, geometry,
+                               height_m ? *height_m : listening_height_m(geometry, recordings));
+}
+
+learn::ReferenceSound sound_of(const Recording& recording, sim::Definitions definitions) {
+  const sim::Analysis analysis =
+      sim::analyze(recording.samples, recording.sample_rate, definitions);
+  if (const auto sound = learn::describe_reference(analysis)) return *sound;
+  const sim::BandAnalysis& middle = analysis.bands[kReportedBands / 2];
+  std::string why = middle.edt_s.why_missing;
+  if (why.empty()) why = middle.c50_db.why_missing;
+  if (why.empty()) why = middle.drr_db.why_missing;
+  throw InputError(fmt::format(
+      "{}: a reference must be an impulse response that gives a decay time, C50 and DRR in some "
+      "octave (at 1 kHz: {})",
+      recording.name, why));
+}
+
+Warnings doubts_about(const learn::HeatmapModel& model, const learn::FloorMap& map,
+                      std::span<const Recording> recordings,
+                      std::span<const learn::Reference> references) {
+  Warnings warnings;
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    if (references[i].sound.borrowed == 0) continue;
+    warnings.push_back(fmt::format(
+        "{}: it lacks {} of {} figures, which were estimated from its others; `analyze` says why",
+        recordings[i].name, references[i].sound.borrowed, learn::kMapChannels));
+  }
+  if (const double side_m = map.grid.longest_side_m(); side_m > 1.5 * model.longest_side_m) {
+    warnings.push_back(fmt::format(
+        "the room is {:.0f} m long, and the model learnt from plans of at most {:.0f} m; train one "
+        "on rooms like this before relying on the maps",
+        side_m, model.longest_side_m));
+  }
+  return warnings;
+}
+
+double checked(double value, double least, double most, const char* name) {
+  if (value >= least && value <= most) return value;
+  throw InputError(fmt::format("{} is {}; it must be from {} to {}", name, value, least, most));
+}
+
+Vec3d checked(const Xyz& point) {
+  for (const double coordinate : point)
+    checked(coordinate, -io::kMaxCoordinate, io::kMaxCoordinate, "a coordinate");
+  return vec_of(point);
+}
+
+sim::Mesh mesh_of(const MapRequest& request) {
+  if (request.plan_scale) {
+    return io::read_floor_plan(
+        request.room,
+        {checked(*request.plan_scale, 1e-4, 1, "the plan's scale"),
+         checked(request.plan_ceiling.value_or(io::kUsualCeilingM), 1, 50, "the ceiling")},
+        checked(request.source));
+  }
+  io::check_frame({request.units, request.up});
+  const io::MeshOptions options{{request.units, request.up}, request.exclude};
+  if (!request.room.empty()) return io::read_mesh(request.room, options);
+  if (request.triangles.empty() || request.triangles.size() > io::kMaxTriangles)
+    throw InputError(fmt::format("the mesh must have 1 to {} triangles", io::kMaxTriangles));
+  io::MeshFile file;
+  file.mesh.surfaces = {""};
+  for (const auto& corners : request.triangles) {
+    const auto first = static_cast<std::uint32_t>(file.mesh.vertices.size());
+    for (const Xyz& corner : corners) file.mesh.vertices.push_back(checked(corner));
+    file.add_face(std::array{first, first + 1, first + 2}, 0, 0);
+  }
+  io::place_mesh(file, "the mesh", options);
+  io::clean_mesh(file.mesh, "the mesh", options);
+  return std::move(file.mesh);
+}
+
+}  // namespace
+
+std::optional<sim::Beam> beam_for(learn::Directional directional, const std::string& model_name,
+                                  std::optional<double> azimuth_deg) {
+  if (directional == learn::Directional::no) {
+    if (!azimuth_deg) return {};
+    throw InputError(model_name +
+                     ": the model is omnidirectional; --beam needs one trained with --directional");
+  }
+  if (azimuth_deg) return sim::Beam{*azimuth_deg};
+  throw InputError(model_name + ": the model is directional; give the beam's azimuth with --beam");
+}
+
+void check_reference_count(std::size_t count, int most) {
+  if (count <= static_cast<std::size_t>(most)) return;
+  throw InputError(
+      fmt::format("{} reference responses are too many: the model takes at most {}", count, most));
+}
+
+Prediction predict_heatmaps(const MapRequest& request, std::span<const Recording> recordings) {
+  const Model loaded = load_model(request.model, Task::heatmap);
+  const auto* model = std::get_if<learn::HeatmapModel>(&loaded);
+  if (model == nullptr) {
+    throw InputError(
+        request.model +
+        ": a model of --preset paper is for evaluate and plot; predict takes the default preset");
+  }
+  if (request.beam_deg) checked(*request.beam_deg, -360, 360, "the beam");
+  if (request.height) checked(*request.height, -1e6, 1e6, "the height");
+  const auto beam = beam_for(model->shape.directional, request.model, request.beam_deg);
+  if (recordings.empty()) throw InputError("a prediction needs a reference response");
+  check_reference_count(recordings.size(), model->max_references);
+  for (const Recording& recording : recordings) checked(xyz_of(recording.receiver));
+  const Vec3d source = checked(request.source);
+
+  sim::Mesh mesh = mesh_of(request);
+  const std::string mesh_name = request.room.empty() ? "the mesh" : request.room.string();
+  Warnings of_frame;
+  if (!request.room.empty() && !request.plan_scale)
+    of_frame = io::frame_warnings(mesh, request.room, {request.units, request.up});
+  const sim::Geometry geometry(mesh);
+  learn::FloorMap map;
+  try {
+    map = map_room(mesh, geometry, source, recordings, request.height);
+  } catch (const InputError& error) {
+    // A wrong unit or up axis is the likely cause.
+    of_frame.insert(of_frame.begin(), error.what());
+    throw InputError(fmt::format("{}: {}", mesh_name, fmt::join(of_frame, "\n")));
+  }
+
+  const sim::Definitions definitions = learn::definitions_of(model->shape.feature_set);
+  const learn::SourceView view =
+      learn::view_source(map, geometry, source, learn::fine_sketch_rays(map), beam, definitions);
+  std::vector<learn::Reference> references;
+  for (const Recording& recording : recordings) {
+    references.push_back(learn::place_reference(map, geometry, view, recording.receiver,
+                                                sound_of(recording, definitions)));
+  }
+  const auto heights =
+      request.plan_scale && !request.plan_ceiling ? learn::Heights::unknown : learn::Heights::known;
+  learn::Heatmap heatmap = learn::HeatmapPredictor(*model).predict(map, view, references, heights);
+  learn::Features features = learn::make_features(
+      map, view, references, heights, model->shape.directional, model->shape.feature_set);
+  Warnings warnings = doubts_about(*model, map, recordings, references);
+  if (constexpr double kAudibleShare = 0.01; view.sketch.leaked_share >= kAudibleShare) {
+    warnings.push_back(
+        fmt::format("{}: about {:.0f}% of the source's energy leaks out of it, and the model "
+                    "learnt from closed rooms",
+                    mesh_name, 100 * view.sketch.leaked_share));
+  }
+  std::ranges::move(of_frame, std::back_inserter(warnings));
+  return {std::move(mesh),    beam, std::move(map), std::move(heatmap), std::move(features),
+          std::move(warnings)};
+}
+
+}  // namespace echofield::workflows

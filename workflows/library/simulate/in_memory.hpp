@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "workflows/library/job/job.hpp"
+#include "workflows/library/simulate/work_plan.hpp"
+
+namespace echofield::workflows {
+
+inline constexpr std::int64_t kMaxRowsInMemory = 1'000'000;
+
+struct InMemoryRow {
+  std::int64_t scene;
+  Vec3d source, receiver;
+  sim::Orientation orientation;
+  sim::Parameters parameters;
+};
+
+/// What a dataset of echograms would store, to the bit.
+struct InMemoryDataset {
+  std::vector<InMemoryRow> rows;
+  sim::Echograms echograms;         ///< none if the job keeps only parameters
+  std::vector<sim::Mesh> meshes{};  ///< by scene, if there are echograms
+  io::TraceTotals totals{};
+  Warnings warnings{};  ///< the job's, and those that follow from `totals`
+};
+
+/// On this thread alone. Throws InputError for more than kMaxRowsInMemory.
+InMemoryDataset simulate_in_memory(const Job& job);
+/// The same for one scene, with the settings of a job.
+InMemoryDataset simulate_in_memory(const sim::Settings& settings, const sim::Scene& scene);
+
+}  // namespace echofield::workflows

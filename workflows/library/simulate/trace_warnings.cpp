@@ -1,0 +1,55 @@
+#include "workflows/library/simulate/trace_warnings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/text/numbers.hpp"
+
+namespace echofield::workflows {
+
+namespace {
+
+/// Rounding lets a rare ray out of a closed mesh. A hole takes more rays than that, or a share of
+/// some source's energy that can be heard.
+bool has_leak(const io::TraceTotals& totals) {
+  constexpr std::int64_t kFewRays = 5, kRaysForEachLost = 100'000;
+  constexpr double kAudibleShare = 0.01;
+  return totals.leaked_rays > kFewRays + totals.rays / kRaysForEachLost ||
+         totals.worst_leaked_energy_share >= kAudibleShare;
+}
+
+}  // namespace
+
+Warnings trace_warnings(const io::TraceTotals& totals) {
+  Warnings warnings;
+  if (has_leak(totals)) {
+    warnings.push_back(fmt::format(
+        "{} leaked out of the mesh, with up to {:.3g}% of a source's energy; that is "
+        "as it should be outdoors, but a hole in a room acts as an open window",
+        io::counted(totals.leaked_rays, "ray"), 100 * totals.worst_leaked_energy_share));
+  }
+  if (totals.unconverged > 0) {
+    warnings.push_back(fmt::format(
+        "{} of {} reached the limit on rays before the noise target; see /traces/converged, and "
+        "set solver.rays to spend more",
+        io::with_commas(totals.unconverged), io::counted(totals.traces, "trace")));
+  }
+  if (totals.undecayed > 0) {
+    warnings.push_back(fmt::format("{} of {} still had sound after {} s; see /traces/decayed",
+                                   io::with_commas(totals.undecayed),
+                                   io::counted(totals.traces, "trace"), sim::kMaxSeconds));
+  }
+  return warnings;
+}
+
+Warnings warnings_of(Warnings of_job, const io::TraceTotals& totals) {
+  std::ranges::move(trace_warnings(totals), std::back_inserter(of_job));
+  return of_job;
+}
+
+Warnings warnings_of(const io::Dataset& dataset) {
+  return warnings_of(dataset.provenance().warnings, dataset.totals());
+}
+
+}  // namespace echofield::workflows

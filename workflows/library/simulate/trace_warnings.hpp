@@ -1,0 +1,14 @@
+#pragma once
+
+#include "io/dataset/dataset.hpp"
+
+namespace echofield::workflows {
+
+/// One sentence for each thing that went wrong in tracing: leaks, noise, sound that never died
+/// away.
+Warnings trace_warnings(const io::TraceTotals& totals);
+/// Those of a job, and then those of its traces.
+Warnings warnings_of(Warnings of_job, const io::TraceTotals& totals);
+Warnings warnings_of(const io::Dataset& dataset);
+
+}  // namespace echofield::workflows

@@ -1,0 +1,66 @@
+#include "workflows/runtime/launch.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sim/core/error.hpp"
+#include "workflows/runtime/cores.hpp"
+#include "workflows/runtime/worker.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
+
+/// A step of one task, such as `srun --pty bash` or `srun -n 1 -c 16`, only says where to run.
+bool launcher_chose_ranks() { return is_set("OMPI_COMM_WORLD_SIZE") || launched_tasks() > 1; }
+
+}  // namespace
+
+int launched_tasks() {
+  // Inside Slurm, mpirun's ranks inherit the variables of the step that started its daemons.
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const auto count = environment_count(variable)) return *count;
+  }
+  return 1;
+}
+
+bool is_first_task() {
+  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (is_set(variable)) return !environment_count(variable);
+  }
+  return true;
+}
+
+Ranks join_ranks() {
+  const bool can_connect =
+      is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") || is_set("PMI_RANK");
+  return launched_tasks() > 1 && can_connect ? Ranks::world() : Ranks();
+}
+
+void require_connected(const Ranks& ranks) {
+  if (ranks.size() >= launched_tasks()) return;
+  throw InputError(fmt::format(
+      "{} copies were started that cannot reach each other through MPI; use `srun --mpi=pmix`, or "
+      "the mpirun of the MPI that echofield was built with",
+      launched_tasks()));
+}
+
+void share_cores(const Ranks& ranks) {
+  const Ranks node = ranks.node();
+  // Ranks may be bound to a core each, or all to the same set, so their masks are counted together.
+  const int threads = std::clamp(allowed_cores(node) / node.size(), 1, allowed_cores());
+  if (!is_set("OMP_NUM_THREADS")) omp_set_num_threads(threads);
+}
+
+int ranks_to_start(std::int64_t most_ranks) {
+  if (launcher_chose_ranks()) return 1;
+  const std::int64_t on_cpu = ECHOFIELD_KERNELS_USE_THREADS ? 1 : allowed_cores();
+  const std::int64_t places = is_worker() ? std::ssize(survey_gpus().gpus) : on_cpu;
+  return static_cast<int>(std::max<std::int64_t>(1, std::min(most_ranks, places)));
+}
+
+}  // namespace echofield::workflows

@@ -1,0 +1,166 @@
+#include "workflows/tasks/scaling/study.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "io/dataset/index.hpp"
+#include "workflows/datasets/shard_maker.hpp"
+#include "workflows/datasets/simulate.hpp"
+#include "workflows/tasks/heatmap/training.hpp"
+#include "workflows/tasks/scaling/projection.hpp"
+
+namespace echofield::workflows {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kSamplesEachRank = 8;
+/// Strong scaling shares out the work of so many ranks, at most: one rank has to do all of it too.
+constexpr int kStrongShares = 16;
+constexpr int kProjectedRanks = 1024;
+constexpr std::int64_t kProjectedScenesEachRank = 50;
+
+struct Spent {
+  Timings timings{};
+  std::int64_t work = 0;
+};
+
+double total_s(const Timings& timings) {
+  return std::accumulate(timings.begin(), timings.end(), 0.0);
+}
+
+class Study {
+ public:
+  Study(StudySize size, fs::path scratch, const Ranks& ranks, std::FILE* log)
+      : size_(size), scratch_(std::move(scratch)), ranks_(ranks), log_(log) {}
+
+  /// `count` ranks take `shares` times the work of one, together or else each its own share alone.
+  void measure(const char* scaling, int count, int shares, bool together) {
+    const bool works = ranks_.rank() < count;
+    const Ranks team = ranks_.split(together ? int{works} : ranks_.rank());
+    const fs::path folder = scratch_ / std::to_string(together ? 0 : ranks_.rank());
+    const io::ScalingRow row{"", scaling, together ? "measured" : "independent", count};
+    // The same apartments come round, with other sources, so every share is as much work.
+    const std::array<std::string, 5> changes{
+        fmt::format("scene.count={}", size_.scenes * shares),
+        fmt::format("scene.geometries={}", std::min<std::int64_t>(size_.scenes, 16)),
+        "scene.variety=0", "scene.floors=carpet_thin", "scene.walls=wooden_lining"};
+    const Job job = ranks_.together([&] { return Job::load("homes", changes); });
+
+    add("simulate", row, works, [&] {
+      const Timings before = Timed::since();
+      const Workload made = simulate(job, folder, team).made;
+      return Spent{Timed::since(before), team.is_root() ? made.rows : 0};
+    });
+    add("train", row, works, [&] {
+      std::vector<io::Dataset> datasets;
+      team.together([&] { datasets.emplace_back(folder); });
+      const Training training{
+          .steps = size_.steps, .batch = kSamplesEachRank * shares, .split = {0, 0}};
+      const Timings timings =
+          train_heatmaps(split_corpus(datasets, training.split, team), training, {}, team, nullptr)
+              .summary.timings;
+      return Spent{timings, team.is_root() ? training.steps * training.batch : 0};
+    });
+    ranks_.together([&] {
+      if (count == 1 && shares == 1 && ranks_.is_root()) time_files(job, folder);
+      if (works && team.is_root()) fs::remove_all(folder);
+    });
+  }
+
+  /// Of the recipe `mras`: all of it, and 50 scenes for each rank.
+  void project_simulation() {
+    const Job whole = Job::load("mras");
+    const WorkPlan plan = plan_of(whole);
+    model_.fit(sample_units(whole, plan, size_.sample_s));
+    for (const std::string scaling : {"weak", "strong"}) {
+      for (int count = 1; count <= kProjectedRanks; count *= 2) {
+        const std::array changes{fmt::format("scene.count={}", kProjectedScenesEachRank * count)};
+        rows_.push_back(
+            project(scaling == "weak" ? plan_of(Job::load("mras", changes)) : plan, count, model_));
+        rows_.back().scaling = scaling;
+      }
+    }
+    if (log_ == nullptr) return;
+    fmt::print(log_,
+               "projected from {:.2f} ms a response (× or ÷ {:.2f} by trace), and for each shard "
+               "{:.1f} ms to write and {:.1f} ms on rank 0\n",
+               1000 * model_.row_s, std::exp(model_.deviation), 1000 * model_.shard_s,
+               1000 * model_.serial_s);
+  }
+
+  std::vector<io::ScalingRow> rows() && { return std::move(rows_); }
+
+ private:
+  /// A rank that ends before the slowest has waited for the difference.
+  void add(const char* task, io::ScalingRow row, bool works, const std::function<Spent()>& run) {
+    ranks_.barrier();
+    const std::vector<Spent> all = ranks_.allgather(
+        ranks_.together([&] { return works ? std::vector{run()} : std::vector<Spent>{}; }));
+    row.task = task;
+    for (const Spent& spent : all) row.seconds = std::max(row.seconds, total_s(spent.timings));
+    for (Spent spent : all) {
+      row.work += spent.work;
+      spent.timings[static_cast<int>(Activity::waiting)] += row.seconds - total_s(spent.timings);
+      for (std::size_t i = 0; i < row.shares.size(); ++i)
+        row.shares[i] += spent.timings[i] / (row.seconds * row.ranks);
+    }
+    const auto rate = [](const io::ScalingRow& of) {
+      return static_cast<double>(of.work) / (of.seconds * of.ranks);
+    };
+    const auto alone = std::ranges::find_if(rows_, [&](const io::ScalingRow& other) {
+      return other.task == row.task && other.scaling == row.scaling;
+    });
+    if (alone != rows_.end()) row.efficiency = rate(row) / rate(*alone);
+    if (log_ != nullptr)
+      fmt::print(log_, "{}, {}, {} on {}: {:.1f} s\n", row.task, row.scaling, row.kind, row.ranks,
+                 row.seconds);
+    rows_.push_back(std::move(row));
+  }
+
+  /// From the first run, whose shards are smaller than those of `mras`: so the index's time is
+  /// taken for each shard, and the rest for each response.
+  void time_files(const Job& job, const fs::path& folder) {
+    const io::ScalingRow& first = rows_.front();
+    const std::int64_t shards = io::Dataset(folder).shard_count();
+    const Timings before = Timed::since();
+    io::write_index(folder, provenance_of(job), shards);
+    const double index_s = total_s(Timed::since(before));
+    const double writing_s =
+        std::max(first.seconds * first.shares[static_cast<int>(Activity::io)] - index_s, 0.0);
+    const WorkPlan whole = plan_of(Job::load("mras"));
+    model_.serial_s = index_s / static_cast<double>(shards);
+    model_.shard_s = writing_s / static_cast<double>(first.work) *
+                     static_cast<double>(whole.shards().front().rows.count);
+  }
+
+  StudySize size_;
+  fs::path scratch_;
+  const Ranks& ranks_;
+  std::FILE* log_;
+  CostModel model_;
+  std::vector<io::ScalingRow> rows_;
+};
+
+}  // namespace
+
+std::vector<io::ScalingRow> study_scaling(StudySize size, const fs::path& scratch,
+                                          const Ranks& ranks, std::FILE* log) {
+  std::vector<int> counts;
+  for (int count = 1; count < ranks.size(); count *= 2) counts.push_back(count);
+  counts.push_back(ranks.size());
+
+  Study study(size, scratch, ranks, log);
+  for (const int count : counts) {
+    study.measure("weak", count, count, true);
+    if (count > 1) study.measure("weak", count, 1, false);
+  }
+  for (const int count : counts)
+    study.measure("strong", count, std::min(ranks.size(), kStrongShares), true);
+  ranks.on_root([&] { study.project_simulation(); });
+  return std::move(study).rows();
+}
+
+}  // namespace echofield::workflows
