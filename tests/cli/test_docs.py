@@ -1,17 +1,19 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import itertools
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from small_jobs import box_job
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
@@ -36,7 +38,7 @@ def test_examples(tmp_path, page):
     run(tmp_path, sys.executable, "-c", "\n".join(["import subprocess", *steps]))
 
 
-@pytest.mark.parametrize("page", ["jobs.md", "materials.md", "diffraction.md", "arrays.md"])
+@pytest.mark.parametrize("page", ["jobs.md", "materials.md", "methods.md", "arrays.md"])
 def test_job_examples(echofield, tmp_path, page):
     """Each adds its sections to the first."""
     whole = dict(blocks("jobs.md"))["toml"]
@@ -70,11 +72,48 @@ def test_the_installed_library_builds_its_example(tmp_path):
     assert run(tmp_path, "prefix/bin/echofield", "--version").startswith("echofield ")
 
 
+def prose(page):
+    """A page without its fenced code, in which brackets and # mean something else."""
+    return re.sub(r"(?ms)^ *```.*?^ *```$", "", page.read_text())
+
+
+def anchors(page):
+    """As GitHub makes them from the headings: a repeated one gets -1, -2 and so on."""
+    found = set()
+    for title in re.findall(r"(?m)^#+ (.*)", prose(page).lower()):
+        stem = re.sub(r"[^\w -]", "", title).replace(" ", "-")
+        names = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(1)))
+        found.add(next(name for name in names if name not in found))
+    return found
+
+
+def relative_links(page):
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    links = re.findall(r"\]\(([^)\s]+)[^)]*\)", text) + re.findall(r"(?m)^\[.+\]: +(\S+)", text)
+    return [link for link in links if not urlsplit(link).scheme]
+
+
+def resolves(page, link):
+    name, _, anchor = link.partition("#")
+    target = page.parent / name if name else page
+    return target.is_file() and anchor in anchors(target) if anchor else target.exists()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links(page):
-    for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
-        target = page.parent / name if name else page
-        assert target.is_file(), name
-        if anchor:
-            titles = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
-            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+def test_links_resolve(page):
+    assert [link for link in relative_links(page) if not resolves(page, link)] == []
+
+
+def test_links_that_are_broken_are_found(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "# A `b`\n# A b\n```sh\n# comment\nf[0](x)\n```\n`g[0](y)` [web](https://example.org)\n"
+        "[1](#a-b) [2](page.md#a-b-1) [3](#comment) ![4](gone.png) [5](gone.md#a-b)\n[6]: lost.md\n"
+    )
+    broken = [link for link in relative_links(page) if not resolves(page, link)]
+    assert broken == ["#comment", "gone.png", "gone.md#a-b", "lost.md"]
+
+
+def test_links_in_the_readme_reach_every_page():
+    linked = {ROOT / link.partition("#")[0] for link in relative_links(ROOT / "README.md")}
+    assert set((ROOT / "docs").glob("*.md")) - linked == set()
