@@ -46,10 +46,13 @@ def error(name: str, found: Floats, expected: Floats) -> Floats:
 
 
 def noise(folder: Path) -> Iterator[Figure]:
-    """The deviation over five seeds, as a root mean square over S1's receivers and the bands."""
-    job = write_job(folder, APARTMENT, ["S1"])
+    return noise_of(write_job(folder, APARTMENT, ["S1"]))
+
+
+def noise_of(job: Path) -> Iterator[Figure]:
+    """The deviation over five seeds, as a root mean square over the receivers and the bands."""
     runs = [run_seed(job, seed) for seed in range(1, 6)]
-    kinds = {"noise in /parameters": (3, 4, 0.5), "noise on waveforms": (5, 11, 1.6)}
+    kinds = {"noise in /parameters": (3, 4, 0.5), "noise on waveforms": (4, 10, 1.2)}
     for kind, (what, targets) in enumerate(kinds.items()):
         for name, target in zip((*TIMES, "C50"), targets, strict=True):
             values = np.array([run[kind][name] for run in runs])
@@ -67,7 +70,7 @@ def apartment(folder: Path) -> Iterator[Figure]:
     runs = [run_seed(job, seed, rows, "solver.diffraction=false")[1] for seed in range(1, 11)]
     room_of = np.digitize([receivers[name][0] for name in names], [4, 9])
     for room, label in enumerate(("source's room", "middle room", "farthest room")):
-        for name, target in {"T30": 5, "EDT": 6, "C50": 0.7, "level": 0.7}.items():
+        for name, target in {"T30": 2, "EDT": 3, "C50": 0.7, "level": 0.2}.items():
             wanted = np.array([by_band(row) for row in expected if row["parameter"] == name])
             found = np.mean([run[name] for run in runs], axis=0)
             errors = error(name, found, wanted)[room_of == room, FROM_500_HZ]
@@ -81,7 +84,7 @@ def seminar_room(folder: Path) -> Iterator[Figure]:
     }
     run = run_seed(write_job(folder, BRAS), 1)
     for what, found in zip(("/parameters", "waveforms"), run, strict=True):
-        for name, target in {"T30": 10, "EDT": 10, "C50": 1}.items():
+        for name, target in {"T30": 8, "EDT": 8, "C50": 0.7}.items():
             errors = error(name, found[name].mean(axis=0), np.array(means[name]))[FROM_500_HZ]
             yield Figure(f"BRAS CR2, {what}", name, float(np.abs(errors).mean()), target)
 
@@ -104,7 +107,7 @@ def fitted_room(folder: Path, seeds: int = 5) -> Iterator[Figure]:
     job = write_job(folder, BRAS)
     runs = [run_seed(job, seed, slice(1, None), *fit) for seed in range(1, seeds + 1)]
     for kind, what in enumerate(("/parameters", "waveforms")):
-        for name, target in {"T30": 4, "EDT": 7, "C50": 1}.items():
+        for name, target in {"T30": 4, "EDT": 5.5, "C50": 1}.items():
             found = np.mean([run[kind][name] for run in runs], axis=0)
             wanted = np.array([measured[*pair, name] for pair in pairs])
             errors = np.abs(error(name, found, wanted))[:, FROM_500_HZ].mean(axis=1)

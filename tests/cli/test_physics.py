@@ -5,6 +5,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import plain_tracer
 import pytest
 from scipy.signal import butter, lfilter
 
@@ -56,3 +57,54 @@ def test_outside_rooms(echofield, data, tmp_path, check):
     figures = list(check(tmp_path))
     assert len(figures) >= 6
     assert [str(figure) for figure in figures if not abs(figure.value) <= figure.target] == []
+
+
+# Two rooms of 4 and 5 m, with a door between them. Each wall is a low and a high corner.
+TWO_ROOMS = [
+    *([(0, 0, z), (9, 4, z)] for z in (0, 2.7)),
+    *([(0, y, 0), (9, y, 2.7)] for y in (0, 4)),
+    *([(x, 0, 0), (x, 4, 2.7)] for x in (0, 9)),
+    [(4, 0, 0), (4, 2.4, 2.7)],
+    [(4, 3.4, 0), (4, 4, 2.7)],
+    [(4, 2.4, 2.1), (4, 3.4, 2.7)],
+]
+SOURCE = [1.1, 1.3, 1.4]
+
+
+def two_rooms_job(folder, receivers):
+    lines = []
+    for low, high in np.array(TWO_ROOMS, float):
+        first, second = np.diag(high - low)[high > low]
+        lines += ["v {} {} {}".format(*at) for at in (low, low + first, high, low + second)]
+        lines.append("f -4 -3 -2 -1")
+    (folder / "rooms.obj").write_text("\n".join([*lines, ""]))
+    (folder / "rooms.toml").write_text(
+        "[scene]\nmesh = 'rooms.obj'\n[air]\nabsorption = false\n"
+        "[materials]\ndefault = { absorption = 0.2, scattering = 0.3 }\n"
+        f"[positions]\nsources = [{SOURCE}]\n{receivers}\n"
+    )
+    return folder / "rooms.toml"
+
+
+def test_two_rooms_agree_with_a_plain_tracer(tmp_path):
+    points = [[x, y, 1.2] for x in (2.6, 3.2, 5.8, 7.7) for y in (0.8, 1.7, 2.5, 3.3)]
+    job = two_rooms_job(tmp_path, f"receivers = {points}")
+    runs = [
+        accuracy.run_seed(job, seed, slice(None), "solver.diffraction=false") for seed in range(4)
+    ]
+    energy = plain_tracer.trace(TWO_ROOMS, 0.2, 0.3, SOURCE, np.array(points), 60_000, 70)
+    for name, kind, limit, expected in [
+        ("T30", 0, 2, [plain_tracer.decay_time(heard, -5, -35) for heard in energy]),
+        ("EDT", 0, 3, [plain_tracer.decay_time(heard, -1e-6, -10) for heard in energy]),
+        ("level", 1, 0.3, 10 * np.log10(energy.sum(axis=1))),
+    ]:
+        found = np.mean([run[kind][name][:, 2:] for run in runs], axis=(0, 2))
+        by_room = accuracy.error(name, found, np.array(expected)).reshape(2, -1).mean(axis=1)
+        assert np.abs(by_room).max() < limit, name
+
+
+def test_the_noise_between_seeds_stays_within_its_limits(tmp_path):
+    job = two_rooms_job(tmp_path, "grid = { spacing_m = 0.5 }")
+    figures = list(accuracy.noise_of(job))
+    assert len(figures) == 6
+    assert [str(figure) for figure in figures if not figure.value <= figure.target] == []
