@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "io/job/source_keys.hpp"
 #include "io/text/text.hpp"
 #include "sim/scene/air.hpp"

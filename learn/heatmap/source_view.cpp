@@ -1,5 +1,6 @@
 #include "learn/heatmap/source_view.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "sim/scene/settings.hpp"

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/core/pack.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/motion/motion.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/geometry/geometry.hpp"
+#include "sim/scene/scene.hpp"
 #include "sim/scene/settings.hpp"
 
 namespace echofield::workflows {

@@ -8,6 +8,7 @@
 #include "sim/core/error.hpp"
 #include "sim/core/random.hpp"
 #include "workflows/library/job/capsules.hpp"
+#include "workflows/library/job/fit.hpp"
 #include "workflows/library/job/given_scene.hpp"
 
 namespace echofield::workflows {
@@ -20,7 +21,6 @@ struct Recipe {
 
 constexpr Recipe kRecipes[] = {
 #include "recipes.inc"
-#include "workflows/library/job/fit.hpp"
 };
 
 /// Chains the hash of the random streams. It tells jobs apart, and guards against nobody.
