@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/core/pack.hpp"
+#include "sim/core/pack_math.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/motion/motion.hpp"
 
