@@ -12,7 +12,7 @@
 #include "io/dataset/scenes.hpp"
 #include "io/dataset/shard_reader.hpp"
 #include "io/staging/checksums.hpp"
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::io {
 namespace {
@@ -26,19 +26,16 @@ constexpr std::int64_t kSmallIndexBytes = 16 << 20, kSmallDatasetBytes = std::in
 fs::path find_index(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
-  if (error) throw InputError(fmt::format("{}: {}", path.string(), error.message()));
+  if (error) fail(path, error.message());
   if (!fs::is_directory(status)) return path;
   if (fs::exists(path / kIndexName, error)) return path / kIndexName;
-  if (fs::is_directory(path / kShardFolder, error)) {
-    throw InputError(fmt::format("{}: it is unfinished, with no {} yet; {}", path.string(),
-                                 kIndexName, kRemedy));
-  }
-  throw InputError(fmt::format("{}: it is not a dataset: it has no {}", path.string(), kIndexName));
+  if (fs::is_directory(path / kShardFolder, error))
+    fail(path, fmt::format("it is unfinished, with no {} yet; {}", kIndexName, kRemedy));
+  fail(path, fmt::format("it is not a dataset: it has no {}", kIndexName));
 }
 
 [[noreturn]] void fail_damaged_index(const fs::path& path) {
-  throw InputError(
-      fmt::format("{}: it is damaged, or has been added to; {}", path.string(), kRemedy));
+  fail(path, fmt::format("it is damaged, or has been added to; {}", kRemedy));
 }
 
 /// Of a large index it checks only what Dataset reads.
@@ -113,14 +110,13 @@ struct Dataset::State {
     const std::string path = shard_path(number).string();
     std::error_code error;
     const auto found = static_cast<std::int64_t>(fs::file_size(path, error));
-    if (error == std::errc::no_such_file_or_directory) {
-      throw InputError(fmt::format("{}: this shard is missing; {}", path, kRemedy));
-    }
-    if (error) throw InputError(fmt::format("{}: {}", path, error.message()));
+    if (error == std::errc::no_such_file_or_directory)
+      fail(path, fmt::format("this shard is missing; {}", kRemedy));
+    if (error) fail(path, error.message());
     if (found != expected_bytes) {
-      throw InputError(fmt::format("{}: this shard {}: it has {} bytes, not {}; {}", path,
-                                   found < expected_bytes ? "is cut off" : "has changed", found,
-                                   expected_bytes, kRemedy));
+      fail(path, fmt::format("this shard {}: it has {} bytes, not {}; {}",
+                             found < expected_bytes ? "is cut off" : "has changed", found,
+                             expected_bytes, kRemedy));
     }
   }
 
@@ -177,8 +173,8 @@ struct Dataset::State {
   template <class Visit>
   void for_each_shard(RowRange range, Visit visit) {
     if (range.first < 0 || range.count < 0 || range.count > first_rows.back() - range.first) {
-      throw InputError(fmt::format("{}: it has {} rows, not {} from row {}", folder.string(),
-                                   first_rows.back(), range.count, range.first));
+      fail(folder, fmt::format("it has {} rows, not {} from row {}", first_rows.back(), range.count,
+                               range.first));
     }
     for (std::int64_t row = range.first; row < range.end();) {
       const std::int64_t number = part_of(first_rows, row);
@@ -217,9 +213,10 @@ struct Dataset::State {
     return found;
   }
 
-  [[noreturn]] void fail_not_stored(const char* what, const char* store) const {
-    throw InputError(fmt::format("{}: it stores {}, and has no {}; simulate it with store = \"{}\"",
-                                 folder.string(), store_name(provenance.store), what, store));
+  void require_store(Store store) const {
+    if (provenance.store == store) return;
+    fail(folder, fmt::format("it stores {0}, and has no {1}; simulate it with store = \"{1}\"",
+                             store_name(provenance.store), store_name(store)));
   }
 };
 
@@ -284,8 +281,8 @@ bool Dataset::check_if_small() const {
 
 const SceneEntry& Dataset::entry(std::int64_t scene) const {
   if (scene < 0 || scene >= scene_count()) {
-    throw InputError(fmt::format("{}: it has no scene {}; its scenes are 0..{}", folder().string(),
-                                 scene, scene_count() - 1));
+    fail(folder(),
+         fmt::format("it has no scene {}; its scenes are 0..{}", scene, scene_count() - 1));
   }
   return state_->entries[scene];
 }
@@ -298,8 +295,8 @@ RowRange Dataset::rows(std::int64_t scene) const {
 RowRange Dataset::rows(std::int64_t scene, std::int64_t source) const {
   const SceneEntry& found = entry(scene);
   if (source < 0 || source >= found.sources) {
-    throw InputError(fmt::format("{}: scene {} has no source {}; its sources are 0..{}",
-                                 folder().string(), scene, source, found.sources - 1));
+    fail(folder(), fmt::format("scene {} has no source {}; its sources are 0..{}", scene, source,
+                               found.sources - 1));
   }
   return {found.first_row + source * found.receivers, found.receivers};
 }
@@ -357,15 +354,15 @@ std::vector<std::pair<Vec3d, Vec3d>> Dataset::ends(RowRange range) const {
 }
 
 std::vector<sim::Bearing> Dataset::bearings(RowRange range) const {
-  const std::vector<sim::Orientation> turns = orientations(range);
+  const std::vector<sim::Orientation> facing = orientations(range);
   std::vector<sim::Bearing> all;
   for (const auto& [source, receiver] : ends(range))
-    all.push_back(sim::bearing_of(source, receiver, turns[all.size()]));
+    all.push_back(sim::bearing_of(source, receiver, facing[all.size()]));
   return all;
 }
 
 sim::Echograms Dataset::echograms(RowRange range) const {
-  if (store() != Store::echograms) state_->fail_not_stored("echograms", "echograms");
+  state_->require_store(Store::echograms);
   sim::Echograms all;
   state_->for_each_shard(range, [&](OpenShard& shard, RowRange rows) {
     const auto found = state_->read_rows<std::uint8_t>(shard, rows);
@@ -378,7 +375,7 @@ sim::Echograms Dataset::echograms(RowRange range) const {
 }
 
 Waveform Dataset::waveform(std::int64_t row) const {
-  if (store() != Store::waveforms) state_->fail_not_stored("waveforms", "waveforms");
+  state_->require_store(Store::waveforms);
   Waveform found;
   found.channels = settings().response.channels();
   state_->for_each_shard({row, 1}, [&](OpenShard& shard, RowRange rows) {

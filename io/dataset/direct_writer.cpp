@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <system_error>
-#include <utility>
+
+#include "io/staging/output_file.hpp"
 
 namespace echofield::io {
 namespace {
@@ -22,25 +22,14 @@ DirectWriter::DirectWriter(const std::filesystem::path& path, std::int64_t offse
                            std::int64_t bytes)
     : path_(path),
       buffer_(static_cast<std::byte*>(std::aligned_alloc(kBufferBytes, kBufferBytes)), std::free),
-      offset_(offset) {
+      offset_(offset),
+      file_(path, O_WRONLY) {
+  if (!file_.is_open()) fail_to_write(path_);
   if (!buffer_) throw std::bad_alloc();
   madvise(buffer_.get(), kBufferBytes, MADV_HUGEPAGE);
-  descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  if (descriptor_ < 0) fail(errno);
-  if (fallocate(descriptor_, 0, offset, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT)) {
-    const int code = errno;
-    ::close(descriptor_);
-    fail(code);
-  }
-  is_direct_ = fcntl(descriptor_, F_SETFL, O_DIRECT) == 0;
-}
-
-DirectWriter::~DirectWriter() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-}
-
-void DirectWriter::fail(int code) const {
-  throw std::system_error(code, std::generic_category(), path_.string() + ": cannot write it");
+  if (fallocate(file_.get(), 0, offset, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT))
+    fail_to_write(path_);
+  is_direct_ = fcntl(file_.get(), F_SETFL, O_DIRECT) == 0;
 }
 
 void DirectWriter::append(std::span<const std::byte> bytes) {
@@ -58,16 +47,17 @@ void DirectWriter::flush() {
     const std::size_t left = filled_ - done;
     const bool is_whole_blocks = is_direct_ && left >= kAlignment;
     const std::size_t count = is_whole_blocks ? left - left % kAlignment : left;
-    const ssize_t written = pwrite(descriptor_, buffer_.get() + done, count, offset_);
+    const ssize_t written = pwrite(file_.get(), buffer_.get() + done, count, offset_);
     if (written > 0) {
       done += written;
       offset_ += written;
     } else if (written < 0 && errno == EINVAL && is_direct_) {
       // The last part of a block, or a disk with larger blocks: the cache takes the rest.
       is_direct_ = false;
-      if (fcntl(descriptor_, F_SETFL, 0) != 0) fail(errno);
+      if (fcntl(file_.get(), F_SETFL, 0) != 0) fail_to_write(path_);
     } else if (written == 0 || errno != EINTR) {
-      fail(written == 0 ? ENOSPC : errno);
+      if (written == 0) errno = ENOSPC;
+      fail_to_write(path_);
     }
   }
   filled_ = 0;
@@ -75,7 +65,7 @@ void DirectWriter::flush() {
 
 void DirectWriter::close() {
   flush();
-  if (::close(std::exchange(descriptor_, -1)) != 0) fail(errno);
+  if (::close(file_.release()) != 0) fail_to_write(path_);
 }
 
 }  // namespace echofield::io

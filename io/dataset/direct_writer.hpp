@@ -7,6 +7,8 @@
 #include <memory>
 #include <span>
 
+#include "io/staging/descriptor.hpp"
+
 namespace echofield::io {
 
 /// Fills a long run of an existing file, in order, past the page cache where the file system
@@ -18,22 +20,18 @@ class DirectWriter {
 
   /// `offset` is a multiple of kAlignment. Reserves the space, so a full disk shows at once.
   DirectWriter(const std::filesystem::path& path, std::int64_t offset, std::int64_t bytes);
-  DirectWriter(const DirectWriter&) = delete;
-  DirectWriter& operator=(const DirectWriter&) = delete;
-  ~DirectWriter();
 
   void append(std::span<const std::byte> bytes);
   void close();
 
  private:
   void flush();
-  [[noreturn]] void fail(int code) const;
 
   std::filesystem::path path_;
   std::unique_ptr<std::byte, decltype(&std::free)> buffer_;
   std::size_t filled_ = 0;
   std::int64_t offset_;
-  int descriptor_ = -1;
+  Descriptor file_;
   bool is_direct_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "io/dataset/scenes.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace echofield::io {
 namespace {
@@ -35,8 +36,14 @@ std::vector<T> read_part(const hdf5::File& shard, const char* part, std::int64_t
   return values.read<T>(offsets[0], offsets[1] - offsets[0]);
 }
 
-void add_points(const std::vector<Vec3d>& points, std::vector<double>& values) {
-  for (const Vec3d& point : points) values.insert(values.end(), {point.x, point.y, point.z});
+/// `get(scene)` gives its points or orientations.
+template <class Get>
+void write_scene_triples(hdf5::File& shard, const char* part, std::span<const StoredScene> scenes,
+                         Get get) {
+  write_part<double>(shard, part, 3, scenes, [&](const StoredScene& stored, auto& values) {
+    for (const auto& [a, b, c] : std::invoke(get, *stored.scene))
+      values.insert(values.end(), {a, b, c});
+  });
 }
 
 void add_name(const std::string& name, std::vector<char>& text) {
@@ -95,9 +102,8 @@ void write_scenes(hdf5::File& shard, std::span<const StoredScene> scenes) {
   group.write("first_row", first_rows);
   group.write("geometry", geometries);
 
-  write_part<double>(shard, "vertices", 3, scenes, [](const StoredScene& stored, auto& values) {
-    add_points(stored.scene->mesh.vertices, values);
-  });
+  write_scene_triples(
+      shard, "vertices", scenes, [](auto& scene) -> auto& { return scene.mesh.vertices; });
   write_part<std::uint32_t>(
       shard, "triangles", kTriangleColumns, scenes, [](const StoredScene& stored, auto& values) {
         for (const auto& [corners, surface] : stored.scene->mesh.triangles) {
@@ -115,17 +121,9 @@ void write_scenes(hdf5::File& shard, std::span<const StoredScene> scenes) {
                          }
                        });
   }
-  write_part<double>(shard, "sources", 3, scenes, [](const StoredScene& stored, auto& values) {
-    add_points(stored.scene->sources, values);
-  });
-  write_part<double>(shard, "receivers", 3, scenes, [](const StoredScene& stored, auto& values) {
-    add_points(stored.scene->receivers, values);
-  });
-  write_part<double>(shard, "source_orientations", 3, scenes,
-                     [](const StoredScene& stored, auto& values) {
-                       for (const auto& [yaw, pitch, roll] : stored.scene->source_orientations)
-                         values.insert(values.end(), {yaw, pitch, roll});
-                     });
+  write_scene_triples(shard, "sources", scenes, &sim::Scene::sources);
+  write_scene_triples(shard, "receivers", scenes, &sim::Scene::receivers);
+  write_scene_triples(shard, "source_orientations", scenes, &sim::Scene::source_orientations);
   write_part<char>(shard, "surface_names", 1, scenes, [](const StoredScene& stored, auto& text) {
     for (const std::string& name : stored.scene->mesh.surfaces) add_name(name, text);
   });

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::io {
 
 void fail_damaged_shard(const std::filesystem::path& path, const std::string& part) {
-  throw InputError(fmt::format("{}: this shard is damaged{}; {}", path.string(), part, kRemedy));
+  fail(path, fmt::format("this shard is damaged{}; {}", part, kRemedy));
 }
 
 ShardReader::ShardReader(const std::filesystem::path& path, const Provenance& provenance)

@@ -35,23 +35,10 @@ std::string library_reason() {
 }
 
 hid_t native(Type type) {
-  switch (type) {
-    case Type::u8:
-      return H5T_NATIVE_UINT8;
-    case Type::u32:
-      return H5T_NATIVE_UINT32;
-    case Type::u64:
-      return H5T_NATIVE_UINT64;
-    case Type::i32:
-      return H5T_NATIVE_INT32;
-    case Type::i64:
-      return H5T_NATIVE_INT64;
-    case Type::f32:
-      return H5T_NATIVE_FLOAT;
-    case Type::f64:
-      return H5T_NATIVE_DOUBLE;
-  }
-  return H5I_INVALID_HID;
+  // In the order of Type.
+  const hid_t ids[] = {H5T_NATIVE_UINT8, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64, H5T_NATIVE_INT32,
+                       H5T_NATIVE_INT64, H5T_NATIVE_FLOAT,  H5T_NATIVE_DOUBLE};
+  return ids[static_cast<int>(type)];
 }
 
 std::vector<hsize_t> sizes(const Shape& shape) { return {shape.begin(), shape.end()}; }
@@ -82,6 +69,7 @@ Handle timeless_list(const Place& place, hid_t kind) {
 }
 
 Handle access_list(const Place& place) {
+  start_library();
   Handle list = make_list(place, H5P_FILE_ACCESS);
   // Newer libraries would otherwise be free to write what 1.10 cannot read.
   place.check(H5Pset_libver_bounds(list.get(), H5F_LIBVER_V110, H5F_LIBVER_V110), "set it up");
@@ -91,6 +79,10 @@ Handle access_list(const Place& place) {
   // The sieve would read and write 64 KB for each short run of values.
   place.check(H5Pset_sieve_buf_size(list.get(), 0), "set it up");
   return list;
+}
+
+File open_file(const Place& place, const char* name, unsigned mode, const Handle& access) {
+  return {Handle(place.check(H5Fopen(name, mode, access.get()), "open it")), place};
 }
 
 Handle text_type(const Place& place, std::size_t size) {
@@ -118,6 +110,14 @@ void put_attribute(const Place& place, hid_t id, const std::string& name, hid_t 
       place.check(H5Acreate2(id, name.c_str(), type, space.get(), H5P_DEFAULT, H5P_DEFAULT),
                   "write an attribute"));
   place.check(H5Awrite(attribute.get(), type, value), "write an attribute");
+}
+
+/// `open` is H5Gopen2 or H5Dopen2.
+template <class Member>
+Member open_member(const Group& parent, const std::string& name, decltype(H5Gopen2) open) {
+  const Place place = parent.place().child(name);
+  if (!parent.has(name)) place.fail("it is missing");
+  return {Handle(place.check(open(parent.id(), name.c_str(), H5P_DEFAULT), "open it")), place};
 }
 
 Array make_array(const Place& place, hid_t parent, const std::string& name, Type type,
@@ -277,17 +277,11 @@ std::vector<std::string> Group::names() const {
 }
 
 Group Group::group(const std::string& name) const {
-  const Place place = place_.child(name);
-  if (!has(name)) place.fail("it is missing");
-  return {Handle(place.check(H5Gopen2(handle_.get(), name.c_str(), H5P_DEFAULT), "open it")),
-          place};
+  return open_member<Group>(*this, name, H5Gopen2);
 }
 
 Array Group::array(const std::string& name) const {
-  const Place place = place_.child(name);
-  if (!has(name)) place.fail("it is missing");
-  return {Handle(place.check(H5Dopen2(handle_.get(), name.c_str(), H5P_DEFAULT), "open it")),
-          place};
+  return open_member<Array>(*this, name, H5Dopen2);
 }
 
 // HDF5 can make them itself, but stamps them with the time.
@@ -334,15 +328,11 @@ Array Group::create_virtual(const std::string& name, Type type, const Shape& sha
 }
 
 File File::open(const std::filesystem::path& path) {
-  start_library();
   const Place place{path.string(), "", true};
-  const Handle access = access_list(place);
-  const hid_t id = place.check(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.get()), "open it");
-  return {Handle(id), place};
+  return open_file(place, path.c_str(), H5F_ACC_RDONLY, access_list(place));
 }
 
 File File::open(std::span<const char> image, const std::string& name) {
-  start_library();
   const Place place{name, "", true};
   const Handle access = access_list(place);
   place.check(H5Pset_fapl_core(access.get(), image.size(), false), "set it up");
@@ -350,13 +340,11 @@ File File::open(std::span<const char> image, const std::string& name) {
   place.check(H5Pset_file_image(access.get(), const_cast<char*>(image.data()), image.size()),
               "set it up");
   // It must be given a name that no file has.
-  return {Handle(place.check(H5Fopen("/dev/null/image", H5F_ACC_RDONLY, access.get()), "open it")),
-          place};
+  return open_file(place, "/dev/null/image", H5F_ACC_RDONLY, access);
 }
 
 File File::create(const std::filesystem::path& path, std::optional<Team> team,
                   std::int64_t user_block_bytes) {
-  start_library();
   const Place place{path.string(), "", false};
   const Handle access = access_list(place);
   if (team) {
@@ -371,11 +359,8 @@ File File::create(const std::filesystem::path& path, std::optional<Team> team,
 }
 
 File File::extend(const std::filesystem::path& path) {
-  start_library();
   const Place place{path.string(), "", false};
-  const Handle access = access_list(place);
-  const hid_t id = place.check(H5Fopen(path.c_str(), H5F_ACC_RDWR, access.get()), "open it");
-  return {Handle(id), place};
+  return open_file(place, path.c_str(), H5F_ACC_RDWR, access_list(place));
 }
 
 void File::close() { place_.check(H5Fclose(handle_.release()), "write it"); }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 
@@ -123,9 +124,7 @@ std::string Value::describe() const {
   return "a date or time";
 }
 
-void Value::fail(std::string_view cause) const {
-  throw InputError(fmt::format("{}: {}", place, cause));
-}
+void Value::fail(std::string_view cause) const { io::fail(place, cause); }
 
 Value parse_document(std::string_view text, const std::string& name) {
   refuse_long_keys(text, name);

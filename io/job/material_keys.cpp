@@ -36,15 +36,9 @@ BandValues as_coefficients(const Value& value, const std::string& what) {
 /// A built-in name, the absorption alone, or a table of either and the other coefficients.
 sim::Material as_material(const Value& value) {
   const std::string surface = quote(value.key);
-  const bool table = value.kind == Kind::table;
-  const std::vector<std::string> keys{"absorption", "scattering", "transmission"};
-  for (const Value& item : value.items) {
-    if (table && std::ranges::count(keys, item.key) == 0) {
-      item.fail(fmt::format("unknown key {} in the material of {}{}; it has {}", quote(item.key),
-                            surface, suggest(item.key, keys), fmt::join(keys, ", ")));
-    }
-  }
-  const Value* absorption = table ? value.find("absorption") : &value;
+  check_table_keys(value, "the material of " + surface,
+                   {"absorption", "scattering", "transmission"});
+  const Value* absorption = value.kind == Kind::table ? value.find("absorption") : &value;
   if (absorption == nullptr)
     value.fail(fmt::format("the material of {} has no absorption", surface));
   sim::Material material;

@@ -60,6 +60,15 @@ std::string as_choice(const Value& value, const std::string& what,
   return word;
 }
 
+void check_table_keys(const Value& value, const std::string& what,
+                      const std::vector<std::string>& keys) {
+  for (const Value& item : value.items) {
+    if (value.kind != Kind::table || std::ranges::count(keys, item.key) > 0) continue;
+    item.fail(fmt::format("unknown key {} in {}{}; it has {}", quote(item.key), what,
+                          suggest(item.key, keys), fmt::join(keys, ", ")));
+  }
+}
+
 std::string toml_point(Vec3d point) {
   return fmt::format("[{}, {}, {}]", point.x, point.y, point.z);
 }

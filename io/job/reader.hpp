@@ -18,6 +18,9 @@ Vec3d as_point(const Value& value, const std::string& what);
 /// One of `choices`, in any letter case.
 std::string as_choice(const Value& value, const std::string& what,
                       const std::vector<std::string>& choices);
+/// If it is a table, refuses any key but these.
+void check_table_keys(const Value& value, const std::string& what,
+                      const std::vector<std::string>& keys);
 
 std::string toml_point(Vec3d point);
 

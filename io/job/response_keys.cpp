@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "io/job/source_keys.hpp"
-#include "io/text/text.hpp"
 #include "sim/scene/air.hpp"
 
 namespace echofield::io {
@@ -13,14 +12,8 @@ constexpr std::string_view kStores[] = {"waveforms", "echograms", "parameters"};
 
 /// A point, or a table with one. Adds it, as it is used, to `toml`.
 sim::Capsule as_capsule(const Value& value, const std::string& what, std::string& toml) {
-  const std::vector<std::string> keys{"position", "pattern", "yaw_deg", "pitch_deg"};
-  const bool table = value.kind == Value::Kind::table;
-  for (const Value& item : value.items) {
-    if (table && std::ranges::count(keys, item.key) == 0)
-      item.fail(fmt::format("unknown key {} in {}{}; it has {}", quote(item.key), what,
-                            suggest(item.key, keys), fmt::join(keys, ", ")));
-  }
-  const Value* position = table ? value.find("position") : &value;
+  check_table_keys(value, what, {"position", "pattern", "yaw_deg", "pitch_deg"});
+  const Value* position = value.kind == Value::Kind::table ? value.find("position") : &value;
   const Vec3d at = position != nullptr ? as_point(*position, what) : Vec3d{};
   if (norm(at) > sim::kMaxArrayRadiusM) {
     value.fail(
@@ -33,13 +26,13 @@ sim::Capsule as_capsule(const Value& value, const std::string& what, std::string
     return given != nullptr ? as_number(*given, fmt::format("{} of {}", key, what), {-360, 360})
                             : 0;
   };
-  const sim::Orientation turn{angle_deg("yaw_deg"), angle_deg("pitch_deg")};
+  const sim::Orientation orientation{angle_deg("yaw_deg"), angle_deg("pitch_deg")};
   const Value* pattern = value.find("pattern");
   const double omni_share =
       pattern != nullptr ? as_omni_share(*pattern, "the pattern of " + what) : 1;
   toml += fmt::format("  {{ position = {}, pattern = {}, yaw_deg = {}, pitch_deg = {} }},\n",
-                      toml_point(at), omni_share, turn.yaw_deg, turn.pitch_deg);
-  return {at.as<float>(), turn.axes().forward.as<float>(), static_cast<float>(omni_share)};
+                      toml_point(at), omni_share, orientation.yaw_deg, orientation.pitch_deg);
+  return {at.as<float>(), orientation.axes().forward.as<float>(), static_cast<float>(omni_share)};
 }
 
 std::vector<sim::Capsule> read_capsules(Reader& reader, const Value& format) {
@@ -70,26 +63,19 @@ void read_response_keys(Reader& reader, JobFile& job) {
   const std::size_t kind =
       reader.choice("response.format", {"mono", "ambisonic", "binaural", "array"});
   // A format given on the command line sets aside what the file says of its own.
-  const auto displaced = [&](const Value* value) {
-    return value != nullptr && format != nullptr && format->overridden && !value->overridden;
-  };
+  for (const char* key : {"response.order", "response.hrtf", "response.capsules"}) {
+    const Value* value = reader.peek(key);
+    if (value != nullptr && format != nullptr && format->overridden && !value->overridden)
+      reader.take(key);
+  }
   if (kind == 1) {
     response.ambisonic_order = reader.whole("response.order", 1, 1, sim::kMaxAmbisonicOrder);
-  } else if (displaced(order) ||
-             (order != nullptr && order->kind == Value::Kind::integer && order->integer == 0)) {
+  } else if (order != nullptr && order->kind == Value::Kind::integer && order->integer == 0) {
     reader.take("response.order");
   }
   response.binaural = kind == 2;
-  if (response.binaural) {
-    job.hrtf = reader.path("response.hrtf");
-  } else if (displaced(reader.peek("response.hrtf"))) {
-    reader.take("response.hrtf");
-  }
-  if (kind == 3) {
-    response.capsules = read_capsules(reader, *format);
-  } else if (displaced(reader.peek("response.capsules"))) {
-    reader.take("response.capsules");
-  }
+  if (response.binaural) job.hrtf = reader.path("response.hrtf");
+  if (kind == 3) response.capsules = read_capsules(reader, *format);
   response.speed_m_s = sim::speed_of_sound_m_s(job.settings.air);
   response.sample_rate = reader.whole("response.sample_rate", response.sample_rate,
                                       sim::kMinSampleRate, sim::kMaxSampleRate);

@@ -9,8 +9,8 @@
 #include "io/materials/coefficients.hpp"
 #include "io/table/csv.hpp"
 #include "io/table/table.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
-#include "sim/core/error.hpp"
 
 namespace echofield::io {
 namespace {
@@ -45,9 +45,8 @@ void join_letter_cases(std::map<std::string, Rows>& all, int kind,
     if (kind == kScattering && name == kDefaultMaterial) continue;
     const auto partner = lacking.extract(folded(name));
     if (partner.empty()) {
-      throw InputError(fmt::format("{}: {} has a {} row and no absorption row, by the column {}",
-                                   rows.places[kind], quote(name), kKinds[kind].name,
-                                   quote(kind_heading)));
+      fail(rows.places[kind], fmt::format("{} has a {} row and no absorption row, by the column {}",
+                                          quote(name), kKinds[kind].name, quote(kind_heading)));
     }
     partner.mapped()->material.*kKinds[kind].values = rows.material.*kKinds[kind].values;
     partner.mapped()->places[kind] = rows.places[kind];
@@ -194,7 +193,7 @@ std::vector<sim::Material> read_materials(const std::filesystem::path& path, War
     if (rows.places[kAbsorption].empty()) continue;
     if (rows.places[kScattering].empty()) rows.material.scattering = scattering;
     if (const auto fault = transmission_fault(rows.material))
-      throw InputError(fmt::format("{}: {}", rows.places[kTransmission], *fault));
+      fail(rows.places[kTransmission], *fault);
     materials.push_back(rows.material);
   }
   return materials;

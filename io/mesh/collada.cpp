@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "io/mesh/instances.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "sim/geometry/polygon.hpp"
@@ -61,9 +62,9 @@ struct Asset {
   }
 
   /// From these coordinates to metres with z up, and back.
-  Transform to_world() const { return turn(false) * Transform::scale(Vec3d{1, 1, 1} * metres); }
+  Transform to_world() const { return rotation(false) * Transform::scale(Vec3d{1, 1, 1} * metres); }
   Transform from_world() const {
-    return Transform::scale(Vec3d{1, 1, 1} * (1 / metres)) * turn(true);
+    return Transform::scale(Vec3d{1, 1, 1} * (1 / metres)) * rotation(true);
   }
   Transform to(const Asset& other) const {
     return *this == other ? Transform{} : other.from_world() * to_world();
@@ -85,10 +86,10 @@ struct Asset {
     up = axis[0];
   }
 
-  Transform turn(bool back) const {
+  Transform rotation(bool back) const {
     if (up == 'z') return {};
-    return up == 'y' ? Transform::turn({1, 0, 0}, back ? -1 : 1)
-                     : Transform::turn({1, -1, 1}, back ? -1 : 1);
+    return up == 'y' ? Transform::rotation({1, 0, 0}, back ? -1 : 1)
+                     : Transform::rotation({1, -1, 1}, back ? -1 : 1);
   }
 };
 
@@ -106,13 +107,14 @@ Transform transform_of(Xml element) {
   }
   if (is_tag(element, "translate") || is_tag(element, "scale")) {
     const auto v = numbers(3);
-    return (is_tag(element, "scale") ? Transform::scale : Transform::shift)({v[0], v[1], v[2]});
+    return (is_tag(element, "scale") ? Transform::scale
+                                     : Transform::translation)({v[0], v[1], v[2]});
   }
   if (is_tag(element, "rotate")) {
     const auto v = numbers(4);
     const Vec3d axis{v[0], v[1], v[2]};
     const double half = v[3] * kPi / 360;
-    return Transform::turn(axis * std::sin(half), norm(axis) * std::cos(half));
+    return Transform::rotation(axis * std::sin(half), norm(axis) * std::cos(half));
   }
   if (is_tag(element, "lookat")) {
     const auto v = numbers(9);
@@ -287,16 +289,14 @@ MeshFile read_collada(const std::filesystem::path& path) {
   std::string bytes = read_bytes(path, kMaxMeshBytes);
   pugi::xml_document document;
   const pugi::xml_parse_result parsed = document.load_buffer_inplace(bytes.data(), bytes.size());
-  try {
+  return naming_place(path, [&] {
     if (!parsed) {
       throw InputError(fmt::format("it is damaged, cut off or not a COLLADA file ({}, at byte {})",
                                    parsed.description(), parsed.offset));
     }
     if (!document.child("COLLADA")) throw InputError("it is not a COLLADA file");
     return ColladaReader(document.child("COLLADA")).read();
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  });
 }
 
 }  // namespace echofield::io

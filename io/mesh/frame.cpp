@@ -27,6 +27,8 @@ constexpr double kPlausibleOddness = 1.5;
 /// A reading that is less odd than metres by this much is plainly the right one.
 constexpr double kPlainOddness = 1;
 
+double metres_in(std::string_view unit) { return 1 / find_unit(unit)->per_own; }
+
 double oddness_of_size(Vec3d size_m) {
   const double height_m = size_m.z, length_m = max(size_m.x, size_m.y);
   const double longest_m = max(length_m, height_m);
@@ -47,7 +49,7 @@ bool is_round(Vec3d size, double step) {
 
 /// `size` is in the file's numbers, with the height last.
 double oddness_of_reading(Vec3d size, std::size_t unit) {
-  const Vec3d size_m = size * (1 / find_unit(kMeshUnits[unit])->per_own);
+  const Vec3d size_m = size * metres_in(kMeshUnits[unit]);
   // A room that was drawn in round metres and exported in feet or inches.
   const bool converted = !is_round(size, 0.01) && is_round(size_m, 0.05) && unit >= 3;
   return kOddnessOfUnits[unit] + oddness_of_size(size_m) - (converted ? 1.5 : 0);
@@ -71,7 +73,7 @@ std::optional<std::string> units_doubt(Vec3d size, const std::filesystem::path& 
   return fmt::format(
       "the room is {}, which looks like other units; units = \"{}\" makes it {}, and units = \"m\" "
       "says that it is meant",
-      size_text(size), likely, size_text(size * (1 / find_unit(likely)->per_own)));
+      size_text(size), likely, size_text(size * metres_in(likely)));
 }
 
 std::optional<std::string> up_doubt(const UpEvidence& evidence, const std::filesystem::path& path,
@@ -101,7 +103,7 @@ std::vector<FrameGuess> guess_frames(const MeshFile& file, const std::filesystem
   const Vec3d size = file.mesh.bounds().size();
   const bool stated = states_frame(path);
   const auto guess = [&](const std::string& units) {
-    const double metres = units.empty() ? file.metres_per_unit : 1 / find_unit(units)->per_own;
+    const double metres = units.empty() ? file.metres_per_unit : metres_in(units);
     std::string up = given.up;
     if (up.empty() && !stated) up = evidence.likely_up(metres);
     if (const char plain = evidence.plain_up(metres);
@@ -126,8 +128,7 @@ std::vector<FrameGuess> guess_frames(const MeshFile& file, const std::filesystem
     // Metres are always in question, unless no building is so high.
     if (oddness(unit, up) < (unit == 0 ? 6 : oddness(units[0], up) + kPlausibleOddness)) {
       plausible.push_back(
-          {{kMeshUnits[unit], up},
-           with_height_last(size, up[0]) * (1 / find_unit(kMeshUnits[unit])->per_own)});
+          {{kMeshUnits[unit], up}, with_height_last(size, up[0]) * metres_in(kMeshUnits[unit])});
     }
   }
   return plausible;

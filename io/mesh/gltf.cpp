@@ -9,6 +9,7 @@
 
 #include "io/mesh/gltf_document.hpp"
 #include "io/mesh/instances.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 
@@ -34,22 +35,22 @@ void check_extensions(const Json& root) {
   }
 }
 
-Transform compose(const double* shift, const double* turn, const double* scale) {
-  return Transform::shift({shift[0], shift[1], shift[2]}) *
-         Transform::turn({turn[0], turn[1], turn[2]}, turn[3]) *
+Transform compose(const double* translation, const double* rotation, const double* scale) {
+  return Transform::translation({translation[0], translation[1], translation[2]}) *
+         Transform::rotation({rotation[0], rotation[1], rotation[2]}, rotation[3]) *
          Transform::scale({scale[0], scale[1], scale[2]});
 }
 
-constexpr std::array<double, 3> kNoShift{}, kNoScale{1, 1, 1};
-constexpr std::array<double, 4> kNoTurn{0, 0, 0, 1};
+constexpr std::array<double, 3> kNoTranslation{}, kNoScale{1, 1, 1};
+constexpr std::array<double, 4> kNoRotation{0, 0, 0, 1};
 
 Transform own_transform(const Json& node) {
   if (node.contains("matrix")) {
     const auto m = node["matrix"].get<std::array<double, 16>>();
     return {{{{m[0], m[1], m[2]}, {m[4], m[5], m[6]}, {m[8], m[9], m[10]}}}, {m[12], m[13], m[14]}};
   }
-  return compose(node.value("translation", kNoShift).data(), node.value("rotation", kNoTurn).data(),
-                 node.value("scale", kNoScale).data());
+  return compose(node.value("translation", kNoTranslation).data(),
+                 node.value("rotation", kNoRotation).data(), node.value("scale", kNoScale).data());
 }
 
 class GltfReader {
@@ -128,15 +129,16 @@ class GltfReader {
       const Json& accessor = member(attributes, name);
       return accessor.is_null() ? std::vector<double>() : document_.numbers(accessor, width);
     };
-    const auto shifts = numbers("TRANSLATION", 3), turns = numbers("ROTATION", 4),
+    const auto translations = numbers("TRANSLATION", 3), rotations = numbers("ROTATION", 4),
                scales = numbers("SCALE", 3);
-    std::vector<Transform> copies(
-        std::max({shifts.size() / 3, turns.size() / 4, scales.size() / 3, std::size_t{1}}));
+    std::vector<Transform> copies(std::max(
+        {translations.size() / 3, rotations.size() / 4, scales.size() / 3, std::size_t{1}}));
     for (std::size_t i = 0; i < copies.size(); ++i) {
       const auto pick = [&](const std::vector<double>& all, const auto& otherwise) {
         return i * otherwise.size() < all.size() ? &all[i * otherwise.size()] : otherwise.data();
       };
-      copies[i] = compose(pick(shifts, kNoShift), pick(turns, kNoTurn), pick(scales, kNoScale));
+      copies[i] = compose(pick(translations, kNoTranslation), pick(rotations, kNoRotation),
+                          pick(scales, kNoScale));
     }
     return copies;
   }
@@ -220,13 +222,12 @@ MeshFile read_gltf(const std::filesystem::path& path) {
     GltfDocument document(bytes, path.parent_path());
     return GltfReader(document).read();
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    fail(path, error.what());
   } catch (const Json::exception& error) {
     // The library's message starts with its own code, and may end with the file's bytes.
     std::string_view cause = error.what();
     cause = cause.substr(0, cause.find("; last read")).substr(cause.find("] ") + 2);
-    throw InputError(
-        fmt::format("{}: it is damaged, cut off or not a glTF file ({})", path.string(), cause));
+    fail(path, fmt::format("it is damaged, cut off or not a glTF file ({})", cause));
   }
 }
 

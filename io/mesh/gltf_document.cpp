@@ -24,8 +24,7 @@ struct ComponentType {
 
 template <class Number>
 constexpr ComponentType component(std::size_t code) {
-  return {code, sizeof(Number),
-          [](const char* bytes) { return static_cast<double>(little_endian<Number>(bytes)); },
+  return {code, sizeof(Number), little_endian<Number, double>,
           std::is_integral_v<Number> ? static_cast<double>(std::numeric_limits<Number>::max()) : 1};
 }
 

@@ -6,13 +6,13 @@
 
 namespace echofield::io {
 
-Transform Transform::turn(Vec3d vector, double scalar) {
-  Transform turned;
+Transform Transform::rotation(Vec3d vector, double scalar) {
+  Transform rotated;
   const double square = dot(vector, vector) + scalar * scalar;
-  if (square == 0) return turned;
-  for (Vec3d& axis : turned.axes)
+  if (square == 0) return rotated;
+  for (Vec3d& axis : rotated.axes)
     axis = axis + cross(vector, cross(vector, axis) + axis * scalar) * (2 / square);
-  return turned;
+  return rotated;
 }
 
 Transform Transform::operator*(const Transform& first) const {

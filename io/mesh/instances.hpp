@@ -20,10 +20,10 @@ struct Transform {
   std::array<Vec3d, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};  ///< where the unit vectors go
   Vec3d offset{};
 
-  static Transform shift(Vec3d by) { return {.offset = by}; }
+  static Transform translation(Vec3d by) { return {.offset = by}; }
   static Transform scale(Vec3d by) { return {{{{by.x, 0, 0}, {0, by.y, 0}, {0, 0, by.z}}}}; }
   /// By a quaternion of any length; none if that is zero.
-  static Transform turn(Vec3d vector, double scalar);
+  static Transform rotation(Vec3d vector, double scalar);
 
   Vec3d along(Vec3d way) const { return axes[0] * way.x + axes[1] * way.y + axes[2] * way.z; }
   Vec3d operator()(Vec3d point) const { return along(point) + offset; }

@@ -9,6 +9,7 @@
 #include "io/mesh/obj.hpp"
 #include "io/mesh/ply.hpp"
 #include "io/mesh/stl.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "io/text/units.hpp"
 #include "sim/core/error.hpp"
@@ -35,15 +36,14 @@ void check_size(const std::filesystem::path& path, const sim::Mesh& mesh, double
   if (side_m >= sim::kMinSceneSizeM && side_m <= sim::kMaxSceneSizeM) return;
   const std::string likely = likely_units(side);
   const double likely_m = side / units_per_metre(likely);
-  throw InputError(
-      fmt::format("{}: {} the room is {:g} m long; it must be {} to {} m ({})", path.string(),
-                  units.empty() && states_frame(path)
-                      ? "in the units that it states"
-                      : fmt::format("with units = \"{}\"", units.empty() ? "m" : units),
-                  side_m, sim::kMinSceneSizeM, sim::kMaxSceneSizeM,
-                  likely_m >= sim::kMinSceneSizeM && likely_m <= sim::kMaxSceneSizeM
-                      ? fmt::format("units = \"{}\" would make it {:g} m", likely, likely_m)
-                      : "no units would fit: check the scale of the export"));
+  fail(path, fmt::format("{} the room is {:g} m long; it must be {} to {} m ({})",
+                         units.empty() && states_frame(path)
+                             ? "in the units that it states"
+                             : fmt::format("with units = \"{}\"", units.empty() ? "m" : units),
+                         side_m, sim::kMinSceneSizeM, sim::kMaxSceneSizeM,
+                         likely_m >= sim::kMinSceneSizeM && likely_m <= sim::kMaxSceneSizeM
+                             ? fmt::format("units = \"{}\" would make it {:g} m", likely, likely_m)
+                             : "no units would fit: check the scale of the export"));
 }
 
 std::string extension_of(const std::filesystem::path& path) {
@@ -56,22 +56,16 @@ MeshFile read_by_extension(const std::filesystem::path& path) {
   if (extension == ".stl") return read_stl(path);
   if (extension == ".gltf" || extension == ".glb") return read_gltf(path);
   if (extension == ".dae") return read_collada(path);
-  for (const char* other : {".fbx", ".blend", ".skp", ".ifc", ".3ds", ".3dm", ".rvt", ".usdz"}) {
-    if (extension == other) {
-      throw InputError(fmt::format(
-          "{}: that format is not read; export the room as OBJ, PLY, STL, glTF or COLLADA",
-          path.string()));
-    }
-  }
+  constexpr std::array kOthers{".fbx", ".blend", ".skp", ".ifc", ".3ds", ".3dm", ".rvt", ".usdz"};
+  if (std::ranges::count(kOthers, extension) > 0)
+    fail(path, "that format is not read; export the room as OBJ, PLY, STL, glTF or COLLADA");
   return read_obj(path);
 }
 
 /// Leaves the name as a cell of a table can hold it.
 void check_name(const std::filesystem::path& path, std::string& name) {
-  if (!is_utf8(name)) {
-    throw InputError(fmt::format("{}: the name {} is not UTF-8 text; save the file as UTF-8",
-                                 path.string(), quote(name)));
-  }
+  if (!is_utf8(name))
+    fail(path, fmt::format("the name {} is not UTF-8 text; save the file as UTF-8", quote(name)));
   std::ranges::replace_if(
       name, [](unsigned char c) { return c < ' '; }, ' ');
   name = std::string(trim(name));
@@ -103,11 +97,7 @@ MeshFile read_mesh_file(const std::filesystem::path& path) {
 
 void exclude_from(MeshFile& file, const std::filesystem::path& path,
                   std::span<const std::string> patterns) {
-  try {
-    file.leave_out(patterns);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  naming_place(path, [&] { file.leave_out(patterns); });
 }
 
 void place_mesh(MeshFile& file, const std::filesystem::path& path, const MeshOptions& options) {
@@ -128,8 +118,7 @@ void place_mesh(MeshFile& file, const std::filesystem::path& path, const MeshOpt
 sim::Cleaning clean_mesh(sim::Mesh& mesh, const std::filesystem::path& path,
                          const MeshOptions& options) {
   const sim::Cleaning cleaning = sim::clean(mesh, options.largest_hole_m2);
-  if (mesh.triangles.empty())
-    throw InputError(fmt::format("{}: it has no face with an area", path.string()));
+  if (mesh.triangles.empty()) fail(path, "it has no face with an area");
   return cleaning;
 }
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <charconv>
-#include <fstream>
 #include <map>
 #include <utility>
 
 #include "io/staging/output_file.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "io/text/units.hpp"
 #include "sim/core/error.hpp"
@@ -73,8 +73,7 @@ class ObjReader {
     if (text.size() < 8 * kMaxTriangles) return;
     std::size_t faces = 0;
     for (std::size_t at = 0; (at = text.find("\nf ", at + 1)) != text.npos;) {
-      if (++faces > kMaxTriangles)
-        throw InputError(fmt::format("{}: {}", name_, too_many_triangles()));
+      if (++faces > kMaxTriangles) io::fail(name_, too_many_triangles());
     }
   }
 
@@ -180,9 +179,8 @@ MeshFile read_obj(const std::filesystem::path& path) {
 
 std::string noted_obj_units(const std::filesystem::path& path) {
   constexpr std::string_view kNote = "# File units =";
-  std::string start(1024, ' ');
-  if (std::error_code ignored; is_regular_file(path, ignored))
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  if (std::error_code ignored; !is_regular_file(path, ignored)) return "";
+  const std::string start = read_start(path, 1024);
   const std::size_t at = start.find(kNote);
   if (at == start.npos) return "";
   std::string_view rest = std::string_view(start).substr(at + kNote.size());

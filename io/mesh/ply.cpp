@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -12,8 +11,9 @@
 #include <optional>
 #include <sstream>
 
+#include "io/mesh/little_endian.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
-#include "sim/core/error.hpp"
 
 namespace echofield::io {
 namespace {
@@ -21,23 +21,21 @@ namespace {
 constexpr std::size_t kMaxHeaderBytes = 1 << 20;
 constexpr std::size_t kMaxCount = 3 * kMaxTriangles;
 
-enum class Kind { signed_integer, unsigned_integer, real };
-
 struct Type {
   std::string_view name, sized_name;
   int bytes;
-  Kind kind;
+  double (*read)(const char*);
 };
-constexpr std::array<Type, 10> kTypes{{{"char", "int8", 1, Kind::signed_integer},
-                                       {"uchar", "uint8", 1, Kind::unsigned_integer},
-                                       {"short", "int16", 2, Kind::signed_integer},
-                                       {"ushort", "uint16", 2, Kind::unsigned_integer},
-                                       {"int", "int32", 4, Kind::signed_integer},
-                                       {"uint", "uint32", 4, Kind::unsigned_integer},
-                                       {"long", "int64", 8, Kind::signed_integer},
-                                       {"ulong", "uint64", 8, Kind::unsigned_integer},
-                                       {"float", "float32", 4, Kind::real},
-                                       {"double", "float64", 8, Kind::real}}};
+constexpr Type kTypes[] = {{"char", "int8", 1, little_endian<std::int8_t, double>},
+                           {"uchar", "uint8", 1, little_endian<std::uint8_t, double>},
+                           {"short", "int16", 2, little_endian<std::int16_t, double>},
+                           {"ushort", "uint16", 2, little_endian<std::uint16_t, double>},
+                           {"int", "int32", 4, little_endian<std::int32_t, double>},
+                           {"uint", "uint32", 4, little_endian<std::uint32_t, double>},
+                           {"long", "int64", 8, little_endian<std::int64_t, double>},
+                           {"ulong", "uint64", 8, little_endian<std::uint64_t, double>},
+                           {"float", "float32", 4, little_endian<float, double>},
+                           {"double", "float64", 8, little_endian<double, double>}};
 
 struct Property {
   std::string name;
@@ -81,7 +79,7 @@ class PlyReader {
  private:
   [[noreturn]] void fail(std::string_view cause) const {
     const std::string place = element_ ? fmt::format("{} {}: ", element_->name, item_) : "";
-    throw InputError(fmt::format("{}: {}{}", name_, place, cause));
+    io::fail(name_, place + std::string(cause));
   }
 
   Type type_named(const std::string& word) const {
@@ -154,17 +152,8 @@ class PlyReader {
     }
     std::array<char, 8> bytes{};
     if (file_.rdbuf()->sgetn(bytes.data(), type.bytes) != type.bytes) fail("the file is cut off");
-    std::uint64_t bits = 0;
-    for (int i = 0; i < type.bytes; ++i) {
-      bits = bits << 8 | static_cast<unsigned char>(bytes[is_big_endian_ ? i : type.bytes - 1 - i]);
-    }
-    if (type.kind == Kind::unsigned_integer) return static_cast<double>(bits);
-    if (type.kind == Kind::signed_integer) {
-      const int spare = 64 - 8 * type.bytes;
-      return static_cast<double>(static_cast<std::int64_t>(bits << spare) >> spare);
-    }
-    return type.bytes == 8 ? std::bit_cast<double>(bits)
-                           : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    if (is_big_endian_) std::reverse(bytes.begin(), bytes.begin() + type.bytes);
+    return type.read(bytes.data());
   }
 
   std::uint32_t number_below(double number, std::size_t limit, const char* what) const {

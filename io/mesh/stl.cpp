@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/mesh/little_endian.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 
@@ -46,9 +47,7 @@ class StlReader {
   }
 
  private:
-  [[noreturn]] void fail(std::string_view cause) const {
-    throw InputError(fmt::format("{}: {}", name_, cause));
-  }
+  [[noreturn]] void fail(std::string_view cause) const { io::fail(name_, cause); }
   [[noreturn]] void fail_at(std::string_view word, std::string_view cause) const {
     throw InputError(
         fmt::format("{}:{}: {}", name_, 1 + std::count(bytes_.data(), word.data(), '\n'), cause));

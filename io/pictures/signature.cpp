@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
-#include <algorithm>
-#include <cctype>
-#include <fstream>
-
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
+#include "io/text/text.hpp"
 
 namespace echofield::io {
 namespace {
@@ -40,14 +37,11 @@ std::size_t last_element(std::string_view bytes, PictureFormat format) {
 }  // namespace
 
 PictureFormat picture_format(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
+  const std::string extension = lower_case(path.extension().string());
   if (extension == ".png") return PictureFormat::png;
   if (extension == ".pdf") return PictureFormat::pdf;
   if (extension == ".svg") return PictureFormat::svg;
-  throw InputError(
-      fmt::format("{}: a picture's name must end in .png, .pdf or .svg", path.string()));
+  fail(path, "a picture's name must end in .png, .pdf or .svg");
 }
 
 std::string signed_picture(std::string bytes, PictureFormat format) {
@@ -59,8 +53,7 @@ bool is_signed_picture(const std::filesystem::path& path) {
   constexpr std::uintmax_t kLargestBytes = 1 << 30;
   const PictureFormat format = picture_format(path);
   if (file_size(path) > kLargestBytes) return false;
-  std::string bytes(file_size(path), '\0');
-  std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes));
+  std::string bytes = read_start(path, file_size(path));
   const std::size_t end = last_element(bytes, format), size = signature_of("", format).size();
   if (end == std::string::npos || end < size) return false;
   const std::string found = bytes.substr(end - size, size);

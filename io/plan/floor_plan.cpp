@@ -7,6 +7,7 @@
 #include <fstream>
 #include <memory>
 
+#include "io/text/faults.hpp"
 #include "sim/core/error.hpp"
 #include "sim/mesh/raster_plan.hpp"
 #include "sim/scene/settings.hpp"
@@ -87,12 +88,10 @@ sim::RasterPlan walls_of(cairo_surface_t* picture, double metres_per_pixel) {
 }  // namespace
 
 sim::Mesh read_floor_plan(const std::filesystem::path& path, const PlanFrame& frame, Vec3d start) {
-  try {
+  return naming_place(path, [&] {
     return sim::raise_plan(walls_of(read_png(path).get(), frame.metres_per_pixel), start,
                            frame.ceiling_m);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
-  }
+  });
 }
 
 }  // namespace echofield::io

@@ -109,9 +109,9 @@ void Variable::read() {
 }
 
 Points::Points(const hdf5::File& file, const std::string& name, std::int64_t measurements,
-               std::optional<Vec3d> absent, const std::string& type)
-    : absent_(absent.value_or(Vec3d{})) {
-  if (absent && !file.has(name)) return;
+               Vec3d absent, const std::string& type)
+    : absent_(absent) {
+  if (!file.has(name)) return;
   type_ = type;
   load(file, name, "MC", measurements);
 }

@@ -56,8 +56,8 @@ class Points {
  public:
   /// Those of the listener or the source: one, or one for each measurement. `absent` stands in for
   /// a variable that the file lacks. `type` holds unless the variable states its own.
-  Points(const hdf5::File& file, const std::string& name, std::int64_t measurements,
-         std::optional<Vec3d> absent, const std::string& type = "cartesian");
+  Points(const hdf5::File& file, const std::string& name, std::int64_t measurements, Vec3d absent,
+         const std::string& type = "cartesian");
   /// Those of `count` receivers (R) or emitters (E).
   Points(const hdf5::File& file, const std::string& name, char letter, std::int64_t count,
          std::int64_t measurements, std::optional<Vec3d> absent);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::io {
 namespace {
@@ -70,7 +70,7 @@ class Container {
   std::string text(std::int64_t at, std::int64_t count) {
     std::string bytes(std::clamp<std::int64_t>(size_ - at, 0, count), '\0');
     if (!bytes.empty() && !file_.seekg(at).read(bytes.data(), std::ssize(bytes)))
-      throw InputError(fmt::format("{}: cannot read it at byte {}", name_, at));
+      fail(name_, fmt::format("cannot read it at byte {}", at));
     return bytes;
   }
   std::uint64_t number(std::int64_t at, int bytes, bool big_endian) {
@@ -82,7 +82,7 @@ class Container {
   }
 
   [[noreturn]] void cut_off(const std::string& how) const {
-    throw InputError(fmt::format("{}: the file is cut off: {}", name_, how));
+    fail(name_, fmt::format("the file is cut off: {}", how));
   }
   void require(std::int64_t first, std::uint64_t bytes) const {
     const auto left = static_cast<std::uint64_t>(std::max<std::int64_t>(size_ - first, 0));
@@ -130,10 +130,8 @@ class Container {
   }
   Chunk needed(const ChunkLayout& layout, int first, std::string_view id) {
     const std::optional<Chunk> chunk = find(layout, first, id);
-    if (!chunk) {
-      throw InputError(
-          fmt::format("{}: the file is cut off or damaged: it has no \"{}\" chunk", name_, id));
-    }
+    if (!chunk)
+      fail(name_, fmt::format("the file is cut off or damaged: it has no \"{}\" chunk", id));
     return *chunk;
   }
 

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "io/sound/sound.hpp"
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::io {
 namespace {
@@ -19,10 +19,8 @@ std::string drained(const std::filesystem::path& path) {
   std::string bytes, block(1 << 16, '\0');
   while (pipe) {
     bytes.append(block.data(), pipe.read(block.data(), std::ssize(block)).gcount());
-    if (bytes.size() > kMostBytes) {
-      throw InputError(fmt::format("{}: it has more than {} bytes, the limit for a pipe",
-                                   path.string(), kMostBytes));
-    }
+    if (bytes.size() > kMostBytes)
+      fail(path, fmt::format("it has more than {} bytes, the limit for a pipe", kMostBytes));
   }
   return bytes;
 }
@@ -45,8 +43,7 @@ SoundDecoder::SoundDecoder(const std::filesystem::path& path) {
   }
   if (mended) mended_ = std::move(*mended);
   handle_.reset(mended ? open_mended() : sf_open(path.c_str(), SFM_READ, &info_));
-  if (!handle_)
-    throw InputError(fmt::format("{}: cannot read sound: {}", path.string(), sf_strerror(nullptr)));
+  if (!handle_) fail(path, fmt::format("cannot read sound: {}", sf_strerror(nullptr)));
 }
 
 SNDFILE* SoundDecoder::open_mended() {

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "io/sound/decoder.hpp"
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::io {
 
@@ -19,8 +19,8 @@ Sound read_sound(const std::filesystem::path& path) {
   const bool length_known = info.seekable != 0 && info.frames != SF_COUNT_MAX;
   const auto check_length = [&](sf_count_t frames) {
     if (frames > kMaxSoundSamples / info.channels) {
-      throw InputError(fmt::format("{}: it has more than {} samples over all channels, the limit",
-                                   name, kMaxSoundSamples));
+      fail(name, fmt::format("it has more than {} samples over all channels, the limit",
+                             kMaxSoundSamples));
     }
   };
   if (length_known) check_length(info.frames);
@@ -35,8 +35,8 @@ Sound read_sound(const std::filesystem::path& path) {
       for (sf_count_t i = 0; i < count; ++i) {
         const float sample = block[i * info.channels + channel];
         if (!std::isfinite(sample)) {
-          throw InputError(fmt::format("{}: sample {} of channel {} is not a finite number", name,
-                                       frames + i, channel));
+          fail(name,
+               fmt::format("sample {} of channel {} is not a finite number", frames + i, channel));
         }
         sound.channels[channel].push_back(sample);
       }
@@ -45,10 +45,9 @@ Sound read_sound(const std::filesystem::path& path) {
   }
   // An MP3 file's length is an estimate.
   const bool length_exact = length_known && (info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_MPEG;
-  if (sf_error(file.get()) != SF_ERR_NO_ERROR || (length_exact && frames < info.frames)) {
-    throw InputError(fmt::format("{}: the file is cut off or damaged at sample {}", name, frames));
-  }
-  if (frames == 0) throw InputError(fmt::format("{}: the file holds no samples", name));
+  if (sf_error(file.get()) != SF_ERR_NO_ERROR || (length_exact && frames < info.frames))
+    fail(name, fmt::format("the file is cut off or damaged at sample {}", frames));
+  if (frames == 0) fail(name, "the file holds no samples");
   return sound;
 }
 

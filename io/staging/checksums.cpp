@@ -16,8 +16,9 @@
 #include <optional>
 #include <vector>
 
+#include "io/staging/descriptor.hpp"
 #include "io/staging/output_file.hpp"
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::io {
 namespace {
@@ -30,25 +31,20 @@ constexpr std::string_view kHdf5Signature = "\x89HDF\r\n\x1a\n";
 
 class OpenFile {
  public:
-  OpenFile(const fs::path& path, int flags)
-      : path_(path), descriptor_(open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK)) {
-    if (descriptor_ < 0)
-      throw InputError(fmt::format("{}: {}", path.string(), std::strerror(errno)));
+  OpenFile(const fs::path& path, int flags) : path_(path), file_(path, flags | O_NONBLOCK) {
+    if (!file_.is_open()) fail(path, std::strerror(errno));
   }
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() { close(descriptor_); }
 
   std::string first_block() const {
     std::string block(kChecksumBlockBytes, '\0');
-    block.resize(std::max<ssize_t>(pread(descriptor_, block.data(), block.size(), 0), 0));
+    block.resize(std::max<ssize_t>(pread(file_.get(), block.data(), block.size(), 0), 0));
     return block;
   }
 
   /// What the first block should hold; nothing if the file cannot be read to its end. The payload
   /// is read only if `sum` is empty.
   std::optional<std::string> expected_block(const Payload& payload, std::string sum) const {
-    const std::int64_t size = lseek(descriptor_, 0, SEEK_END);
+    const std::int64_t size = lseek(file_.get(), 0, SEEK_END);
     if (payload.offset < kChecksumBlockBytes || payload.bytes < 0 ||
         payload.bytes > size - payload.offset)
       return {};
@@ -69,8 +65,8 @@ class OpenFile {
     errno = EIO;
     // Some file systems have nothing to sync to, and say so.
     if (!block ||
-        pwrite(descriptor_, block->data(), kChecksumBlockBytes, 0) != kChecksumBlockBytes ||
-        (fdatasync(descriptor_) != 0 && errno != EINVAL)) {
+        pwrite(file_.get(), block->data(), kChecksumBlockBytes, 0) != kChecksumBlockBytes ||
+        (fdatasync(file_.get()) != 0 && errno != EINVAL)) {
       fail_to_write(path_);
     }
   }
@@ -79,7 +75,7 @@ class OpenFile {
   bool add(std::int64_t from, std::int64_t to, Checksum& checksum) const {
     std::vector<std::byte> buffer(std::min<std::int64_t>(to - from, 256 << 10));
     while (from < to) {
-      const ssize_t count = pread(descriptor_, buffer.data(),
+      const ssize_t count = pread(file_.get(), buffer.data(),
                                   std::min<std::int64_t>(to - from, std::ssize(buffer)), from);
       if (count <= 0) return false;
       checksum.add(std::span(buffer).first(count));
@@ -89,7 +85,7 @@ class OpenFile {
   }
 
   fs::path path_;
-  int descriptor_;
+  Descriptor file_;
 };
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "io/staging/descriptor.hpp"
+
 namespace echofield::io {
 
 void fail_to_write(const std::filesystem::path& path) {
@@ -30,13 +32,9 @@ void OutputFile::close() {
 void sync_to_disk(const std::filesystem::path& path) {
   // One call for a folder's whole file system is far quicker than one for each of its files.
   const auto sync = is_directory(path) ? syncfs : fsync;
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail_to_write(path);
+  const Descriptor file(path, O_RDONLY);
   // Some file systems have nothing to sync to, and say so.
-  const int code = sync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
-  close(descriptor);
-  errno = code;
-  if (code != 0) fail_to_write(path);
+  if (!file.is_open() || (sync(file.get()) != 0 && errno != EINVAL)) fail_to_write(path);
 }
 
 }  // namespace echofield::io

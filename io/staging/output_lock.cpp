@@ -17,8 +17,9 @@
 #include <vector>
 
 #include "io/staging/checksums.hpp"
+#include "io/staging/descriptor.hpp"
 #include "io/staging/temporary.hpp"
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::io {
 namespace {
@@ -40,39 +41,33 @@ class LockFile {
  public:
   enum class Result { taken, busy, unsupported, unwritable };
 
-  LockFile(const fs::path& path, int flags)
-      : descriptor_(open(path.c_str(), flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0666)) {
-    if (descriptor_ < 0) return;
-    if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+  LockFile(const fs::path& path, int flags) : file_(path, flags | O_RDWR | O_NOFOLLOW) {
+    if (!file_.is_open()) return;
+    if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0) {
       result_ = errno == EWOULDBLOCK ? Result::busy : Result::unsupported;
       return;
     }
     // Its last holder may have removed it since it was opened.
     struct stat opened {
     }, named{};
-    const bool is_named = fstat(descriptor_, &opened) == 0 && stat(path.c_str(), &named) == 0 &&
+    const bool is_named = fstat(file_.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
                           opened.st_ino == named.st_ino;
     result_ = is_named ? Result::taken : Result::busy;
-  }
-  LockFile(const LockFile&) = delete;
-  LockFile& operator=(const LockFile&) = delete;
-  ~LockFile() {
-    if (descriptor_ >= 0) close(descriptor_);
   }
 
   Result result() const { return result_; }
   bool is_from_this_host() const {
     HostName name{};
-    return pread(descriptor_, name.data(), name.size(), 0) > 0 && name == host_name();
+    return pread(file_.get(), name.data(), name.size(), 0) > 0 && name == host_name();
   }
   /// A full disk is reported when the output itself is written.
   void sign() const {
     [[maybe_unused]] const ssize_t count =
-        pwrite(descriptor_, host_name().data(), sizeof(HostName), 0);
+        pwrite(file_.get(), host_name().data(), sizeof(HostName), 0);
   }
 
  private:
-  int descriptor_;
+  Descriptor file_;
   Result result_ = Result::unwritable;
 };
 
@@ -121,17 +116,13 @@ class OutputLock::Held {
     // The ranks of a run that was killed can take a moment to go.
     const auto deadline = std::chrono::steady_clock::now() + 3s;
     const ino_t before = inode_of(output);
-    const auto refuse = [&] {
-      throw InputError(output.string() + ": another run is writing to it");
-    };
+    const auto refuse = [&] { fail(output, "another run is writing to it"); };
     while (file_.emplace(path, O_CREAT).result() == LockFile::Result::busy) {
       if (std::chrono::steady_clock::now() > deadline) refuse();
       std::this_thread::sleep_for(20ms);
     }
-    if (file_->result() == LockFile::Result::unwritable) {
-      throw InputError(
-          fmt::format("{}: cannot write it: {}", output.string(), std::strerror(errno)));
-    }
+    if (file_->result() == LockFile::Result::unwritable)
+      fail(output, fmt::format("cannot write it: {}", std::strerror(errno)));
     name_.emplace(path);
     if (inode_of(output) != before) refuse();
     if (file_->result() == LockFile::Result::unsupported) return;
@@ -151,8 +142,7 @@ OutputLock::OutputLock(const fs::path& output) {
   fs::path folder = output.has_parent_path() ? output.parent_path() : ".";
   fs::create_directories(folder, error);
   if (!error) folder = fs::canonical(folder, error);
-  if (error)
-    throw InputError(fmt::format("{}: cannot write it: {}", output.string(), error.message()));
+  if (error) fail(output, fmt::format("cannot write it: {}", error.message()));
   const std::string name = output.filename();
   const fs::path path =
       folder / fmt::format("{}{:016x}.lock", kHidden, checksum_of(std::as_bytes(std::span(name))));

@@ -6,9 +6,10 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <fstream>
 
 #include "io/staging/output_file.hpp"
+#include "io/text/faults.hpp"
+#include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
@@ -30,18 +31,15 @@ bool may_replace(const fs::path& path, const Replaces& replaces) {
 
 fs::path checked_name(const fs::path& path, const Replaces& replaces) {
   fs::path name = path.has_filename() ? path : path.parent_path();
-  const auto refuse = [&](const std::string& cause) {
-    throw InputError(fmt::format("{}: {}", name.string(), cause));
-  };
   std::error_code ignored;
   if (name.empty()) throw InputError("the output's name is empty");
   if (replaces.is_of_kind && (name != path || fs::is_directory(name, ignored)))
-    refuse("cannot write it: it is a folder");
+    fail(name, "cannot write it: it is a folder");
   if (!is_taken(name) || may_replace(name, replaces)) return name;
-  if (fs::is_other(name, ignored)) refuse("cannot write it: it is not an ordinary file");
-  if (!replaces.is_of_kind) refuse("it exists; remove it, or choose another name");
-  refuse(fmt::format("it exists and is not {}; remove it, or choose another name", replaces.kind));
-  return name;
+  if (fs::is_other(name, ignored)) fail(name, "cannot write it: it is not an ordinary file");
+  if (!replaces.is_of_kind) fail(name, "it exists; remove it, or choose another name");
+  fail(name,
+       fmt::format("it exists and is not {}; remove it, or choose another name", replaces.kind));
 }
 
 /// Returns false, with nothing changed, if the name is taken.
@@ -69,9 +67,7 @@ Replaces Replaces::anything() {
 
 Replaces Replaces::starting_with(std::string header, std::string kind) {
   return {std::move(kind), [header = std::move(header)](const fs::path& path) {
-            std::string start(header.size(), '\0');
-            std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-            return start == header;
+            return read_start(path, header.size()) == header;
           }};
 }
 
@@ -108,8 +104,8 @@ void StagedFile::commit() {
     const fs::path other = name.parent_path() / fmt::format("{}-{}{}", name.stem().string(), number,
                                                             name.extension().string());
     if (!rename_to_free_name(path(), other)) continue;
-    throw InputError(fmt::format("{}: something else took this name meanwhile; the result is in {}",
-                                 name.string(), other.string()));
+    fail(name, fmt::format("something else took this name meanwhile; the result is in {}",
+                           other.string()));
   }
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "io/text/words.hpp"
 #include "sim/core/error.hpp"
@@ -356,8 +357,6 @@ void Table::warn_of_unread(Warnings& warnings, std::string_view hint,
 
 std::string Table::place() const { return fmt::format("{}:{}", name_, cursor_.line); }
 
-void Table::fail(std::string_view cause) const {
-  throw InputError(fmt::format("{}: {}", place(), cause));
-}
+void Table::fail(std::string_view cause) const { io::fail(place(), cause); }
 
 }  // namespace echofield::io

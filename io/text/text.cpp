@@ -12,6 +12,7 @@
 #include <memory>
 #include <vector>
 
+#include "io/text/faults.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
@@ -28,20 +29,15 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-InputError file_fault(const std::filesystem::path& path, std::string_view cause) {
-  return InputError(fmt::format("{}: {}", path.string(), cause));
-}
-
 /// Text is refused at its first zero byte, so that a device or a large binary file is not read on.
 std::string read_whole(const std::filesystem::path& path, std::size_t max_bytes, bool is_text) {
   const auto check_size = [&](std::size_t bytes) {
     if (bytes > max_bytes) {
-      throw file_fault(path,
-                       fmt::format("the file is larger than the limit of {} MiB", max_bytes >> 20));
+      fail(path, fmt::format("the file is larger than the limit of {} MiB", max_bytes >> 20));
     }
   };
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw file_fault(path, fmt::format("cannot open the file: {}", std::strerror(errno)));
+  if (!file) fail(path, fmt::format("cannot open the file: {}", std::strerror(errno)));
   std::string bytes;
   if (std::filesystem::is_regular_file(path)) {
     check_size(std::filesystem::file_size(path));
@@ -51,14 +47,12 @@ std::string read_whole(const std::filesystem::path& path, std::size_t max_bytes,
   while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
     const std::string_view read(block.data(), file.gcount());
     if (is_text && read.find('\0') != std::string_view::npos) {
-      throw file_fault(
-          path, "it holds zero bytes, so it is damaged or is not UTF-8 text; save it as UTF-8");
+      fail(path, "it holds zero bytes, so it is damaged or is not UTF-8 text; save it as UTF-8");
     }
     check_size(bytes.size() + read.size());
     bytes += read;
   }
-  if (file.bad())
-    throw file_fault(path, fmt::format("cannot read the file: {}", std::strerror(errno)));
+  if (file.bad()) fail(path, fmt::format("cannot read the file: {}", std::strerror(errno)));
   return bytes;
 }
 
@@ -100,7 +94,7 @@ std::string read_lines(const std::filesystem::path& path, std::size_t max_bytes)
   std::string text = read_whole(path, max_bytes, true);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   unify_line_ends(text);
-  if (trim(text).empty()) throw file_fault(path, "the file is empty");
+  if (trim(text).empty()) fail(path, "the file is empty");
   return text;
 }
 
@@ -114,6 +108,13 @@ std::string read_text(const std::filesystem::path& path, std::size_t max_bytes) 
                     quote(std::string_view(text).substr(start, text.find('\n', at) - start))));
   }
   return text;
+}
+
+std::string read_start(const std::filesystem::path& path, std::size_t count) {
+  std::string bytes(count, '\0');
+  bytes.resize(
+      std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)).gcount());
+  return bytes;
 }
 
 bool is_utf8(std::string_view text) { return utf8_length(text) == text.size(); }

@@ -18,6 +18,9 @@ std::string read_lines(const std::filesystem::path& path, std::size_t max_bytes)
 /// The same, of a file that must be UTF-8 throughout.
 std::string read_text(const std::filesystem::path& path, std::size_t max_bytes);
 
+/// Up to `count` bytes; none if the file cannot be read.
+std::string read_start(const std::filesystem::path& path, std::size_t count);
+
 bool is_utf8(std::string_view text);
 /// In Unicode's form NFC, where "ü" is the same whether it was saved as one character or as two.
 std::string composed(std::string_view text);

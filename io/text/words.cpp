@@ -35,8 +35,8 @@ bool is_among(std::string_view word, std::string_view list) {
     const std::string_view known = take_word(list);
     if (known.empty() || !word.starts_with(known)) continue;
     const std::string_view ending = word.substr(known.size());
-    const bool hisses = known.ends_with('s') || known.ends_with('h') || known.ends_with('x');
-    if (ending.empty() || ending == (hisses ? "es" : "s") ||
+    const bool takes_es = known.ends_with('s') || known.ends_with('h') || known.ends_with('x');
+    if (ending.empty() || ending == (takes_es ? "es" : "s") ||
         (ending == "s" && known.ends_with('h')))
       return true;
   }

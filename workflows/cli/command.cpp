@@ -1,7 +1,8 @@
 #include "workflows/cli/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdio>
@@ -65,6 +66,13 @@ Option device_option() {
 
 std::vector<std::string> Arguments::texts(const std::string& name) const {
   return has(name) ? values_.at(name) : std::vector<std::string>{};
+}
+
+const std::string& Arguments::choice(const std::string& name,
+                                     const std::vector<std::string>& words) const {
+  if (std::ranges::count(words, text(name)) > 0) return text(name);
+  throw InputError(fmt::format("--{} is \"{}\"; it must be {} or {}", name, text(name),
+                               fmt::join(words.begin(), words.end() - 1, ", "), words.back()));
 }
 
 std::int64_t Arguments::integer(const std::string& name, std::int64_t least,

@@ -41,6 +41,11 @@ class Arguments {
   /// Whether it was given, or has a default.
   bool has(const std::string& name) const { return values_.contains(name); }
   const std::string& text(const std::string& name) const { return values_.at(name).front(); }
+  std::string text_or(const std::string& name, const std::string& fallback) const {
+    return has(name) ? text(name) : fallback;
+  }
+  /// One of two or more words.
+  const std::string& choice(const std::string& name, const std::vector<std::string>& words) const;
   /// Every value, in order; none if it was not given.
   std::vector<std::string> texts(const std::string& name) const;
   std::int64_t integer(const std::string& name, std::int64_t least, std::int64_t most) const;

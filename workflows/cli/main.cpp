@@ -68,15 +68,10 @@ int run(const std::vector<std::string>& words) {
   }
   // A rank can fail while the others wait for it elsewhere, so the ending has its own communicator.
   const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();
-  std::optional<Failure> failure;
-  try {
+  const std::optional<Failure> failure = ending.first_failure_or_abort(attempt([&] {
     dispatch(words, device, ranks);
     flush_results();
-  } catch (const std::exception&) {
-    failure = Failure::of(std::current_exception());
-  }
-
-  failure = ending.first_failure_or_abort(failure);
+  }));
   if (failure) {
     if (ending.is_root()) failure->print();
     ending.barrier();
@@ -94,11 +89,9 @@ int main(int argc, char** argv) {
   using namespace echofield::workflows;
   // A limit on file size then fails the write, with a message, instead of killing the rank.
   std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    return run({argv + 1, argv + argc});
-  } catch (const std::exception&) {
-    const Failure failure = Failure::of(std::current_exception());
-    failure.print();
-    Ranks::abort(failure.exit_status());
-  }
+  int status = 0;
+  const auto failure = attempt([&] { status = run({argv + 1, argv + argc}); });
+  if (!failure) return status;
+  failure->print();
+  Ranks::abort(failure->exit_status());
 }

@@ -115,12 +115,6 @@ void check_options(const Command& command, Arguments::Values& values) {
   }
 }
 
-void check_device(const std::string& device) {
-  if (device != "auto" && device != "cpu" && device != "cuda") {
-    throw InputError(fmt::format("--device is \"{}\"; it must be auto, cpu or cuda", device));
-  }
-}
-
 }  // namespace
 
 const Command& find_command(const std::string& name) {
@@ -142,8 +136,9 @@ std::optional<Arguments> parse_arguments(const Command& command,
   if (values.contains("help")) return std::nullopt;
   take_operands(command, operands, values);
   check_options(command, values);
-  if (values.contains("device")) check_device(values["device"].front());
-  return Arguments(std::move(values));
+  Arguments arguments(std::move(values));
+  if (arguments.has("device")) arguments.choice("device", {"auto", "cpu", "cuda"});
+  return arguments;
 }
 
 std::string program_help() {

@@ -14,6 +14,7 @@
 #include "io/dataset/index.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/staging/checksums.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/numbers.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/datasets/verify.hpp"
@@ -25,14 +26,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse(const fs::path& path, const std::string& cause) {
-  throw InputError(fmt::format("{}: {}", path.string(), cause));
-}
-
 [[noreturn]] void refuse_other_job(const fs::path& folder) {
-  refuse(folder,
-         "it holds another job's data (the settings, mesh, materials or points differ); give "
-         "another folder, or remove this one");
+  io::fail(folder,
+           "it holds another job's data (the settings, mesh, materials or points differ); give "
+           "another folder, or remove this one");
 }
 
 /// A link to nothing counts: writing would replace it.
@@ -40,7 +37,7 @@ bool is_there(const fs::path& path) { return fs::exists(fs::symlink_status(path)
 
 void check_is_folder(const fs::path& path) {
   if (is_there(path) && !fs::is_directory(path))
-    refuse(path, "it is in the way, and is not a folder");
+    io::fail(path, "it is in the way, and is not a folder");
 }
 
 /// Runs `work`, and words what the file system has against it as bad input.
@@ -49,7 +46,7 @@ auto in_folder(const fs::path& folder, const Work& work) {
   try {
     return work();
   } catch (const fs::filesystem_error& error) {
-    refuse(error.path1().empty() ? folder : error.path1(), error.code().message());
+    io::fail(error.path1().empty() ? folder : error.path1(), error.code().message());
   }
 }
 
@@ -67,8 +64,9 @@ io::Examined examine_index(const fs::path& folder, const io::Provenance& provena
   const fs::path path = folder / io::kIndexName;
   io::Examined index = io::examine(path);
   if (index.condition == io::Condition::damaged && !(has_shards && io::has_checksum_block(path))) {
-    refuse(path,
-           "it is not this job's index, and would be overwritten; move it or give another folder");
+    io::fail(
+        path,
+        "it is not this job's index, and would be overwritten; move it or give another folder");
   }
   if (index.is_usable() && index.provenance.fingerprint != provenance.fingerprint)
     refuse_other_job(folder);
@@ -129,11 +127,25 @@ void check_space(const fs::path& folder, const io::Provenance& provenance, const
       room += static_cast<double>(bytes);
   }
   if (needed > room) {
-    refuse(folder, fmt::format("the waveforms need {}, and its disk has {} free; with store = "
-                               "\"echograms\" they are rendered when they are read",
-                               io::size_text(static_cast<std::int64_t>(needed)),
-                               io::size_text(static_cast<std::int64_t>(room))));
+    io::fail(folder, fmt::format("the waveforms need {}, and its disk has {} free; with store = "
+                                 "\"echograms\" they are rendered when they are read",
+                                 io::size_text(static_cast<std::int64_t>(needed)),
+                                 io::size_text(static_cast<std::int64_t>(room))));
   }
+}
+
+io::Descriptor lock_shards(const fs::path& folder, bool shared) {
+  io::Descriptor lock(folder / io::kShardFolder, O_RDONLY | O_DIRECTORY);
+  if (!lock.is_open()) io::fail(folder / io::kShardFolder, std::strerror(errno));
+  // The ranks of a run that was killed can take a moment to go.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+  // Where the file system has no locks, two runs waste work, but rename the same bytes into place.
+  while (flock(lock.get(), (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    if (std::chrono::steady_clock::now() >= deadline)
+      io::fail(folder, "another run is writing to it");
+  }
+  return lock;
 }
 
 }  // namespace
@@ -153,22 +165,6 @@ std::vector<std::int64_t> absent_shards(const fs::path& folder, const io::Proven
   }
   return absent;
 }
-
-ClaimedFolder::Lock::Lock(const fs::path& folder, bool shared)
-    : descriptor_(open((folder / io::kShardFolder).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  if (descriptor_ < 0) refuse(folder / io::kShardFolder, std::strerror(errno));
-  // The ranks of a run that was killed can take a moment to go.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
-  // Where the file system has no locks, two runs waste work, but rename the same bytes into place.
-  while (flock(descriptor_, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    if (std::chrono::steady_clock::now() < deadline) continue;
-    close(descriptor_);
-    refuse(folder, "another run is writing to it");
-  }
-}
-
-ClaimedFolder::Lock::~Lock() { close(descriptor_); }
 
 ClaimedFolder::ClaimedFolder(fs::path folder, const io::Provenance& provenance,
                              const WorkPlan& plan, Ranks ranks, Part part)
@@ -200,9 +196,9 @@ void ClaimedFolder::accept_if_whole(const std::string& other_maker) {
   for (const auto& [file, condition] : verdicts) {
     const bool is_index = file == io::kIndexName;
     if (condition == io::Condition::missing)
-      refuse(folder_ / file, "it is missing, but " + other_maker);
+      io::fail(folder_ / file, "it is missing, but " + other_maker);
     if (condition == io::Condition::damaged && !is_index)
-      refuse(folder_ / file, "it is damaged, but " + other_maker);
+      io::fail(folder_ / file, "it is damaged, but " + other_maker);
   }
   is_anothers_ = true;
   if (!needs_index_) return;
@@ -211,7 +207,7 @@ void ClaimedFolder::accept_if_whole(const std::string& other_maker) {
     io::Provenance theirs = io::examine(folder_ / verdicts.at(1).file).provenance;
     theirs.settings.response.hrtf = provenance_.settings.response.hrtf;
     theirs.warnings = provenance_.warnings;
-    lock_.emplace(folder_, false);
+    lock_.emplace(lock_shards(folder_, false));
     in_folder(folder_, [&] { set_aside_damaged_index(folder_); });
     io::write_index(folder_, theirs, std::ssize(verdicts) - 1);
   });
@@ -221,8 +217,8 @@ std::vector<std::int64_t> ClaimedFolder::unmade(
     const std::function<bool(std::int64_t)>& is_asked) const {
   std::vector<std::int64_t> all = ranks_.allgather(ranks_.together([&] {
     std::vector<std::int64_t> mine;
-    for (std::int64_t shard = 0, turn = 0; shard < std::ssize(plan_.shards()); ++shard) {
-      if (!is_asked(shard) || turn++ % ranks_.size() != ranks_.rank()) continue;
+    for (std::int64_t shard = 0, asked = 0; shard < std::ssize(plan_.shards()); ++shard) {
+      if (!is_asked(shard) || asked++ % ranks_.size() != ranks_.rank()) continue;
       throw_if_stop_requested();
       if (!in_folder(folder_, [&] { return is_made(shard); })) mine.push_back(shard);
     }
@@ -236,7 +232,8 @@ bool ClaimedFolder::is_made(std::int64_t shard) const {
   const io::Examined found = io::examine(folder_ / io::shard_name(provenance_.fingerprint, shard));
   if (!found.is_usable()) return false;
   if (found.provenance.fingerprint != provenance_.fingerprint) refuse_other_job(folder_);
-  if (const auto reason = io::other_maker(found.provenance, provenance_)) refuse(folder_, *reason);
+  if (const auto reason = io::other_maker(found.provenance, provenance_))
+    io::fail(folder_, *reason);
   const io::RowRange planned = plan_.shards()[shard].rows;
   return found.rows.first == planned.first && found.rows.count == planned.count;
 }
@@ -251,17 +248,17 @@ void ClaimedFolder::claim() {
   }
   std::error_code error;
   fs::create_directories(shards, error);
-  if (error) refuse(folder_, "cannot make this folder: " + error.message());
+  if (error) io::fail(folder_, "cannot make this folder: " + error.message());
   for (const fs::path& written : {folder_, shards}) {
     if (access(written.c_str(), W_OK) != 0) {
-      refuse(written, fmt::format("cannot write to it: {}", std::strerror(errno)));
+      io::fail(written, fmt::format("cannot write to it: {}", std::strerror(errno)));
     }
   }
-  lock_.emplace(folder_, !is_alone);
+  lock_.emplace(lock_shards(folder_, !is_alone));
 
   // Another run may have written more before it let go of the lock.
   const Found found = look_at(folder_, provenance_);
-  if (!found.other_maker.empty()) refuse(folder_, found.other_maker);
+  if (!found.other_maker.empty()) io::fail(folder_, found.other_maker);
   const std::vector<io::ShardFile> files = io::list_shard_files(folder_);
   std::erase_if(missing_, [&](std::int64_t shard) { return !files.empty() && is_made(shard); });
   if (found.is_indexed && missing_.empty()) return;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/dataset/dataset.hpp"
+#include "io/staging/descriptor.hpp"
 #include "workflows/library/simulate/work_plan.hpp"
 #include "workflows/runtime/ranks.hpp"
 
@@ -46,17 +47,6 @@ class ClaimedFolder {
   bool finish();
 
  private:
-  class Lock {
-   public:
-    Lock(const std::filesystem::path& folder, bool shared);
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
-    ~Lock();
-
-   private:
-    int descriptor_;
-  };
-
   /// What another build began is never added to, but its finished dataset stands.
   void accept_if_whole(const std::string& other_maker);
   /// Those of the shards asked about that are missing or damaged. The ranks share the reading.
@@ -73,7 +63,7 @@ class ClaimedFolder {
   bool needs_index_ = true;
   bool is_anothers_ = false;
   std::vector<std::filesystem::path> made_;  ///< the deepest first
-  std::optional<Lock> lock_;
+  std::optional<io::Descriptor> lock_;
 };
 
 }  // namespace echofield::workflows

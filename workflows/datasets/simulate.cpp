@@ -127,7 +127,7 @@ void make_missing(const Job& job, const WorkPlan& plan, const fs::path& folder,
     progress.update(rows_before + queue.work_done() + rows_in_hand);
   };
   // Rank 0 answers and reports until the last group is done, even if its own has failed.
-  const auto see_out = [&] {
+  const auto serve_until_done = [&] {
     if (!ranks.is_root()) return;
     wait_until([&] {
       tick(0);
@@ -143,10 +143,10 @@ void make_missing(const Job& job, const WorkPlan& plan, const fs::path& folder,
         if (forks.failure()) forks.failure()->raise();
       });
     } catch (const std::exception&) {
-      see_out();
+      serve_until_done();
       throw;
     }
-    see_out();
+    serve_until_done();
     if (forks.failure()) forks.failure()->raise();
     if (!ranks.is_root() || queue.work_done() == work.rows) return;
     throw Interrupted(fmt::format(

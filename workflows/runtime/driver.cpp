@@ -68,10 +68,6 @@ GpuSurvey none_visible() {
           .remedy = "ask for one (in Slurm, --gpus=1)"};
 }
 
-GpuSurvey passed_over(std::string cause, std::string remedy) {
-  return {{}, std::move(cause), std::move(remedy), true};
-}
-
 GpuSurvey list_gpus(const Driver& driver) {
   GpuSurvey survey = none_visible();
   std::vector<Gpu> usable;

@@ -18,6 +18,10 @@ struct GpuSurvey {
   std::string kind = "cuda";  ///< or "emulated", from a worker that only stands in for one
 };
 
+inline GpuSurvey passed_over(std::string cause, std::string remedy) {
+  return {{}, std::move(cause), std::move(remedy), true};
+}
+
 /// Whether NVIDIA's driver library loads. It is not started, so the process may still fork.
 bool has_driver();
 

@@ -17,7 +17,7 @@
 namespace echofield::workflows {
 
 /// What a child leaves behind. Its exit status is lost if the caller's parent ignored SIGCHLD.
-struct Forks::Note {
+struct Forks::Outcome {
   bool succeeded;
   Ending ending;
   char message[4094];
@@ -25,7 +25,7 @@ struct Forks::Note {
 
 Forks::Forks(int count, const std::function<void()>& work) {
   if (count == 0) return;
-  notes_ = share_memory(Ranks(), count * sizeof(Note));
+  outcomes_ = share_memory(Ranks(), count * sizeof(Outcome));
   running_.reserve(count);
   const pid_t parent = getpid();
   std::fflush(nullptr);
@@ -41,16 +41,14 @@ Forks::Forks(int count, const std::function<void()>& work) {
       continue;
     }
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent) _exit(1);
-    Note& note = static_cast<Note*>(notes_.get())[index];
-    try {
-      work();
-      note.succeeded = true;
-    } catch (const std::exception&) {
-      const Failure failure = Failure::of(std::current_exception());
-      note.ending = failure.ending;
-      failure.message.copy(note.message, sizeof note.message - 1);
+    Outcome& outcome = static_cast<Outcome*>(outcomes_.get())[index];
+    if (const auto failure = attempt(work)) {
+      outcome.ending = failure->ending;
+      failure->message.copy(outcome.message, sizeof outcome.message - 1);
+    } else {
+      outcome.succeeded = true;
     }
-    _exit(note.succeeded ? 0 : 1);
+    _exit(outcome.succeeded ? 0 : 1);
   }
 }
 
@@ -67,10 +65,10 @@ bool Forks::poll() {
     int status = 0;
     if (running_[index] == 0 || waitpid(running_[index], &status, WNOHANG) == 0) continue;
     running_[index] = 0;
-    const Note& note = static_cast<const Note*>(notes_.get())[index];
-    if (note.succeeded || failure_) continue;
-    if (note.message[0] != '\0') {
-      failure_ = Failure{note.message, note.ending};
+    const Outcome& outcome = static_cast<const Outcome*>(outcomes_.get())[index];
+    if (outcome.succeeded || failure_) continue;
+    if (outcome.message[0] != '\0') {
+      failure_ = Failure{outcome.message, outcome.ending};
     } else if (WIFEXITED(status) && WEXITSTATUS(status) == static_cast<int>(Ending::unfinished)) {
       failure_ = Failure{"stopped; run the same command to go on", Ending::unfinished};
     } else {

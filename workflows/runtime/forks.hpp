@@ -28,10 +28,10 @@ class Forks {
   const std::optional<Failure>& failure() const { return failure_; }
 
  private:
-  struct Note;
+  struct Outcome;
   void kill_all();
 
-  std::shared_ptr<void> notes_;
+  std::shared_ptr<void> outcomes_;
   std::vector<pid_t> running_;  ///< 0 once it has ended
   std::optional<Failure> failure_;
 };

@@ -12,7 +12,7 @@ namespace {
 
 bool any_is_shared = false;
 
-struct Sighting {
+struct VisibleGpu {
   int rank;
   Uuid uuid;
 };
@@ -36,7 +36,7 @@ std::vector<int> assign_gpus(std::span<const std::vector<Uuid>> seen) {
 
 int take_gpu(const Ranks& ranks, std::span<const Gpu> visible) {
   const Ranks node = ranks.node();
-  std::vector<Sighting> mine;
+  std::vector<VisibleGpu> mine;
   for (const Gpu& gpu : visible) mine.push_back({node.rank(), gpu.uuid});
   std::vector<std::vector<Uuid>> seen(node.size());
   for (const auto& [rank, uuid] : node.allgather(mine)) seen[rank].push_back(uuid);

@@ -19,15 +19,6 @@ namespace {
 constexpr std::size_t kPieceValues = std::size_t{1} << 27;
 constexpr std::chrono::seconds kPatience{5};
 
-std::optional<Failure> attempt(const std::function<void()>& work) {
-  try {
-    work();
-    return std::nullopt;
-  } catch (const std::exception&) {
-    return Failure::of(std::current_exception());
-  }
-}
-
 bool mpi_is_running() {
   int started = 0;
   int ended = 0;
@@ -70,6 +61,15 @@ void Failure::raise() const {
 void Failure::print() const {
   std::fflush(stdout);
   std::fprintf(stderr, "echofield: %s\n", message.c_str());
+}
+
+std::optional<Failure> attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const std::exception&) {
+    return Failure::of(std::current_exception());
+  }
 }
 
 struct Ranks::Communicator {

@@ -28,6 +28,9 @@ struct Failure {
   int exit_status() const { return static_cast<int>(ending); }
 };
 
+/// Runs `work`, and gives what it threw, if anything.
+std::optional<Failure> attempt(const std::function<void()>& work);
+
 /// The processes that work together. All of them make the same calls in the same order. A rank
 /// that has to wait sleeps. Copies share the communicator.
 class Ranks {

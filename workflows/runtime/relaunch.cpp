@@ -15,6 +15,7 @@
 #include "workflows/runtime/launch.hpp"
 #include "workflows/runtime/progress.hpp"
 #include "workflows/runtime/stop.hpp"
+#include "workflows/runtime/worker.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -94,12 +95,8 @@ enum class Purpose { work, trial };
   }
   set_default(kColumnsVariable, std::to_string(terminal_columns(stderr)).c_str());
 
-  std::vector<char*> pointers;
-  pointers.reserve(command.size() + 1);
-  for (std::string& word : command) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  execv(pointers[0], pointers.data());
-  if (purpose == Purpose::trial) fmt::print(stderr, "{}: {}\n", pointers[0], std::strerror(errno));
+  execv(command[0].c_str(), argv_of(command).data());
+  if (purpose == Purpose::trial) fmt::print(stderr, "{}: {}\n", command[0], std::strerror(errno));
   _exit(1);
 }
 

@@ -15,28 +15,28 @@ using Timings = std::array<double, kActivityNames.size()>;
 /// While one lives, this thread's time goes to its activity, unless a later one lives too.
 class Timed {
  public:
-  explicit Timed(Activity activity) : outer_(ledger().turn_to(activity)) {}
+  explicit Timed(Activity activity) : outer_(stopwatch().switch_to(activity)) {}
   Timed(const Timed&) = delete;
   Timed& operator=(const Timed&) = delete;
-  ~Timed() { ledger().turn_to(outer_); }
+  ~Timed() { stopwatch().switch_to(outer_); }
 
   /// What this thread has spent since an earlier result of this function.
   static Timings since(const Timings& earlier = {}) {
-    ledger().turn_to(ledger().current);
-    Timings spent = ledger().totals;
+    stopwatch().switch_to(stopwatch().current);
+    Timings spent = stopwatch().totals;
     for (std::size_t i = 0; i < spent.size(); ++i) spent[i] -= earlier[i];
     return spent;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
-  struct Ledger {
+  struct Stopwatch {
     Timings totals{};
     Activity current = Activity::compute;
     Clock::time_point last = Clock::now();
 
     /// Returns the activity before.
-    Activity turn_to(Activity next) {
+    Activity switch_to(Activity next) {
       const Clock::time_point now = Clock::now();
       totals[static_cast<int>(current)] += std::chrono::duration<double>(now - last).count();
       last = now;
@@ -44,8 +44,8 @@ class Timed {
       return next;
     }
   };
-  static Ledger& ledger() {
-    thread_local Ledger mine;
+  static Stopwatch& stopwatch() {
+    thread_local Stopwatch mine;
     return mine;
   }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -37,10 +38,8 @@ fs::path own_path() {
 fs::path worker_path() { return is_worker() ? own_path() : own_path().parent_path() / kWorkerName; }
 
 GpuSurvey cannot_start(const std::string& why) {
-  return {{},
-          fmt::format("{} cannot start: {}", kWorkerName, why),
-          "load the CUDA, cuDNN and NCCL that it was built with",
-          true};
+  return passed_over(fmt::format("{} cannot start: {}", kWorkerName, why),
+                     "load the CUDA, cuDNN and NCCL that it was built with");
 }
 
 std::string to_text(const GpuSurvey& survey) {
@@ -76,11 +75,9 @@ GpuSurvey to_survey(const std::string& text) {
     if (key == "end") return survey;
     if (key == "version") {
       if (value == io::program_version()) continue;
-      return {{},
-              fmt::format("{} is version {}, and echofield {}", kWorkerName, value,
-                          io::program_version()),
-              "build both again",
-              true};
+      return passed_over(fmt::format("{} is version {}, and echofield {}", kWorkerName, value,
+                                     io::program_version()),
+                         "build both again");
     }
     if (key == "gpu") {
       survey.gpus.push_back(to_gpu(value));
@@ -99,14 +96,6 @@ GpuSurvey to_survey(const std::string& text) {
   return cannot_start(complaint);
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// Returns an error number. The child leaves standard input alone: a job may be coming through it.
 int spawn_survey(int output, pid_t& child) {
   std::vector<std::string> command{worker_path().string(), kSurveyWord};
@@ -117,7 +106,7 @@ int spawn_survey(int output, pid_t& child) {
     if (error == 0) error = posix_spawn_file_actions_adddup2(&actions, output, stream);
   }
   if (error == 0) {
-    error = posix_spawn(&child, command[0].c_str(), &actions, nullptr, pointers_to(command).data(),
+    error = posix_spawn(&child, command[0].c_str(), &actions, nullptr, argv_of(command).data(),
                         environ);
   }
   posix_spawn_file_actions_destroy(&actions);
@@ -148,10 +137,8 @@ GpuSurvey ask_worker() {
   if (!text) {
     // It is not waited for, since a process that is stuck in a driver may not die.
     kill(child, SIGKILL);
-    return {{},
-            fmt::format("the NVIDIA driver gave no answer in {} s", kPatienceS),
-            "see what nvidia-smi says",
-            true};
+    return passed_over(fmt::format("the NVIDIA driver gave no answer in {} s", kPatienceS),
+                       "see what nvidia-smi says");
   }
   if (int status = 0; waitpid(child, &status, 0) == child && WIFSIGNALED(status)) {
     return cannot_start(strsignal(WTERMSIG(status)));
@@ -160,6 +147,12 @@ GpuSurvey ask_worker() {
 }
 
 }  // namespace
+
+std::vector<char*> argv_of(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
 
 bool is_worker() {
   return device::kKind == device::Kind::cuda ||
@@ -192,7 +185,7 @@ void print_survey() {
 GpuSurvey become_worker(std::span<const std::string> words) {
   std::vector<std::string> command{worker_path().string()};
   command.insert(command.end(), words.begin(), words.end());
-  execv(command[0].c_str(), pointers_to(command).data());
+  execv(command[0].c_str(), argv_of(command).data());
   return cannot_start(std::strerror(errno));
 }
 

@@ -3,12 +3,16 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "workflows/runtime/driver.hpp"
 
 /// A program linked to CUDA Kokkos cannot start without a driver. So `echofield` is always a CPU
 /// build, and a CUDA build puts the same program, built for the GPU, beside it as `echofield-cuda`.
 namespace echofield::workflows {
+
+/// For exec and spawn: pointers to the words, and then null.
+std::vector<char*> argv_of(std::vector<std::string>& words);
 
 /// Whether this process is the worker. An emulated build stands in for one if it has that name.
 bool is_worker();

@@ -15,9 +15,7 @@ namespace {
 
 Performance performance_of(const Arguments& arguments) {
   constexpr std::int64_t kMost = 1'000'000;
-  const std::string& moving = arguments.text("moving");
-  if (moving != "source" && moving != "receiver")
-    throw InputError(fmt::format("--moving is \"{}\"; it must be source or receiver", moving));
+  const std::string moving = arguments.choice("moving", {"source", "receiver"});
   Performance performance{
       arguments.integer("scene", 0, kMost), arguments.integer("source", 0, kMost),
       arguments.integer("receiver", 0, kMost), arguments.points("path"), moving == "receiver"};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/text/numbers.hpp"
+#include "sim/core/error.hpp"
 #include "workflows/cli/command.hpp"
 
 namespace echofield::workflows {
@@ -23,7 +24,8 @@ std::optional<io::RowRange> rows_of(const Arguments& arguments) {
 
 void run_export(const Call& call) {
   const Arguments& arguments = call.arguments;
-  const std::string &kind = arguments.text("to"), &output = arguments.text("output");
+  const std::string kind = arguments.choice("to", {"wav", "sofa", "csv", "mras", "onnx"});
+  const std::string& output = arguments.text("output");
   if (kind == "onnx") {
     if (arguments.has("set") || arguments.has("rows"))
       throw InputError("--set and --rows are for datasets");
@@ -32,8 +34,6 @@ void run_export(const Call& call) {
   }
   const std::map<std::string, Exported (*)(const Export&)> writers{
       {"wav", export_wav}, {"sofa", export_sofa}, {"csv", export_csv}, {"mras", export_mras}};
-  if (!writers.contains(kind))
-    throw InputError(fmt::format("--to is \"{}\"; it must be wav, sofa, csv, mras or onnx", kind));
   const Exported done = writers.at(kind)(
       {arguments.text("WHAT"), arguments.texts("set"), rows_of(arguments), output, stderr});
   print_warnings(done.warnings);

@@ -67,17 +67,14 @@ void write_job_and_table(const Inspection& found, const fs::path& folder) {
 
 void run_inspect(const Call& call) {
   const Arguments& arguments = call.arguments;
-  const auto word = [&](const char* name) {
-    return arguments.has(name) ? arguments.text(name) : "";
-  };
   const fs::path mesh = arguments.text("MESH");
-  const Inspection found = inspect(
-      mesh,
-      {{word("units"), word("up")},
-       arguments.texts("exclude"),
-       arguments.number("max-hole", 0, 100)},
-      arguments.has("materials") ? std::optional<fs::path>(word("materials")) : std::nullopt);
-  const fs::path folder = arguments.has("output") ? word("output") : mesh.stem().string() + "-room";
+  const io::MeshOptions options{{arguments.text_or("units", ""), arguments.text_or("up", "")},
+                                arguments.texts("exclude"),
+                                arguments.number("max-hole", 0, 100)};
+  std::optional<fs::path> materials;
+  if (arguments.has("materials")) materials = arguments.text("materials");
+  const Inspection found = inspect(mesh, options, materials);
+  const fs::path folder = arguments.text_or("output", mesh.stem().string() + "-room");
   const fs::path picture = first_usable(folder / "room.png", io::earlier_picture().is_of_kind);
   const sim::Geometry geometry(found.mesh);
   const sim::Spaces spaces(geometry);

@@ -13,11 +13,9 @@ namespace {
 using learn::SoundKind;
 
 std::optional<SoundKind> stated_kind(const Arguments& arguments) {
-  const std::string& kind = arguments.text("kind");
+  const std::string kind = arguments.choice("kind", {"auto", "response", "recording"});
   if (kind == "auto") return {};
-  if (kind == "response") return SoundKind::response;
-  if (kind == "recording") return SoundKind::recording;
-  throw InputError(fmt::format("--kind is \"{}\"; it must be auto, response or recording", kind));
+  return kind == "response" ? SoundKind::response : SoundKind::recording;
 }
 
 std::string cells_of(const learn::Coordinates& values) {

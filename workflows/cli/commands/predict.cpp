@@ -33,12 +33,9 @@ MapRequest request_of(const Arguments& arguments) {
     throw InputError("--scale and --ceiling are for a --plan; a --mesh takes --units");
   if (arguments.has("plan") && !arguments.has("scale"))
     throw InputError("--plan needs --scale, the metres of one pixel");
-  const auto word = [&](const char* name) {
-    return arguments.has(name) ? arguments.text(name) : "";
-  };
-  return {.room = word("mesh") + word("plan"),
-          .units = word("units"),
-          .up = word("up"),
+  return {.room = arguments.text_or("mesh", "") + arguments.text_or("plan", ""),
+          .units = arguments.text_or("units", ""),
+          .up = arguments.text_or("up", ""),
           .exclude = arguments.texts("exclude"),
           .plan_scale = arguments.optional_number("scale", 1e-4, 1),
           .plan_ceiling = arguments.optional_number("ceiling", 1, 50),
@@ -81,10 +78,7 @@ void run_predict(const Call& call) {
     throw InputError(fmt::format("each --rir needs its --receiver, but there are {} and {}",
                                  files.size(), receivers.size()));
   }
-  const std::string& format = arguments.text("pictures");
-  if (format != "png" && format != "pdf" && format != "svg") {
-    throw InputError(fmt::format("--pictures is \"{}\"; it must be png, pdf or svg", format));
-  }
+  const std::string format = arguments.choice("pictures", {"png", "pdf", "svg"});
   const std::filesystem::path folder = arguments.text("output");
 
   std::vector<Recording> recordings;

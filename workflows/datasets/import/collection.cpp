@@ -12,6 +12,7 @@
 
 #include "io/mesh/mesh.hpp"
 #include "io/mesh/ply.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/numbers.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
@@ -24,10 +25,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxPointsBytes = std::size_t{64} << 20;
 constexpr std::size_t kMaxSceneResponses = 20'000'000;
-
-[[noreturn]] void refuse(const fs::path& path, const std::string& cause) {
-  throw InputError(fmt::format("{}: {}", path.string(), cause));
-}
 
 bool is_there(const fs::path& path) {
   std::error_code ignored;
@@ -61,8 +58,8 @@ ForeignScene soundspaces_scene(const fs::path& responses, const Finds& finds,
       if (is_there(path)) return path;
     }
     if (found.count(name) == 1) return found.find(name)->second;
-    refuse(folder, fmt::format("the scene has no {} here, or in {}{}", file,
-                               (data / kind / set / name).string(), advice));
+    io::fail(folder, fmt::format("the scene has no {} here, or in {}{}", file,
+                                 (data / kind / set / name).string(), advice));
   };
   const fs::path points = find("points.txt", "metadata", finds.points, "");
   const fs::path mesh = meshes ? *meshes / name / "mesh.ply"
@@ -122,13 +119,12 @@ std::map<Pair, std::string> find_responses(Origin origin, const fs::path& folder
     if (const auto pair = pair_in(origin, name)) {
       const auto [other, added] = files.emplace(*pair, name);
       if (!added) {
-        refuse(folder, fmt::format("{} and {} name the same response; remove one",
-                                   std::min(other->second, name), std::max(other->second, name)));
+        io::fail(folder, fmt::format("{} and {} name the same response; remove one",
+                                     std::min(other->second, name), std::max(other->second, name)));
       }
     } else if (is_sound_name(name) || (origin == Origin::mras && entry.is_directory(ignored))) {
       odd.insert(name);
     }
-    return true;
   });
   if (!odd.empty()) {
     warnings.push_back(fmt::format("{}: {} left out, such as {}: the name is not like {}",
@@ -147,12 +143,13 @@ std::string_view origin_name(Origin origin) {
 Collection find_collection(const fs::path& folder, const std::optional<fs::path>& meshes) {
   std::error_code error;
   const fs::path root = fs::canonical(folder, error);
-  if (error) refuse(folder, error.message());
-  if (!fs::is_directory(root, error)) refuse(folder, "it is not a folder; unpack archives first");
+  if (error) io::fail(folder, error.message());
+  if (!fs::is_directory(root, error)) io::fail(folder, "it is not a folder; unpack archives first");
   const Finds finds = walk_folders(root);
   if (!finds.mras.empty() && !finds.soundspaces.empty()) {
-    refuse(folder, fmt::format("it holds both MRAS ({}) and SoundSpaces ({}); import each alone",
-                               finds.mras.begin()->first.string(), finds.soundspaces[0].string()));
+    io::fail(folder,
+             fmt::format("it holds both MRAS ({}) and SoundSpaces ({}); import each alone",
+                         finds.mras.begin()->first.string(), finds.soundspaces[0].string()));
   }
 
   Collection collection;
@@ -164,11 +161,11 @@ Collection find_collection(const fs::path& folder, const std::optional<fs::path>
   if (collection.scenes.empty()) {
     if (!collection.warnings.empty()) throw InputError(collection.warnings.front());
     const std::string hint = finds.warnings.empty() ? "" : "\n" + finds.warnings.front();
-    refuse(folder, finds.binaural
-                       ? "it holds binaural responses; import SoundSpaces' ambisonic ones"
-                       : "it holds neither MRAS scenes (combined.obj, sources.txt, listeners.txt "
-                         "and outputs/) nor SoundSpaces scenes (RECEIVER_SOURCE.wav)" +
-                             hint);
+    io::fail(folder, finds.binaural
+                         ? "it holds binaural responses; import SoundSpaces' ambisonic ones"
+                         : "it holds neither MRAS scenes (combined.obj, sources.txt, listeners.txt "
+                           "and outputs/) nor SoundSpaces scenes (RECEIVER_SOURCE.wav)" +
+                               hint);
   }
   std::ranges::stable_sort(collection.scenes, [](const auto& a, const auto& b) {
     return strverscmp(a.name.c_str(), b.name.c_str()) < 0;
@@ -193,8 +190,8 @@ SceneFiles list_files(Origin origin, const ForeignScene& scene) {
     for (const auto& [pair, name] : files) {
       places.emplace(pair.*end, 0);
       if (points.contains(pair.*end)) continue;
-      refuse(scene.responses / name,
-             fmt::format("{} does not list its {}, number {}", list.string(), what, pair.*end));
+      io::fail(scene.responses / name,
+               fmt::format("{} does not list its {}, number {}", list.string(), what, pair.*end));
     }
     for (auto& [number, place] : places) {
       place = kept.size();
@@ -213,9 +210,9 @@ SceneFiles list_files(Origin origin, const ForeignScene& scene) {
   const auto receivers =
       keep(&Pair::second, "receiver", scene.receivers, listed.receivers, listed.receiver_names);
   if (sources.size() * receivers.size() > kMaxSceneResponses) {
-    refuse(scene.responses,
-           fmt::format("its sources and receivers make more than {} pairs, the limit",
-                       kMaxSceneResponses));
+    io::fail(scene.responses,
+             fmt::format("its sources and receivers make more than {} pairs, the limit",
+                         kMaxSceneResponses));
   }
   listed.files.resize(sources.size() * receivers.size());
   for (const auto& [pair, name] : files) {

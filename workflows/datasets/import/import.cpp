@@ -9,6 +9,7 @@
 #include "io/dataset/shard.hpp"
 #include "io/sound/sound.hpp"
 #include "io/staging/temporary.hpp"
+#include "io/text/faults.hpp"
 #include "sim/analysis/analysis.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/datasets/folder.hpp"
@@ -76,7 +77,7 @@ class ShardImporter {
 
  private:
   [[noreturn]] static void fail_changed(const fs::path& path) {
-    throw InputError(fmt::format("{}: it changed during the import", path.string()));
+    io::fail(path, "it changed during the import");
   }
 
   const SceneFiles& files_of(std::int64_t scene) {
@@ -127,10 +128,8 @@ class ShardImporter {
     if (!sound) return;
     check_format(job_, path.string(), sound->sample_rate, sound->channels.size());
     row.length = std::ssize(sound->channels[0]);
-    if (static_cast<double>(row.length) > sim::kMaxSeconds * sound->sample_rate) {
-      throw InputError(
-          fmt::format("{}: it is longer than {} s, the limit", path.string(), sim::kMaxSeconds));
-    }
+    if (static_cast<double>(row.length) > sim::kMaxSeconds * sound->sample_rate)
+      io::fail(path, fmt::format("it is longer than {} s, the limit", sim::kMaxSeconds));
     row.parameters = sim::analyze(sound->channels[0], sound->sample_rate).parameters();
   }
 

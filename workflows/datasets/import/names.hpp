@@ -1,14 +1,12 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
 
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 /// How MRAS and SoundSpaces name their files.
 namespace echofield::workflows {
@@ -29,16 +27,16 @@ std::optional<Pair> pair_in(Origin origin, const std::string& file_name);
 bool is_sound_name(const std::string& file_name);
 bool is_archive_name(const std::string& file_name);
 
-/// Calls `visit(entry, name)` for what is not hidden, until it returns false. Throws InputError.
+/// Calls `visit(entry, name)` for what is not hidden. Throws InputError.
 template <class Visit>
 void for_each_entry(const std::filesystem::path& folder, const Visit& visit) {
   std::error_code error;
   for (std::filesystem::directory_iterator at(folder, error), end; !error && at != end;
        at.increment(error)) {
     const std::string name = at->path().filename().string();
-    if (!name.starts_with('.') && !visit(*at, name)) return;
+    if (!name.starts_with('.')) visit(*at, name);
   }
-  if (error) throw InputError(fmt::format("{}: {}", folder.string(), error.message()));
+  if (error) io::fail(folder, error.message());
 }
 
 }  // namespace echofield::workflows

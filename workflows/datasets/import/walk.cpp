@@ -1,5 +1,7 @@
 #include "workflows/datasets/import/walk.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -35,17 +37,16 @@ struct Listing {
         if (entry.is_directory(ignored)) folders.insert(entry.path());
         if (is_archive_name(name)) archives.insert(entry.path());
       }
-      return true;
     });
   }
 
   /// Such a scene has a folder for each quarter turn of the head.
   bool is_binaural_scene() const {
-    const auto is_turn = [](const fs::path& folder) {
+    const auto is_angle = [](const fs::path& folder) {
       const std::string name = folder.filename();
       return name == "0" || name == "90" || name == "180" || name == "270";
     };
-    return named.contains("270") && std::ranges::all_of(folders, is_turn);
+    return named.contains("270") && std::ranges::all_of(folders, is_angle);
   }
 
   bool is_mras_scene() const {

@@ -7,6 +7,7 @@
 #include "io/job/document.hpp"
 #include "io/job/job_file.hpp"
 #include "io/job/reader.hpp"
+#include "io/text/faults.hpp"
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "sim/scene/grid.hpp"
@@ -88,10 +89,8 @@ std::string positions_text(const Inspection& found) {
   std::vector<std::string> receivers;
   for (const auto& [x, y, z] : points_round(geometry, spaces, space.spot))
     receivers.push_back(fmt::format("[{:.12g}, {:.12g}, {:.12g}]", x, y, z));
-  if (receivers.empty()) {
-    throw InputError(fmt::format("{}: its air has no room for a source and a receiver; see --units",
-                                 found.path.string()));
-  }
+  if (receivers.empty())
+    io::fail(found.path, "its air has no room for a source and a receiver; see --units");
   return sources + fmt::format("receivers = [{}]\n", fmt::join(receivers, ", "));
 }
 

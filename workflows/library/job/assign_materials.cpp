@@ -1,5 +1,7 @@
 #include "workflows/library/job/assign_materials.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -56,20 +58,20 @@ class MaterialIndex {
 /// A row without a surface, beside a surface without a row, is probably a slip of the pen.
 void warn_of_unmatched(const io::JobFile& job, const std::vector<sim::Material>& table,
                        const std::set<const sim::Material*>& matched,
-                       const std::vector<std::string>& fallen, Warnings& warnings) {
+                       const std::vector<std::string>& defaulted, Warnings& warnings) {
   constexpr std::size_t kMostCompared = 200;
   std::vector<std::string> rows;
   for (const sim::Material& row : table) {
     const auto excludes = [&](const std::string& pattern) {
       return io::matches_pattern(pattern, row.name);
     };
-    if (!fallen.empty() && !matched.contains(&row) && row.name != io::kDefaultMaterial &&
+    if (!defaulted.empty() && !matched.contains(&row) && row.name != io::kDefaultMaterial &&
         std::ranges::none_of(job.mesh_options.exclude, excludes))
       rows.push_back(row.name);
   }
   if (rows.empty()) return;
   // The two names that are most alike come first, so that long lists still show them.
-  std::vector<std::string> surfaces = fallen;
+  std::vector<std::string> surfaces = defaulted;
   std::array<std::size_t, 3> nearest{SIZE_MAX, 0, 0};
   for (std::size_t i = 0; i < std::min(rows.size(), kMostCompared); ++i) {
     for (std::size_t j = 0; j < std::min(surfaces.size(), kMostCompared); ++j)
@@ -114,13 +116,13 @@ std::vector<sim::Material> assign_materials(const io::JobFile& job, const sim::M
 
   std::vector<sim::Material> materials;
   std::set<const sim::Material*> matched;
-  std::vector<std::string> fallen;
+  std::vector<std::string> defaulted;
   for (const std::string& surface : mesh.surfaces) {
     const std::array choices{in_job.find(surface), in_table.find(surface),
                              in_job.find(io::kDefaultMaterial),
                              in_table.find(io::kDefaultMaterial)};
     matched.insert(choices[1]);
-    if (choices[0] == nullptr && choices[1] == nullptr) fallen.push_back(surface);
+    if (choices[0] == nullptr && choices[1] == nullptr) defaulted.push_back(surface);
     const auto found =
         std::ranges::find_if(choices, [](auto* choice) { return choice != nullptr; });
     const sim::Material* material =
@@ -130,7 +132,7 @@ std::vector<sim::Material> assign_materials(const io::JobFile& job, const sim::M
       refuse_surface(job, surface, table);
     materials.push_back(material != nullptr ? *material : sim::unknown_material());
   }
-  warn_of_unmatched(job, table, matched, fallen, warnings);
+  warn_of_unmatched(job, table, matched, defaulted, warnings);
   return materials;
 }
 

@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 
 #include "io/job/job_file.hpp"
-#include "sim/core/error.hpp"
+#include "io/text/faults.hpp"
 
 namespace echofield::workflows {
 
-[[noreturn]] inline void fail(const std::string& place, const std::string& cause) {
-  throw InputError(fmt::format("{}: {}", place, cause));
-}
+using io::fail;
 
 /// Says which key named a file that is not there.
 inline const std::filesystem::path& existing(const std::filesystem::path& path,

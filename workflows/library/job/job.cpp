@@ -8,6 +8,7 @@
 #include "sim/core/error.hpp"
 #include "sim/core/random.hpp"
 #include "workflows/library/job/capsules.hpp"
+#include "workflows/library/job/fit.hpp"
 #include "workflows/library/job/given_scene.hpp"
 
 namespace echofield::workflows {
@@ -20,7 +21,6 @@ struct Recipe {
 
 constexpr Recipe kRecipes[] = {
 #include "recipes.inc"
-#include "workflows/library/job/fit.hpp"
 };
 
 /// Chains the hash of the random streams. It tells jobs apart, and guards against nobody.
@@ -64,16 +64,12 @@ class Fingerprint {
   Random state_;
 };
 
-std::vector<std::string> names_of(const std::vector<io::Point>& points) {
-  std::vector<std::string> names;
-  names.reserve(points.size());
-  for (const io::Point& point : points) names.push_back(point.name);
-  return names;
-}
-
-std::vector<std::string> numbered_names(bool sources, std::int64_t count) {
+/// A generated scene's points are not `listed`, and are numbered.
+std::vector<std::string> names_of(const io::Positions* listed, bool sources, std::int64_t count) {
   std::vector<std::string> names(count);
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = io::point_name(sources, i);
+  for (std::size_t i = 0; i < names.size(); ++i)
+    names[i] = listed != nullptr ? (sources ? listed->sources : listed->receivers)[i].name
+                                 : io::point_name(sources, i);
   return names;
 }
 
@@ -208,12 +204,11 @@ std::int64_t Job::geometry_id(std::int64_t index) const {
 }
 
 std::vector<std::string> Job::source_names(std::int64_t index) const {
-  return positions_ ? names_of(positions_->sources) : numbered_names(true, size(index).sources);
+  return names_of(positions_.get(), true, size(index).sources);
 }
 
 std::vector<std::string> Job::receiver_names(std::int64_t index) const {
-  return positions_ ? names_of(positions_->receivers)
-                    : numbered_names(false, size(index).receivers);
+  return names_of(positions_.get(), false, size(index).receivers);
 }
 
 }  // namespace echofield::workflows
