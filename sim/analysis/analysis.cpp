@@ -27,6 +27,8 @@ double median(std::vector<double> values) {
   return *middle;
 }
 
+std::int64_t sample_at(double place) { return std::max<std::int64_t>(0, std::llround(place)); }
+
 void give_no_figures(BandAnalysis& band, const std::string& why) {
   for (Figure* figure : {&band.t20_s, &band.t30_s, &band.edt_s, &band.c50_db, &band.c80_db,
                          &band.d50, &band.drr_db}) {
@@ -110,9 +112,6 @@ std::vector<double> shares_to_come(std::span<const double> samples, std::int64_t
 Split split_direct(std::span<const double> x, double peak, double rate, const OctaveBank& bank,
                    std::int64_t step, std::int64_t ring) {
   const double reach = kDirectS * rate, fade = kFadeS * rate;
-  const auto sample_at = [](double place) {
-    return std::max<std::int64_t>(0, std::llround(place));
-  };
   const std::int64_t first = sample_at(peak - reach - fade), cut = sample_at(peak + reach - fade),
                      end = sample_at(peak + reach + fade) + 1;
   const double baseline = baseline_at(x, sample_at(peak + reach), sample_at(kBaselineS * rate));
@@ -190,7 +189,7 @@ Analysis analyze(std::span<const float> samples, double sample_rate, Definitions
                  bank.energies(x.subspan(within), baseline, cut % step, step, ring)};
   };
   const auto after = [&](double place, double seconds) {
-    return std::max<std::int64_t>(0, std::llround(place + seconds * sample_rate));
+    return sample_at(place + seconds * sample_rate);
   };
   const Split at_foot = split_at(0, after(onset, kDirectS) + 1);
   const std::vector<double> first_shares =

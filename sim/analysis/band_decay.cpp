@@ -104,7 +104,7 @@ Figure BandDecay::time(std::span<const float> curve, double top_db, double botto
 
 Figure BandDecay::ratio(const Split& split) const {
   const double cut_steps = static_cast<double>(split.cut) / static_cast<double>(step_);
-  const double early = early_energy(split);
+  const double early = sum_of(split.early[index_]) - end_.noise * (split.cut - split.first) / step_;
   const std::int64_t first = split.cut / step_, own = own_steps(split);
   // The filter fills for as long as it delays, and the noise with it.
   const double noisy_steps = first + own - cut_steps - OctaveBank::delay_s(index_) / step_s_;
@@ -118,10 +118,6 @@ Figure BandDecay::ratio(const Split& split) const {
                                    : "there is no late sound");
   }
   return {decibels(early / late), {}};
-}
-
-double BandDecay::early_energy(const Split& split) const {
-  return sum_of(split.early[index_]) - end_.noise * (split.cut - split.first) / step_;
 }
 
 std::int64_t BandDecay::own_steps(const Split& split) const {

@@ -43,7 +43,6 @@ class BandDecay {
   Figure ratio(const Split& split) const;
 
  private:
-  double early_energy(const Split& split) const;
   /// The steps of `split.late` that come before the decay's end.
   std::int64_t own_steps(const Split& split) const;
 

@@ -20,12 +20,9 @@ CellGains cell_gains(const Beam& beam) {
   CellGains gains{};
   for (int cell = 0; cell < kCells; ++cell) {
     for (int point = 0; point < kSteps * kSteps; ++point) {
-      const auto place = [](int step) {
-        return Pack<float, 1>((static_cast<float>(step) + 0.5F) / kSteps);
-      };
-      const Pack3<1> from =
-          direction_in(Pack<std::int32_t, 1>(cell), place(point / kSteps), place(point % kSteps));
-      const double amplitude = beam.amplitude({from.x[0], from.y[0], from.z[0]});
+      const auto place = [](int step) { return (static_cast<float>(step) + 0.5F) / kSteps; };
+      const Vec3f from = direction_in<1>(cell, place(point / kSteps), place(point % kSteps))[0];
+      const double amplitude = beam.amplitude(from.as<double>());
       gains[cell] += static_cast<float>(amplitude * amplitude / (kSteps * kSteps));
     }
   }

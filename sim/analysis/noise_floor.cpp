@@ -22,7 +22,6 @@ constexpr int kIterations = 5;
 constexpr double kLongestGapS = 0.1;
 
 double floored_db(double ratio) { return 10 * std::log10(std::max(ratio, 1e-200)); }
-double ratio_of(double db) { return std::pow(10, db / 10); }
 
 struct LateDecay {
   LineFit line;      ///< dB over steps
@@ -31,7 +30,10 @@ struct LateDecay {
   bool falls() const { return line.slope() < 0; }
   /// The energy from a step on.
   double remaining(std::int64_t step) const {
-    return ratio_of(line.at(step)) * -10 / (std::log(10) * line.slope());
+    return std::pow(10, line.at(step) / 10) * -10 / (std::log(10) * line.slope());
+  }
+  DecayEnd continued(std::int64_t steps, double noise) const {
+    return {steps, noise, remaining(steps), line.slope()};
   }
 };
 
@@ -120,10 +122,6 @@ class Envelope {
   double freedom_per_step_;  ///< independent values: the product of bandwidth and time
 };
 
-DecayEnd continued(const LateDecay& late, std::int64_t steps, double noise) {
-  return {steps, noise, late.remaining(steps), late.line.slope()};
-}
-
 }  // namespace
 
 DecayEnd find_decay_end(std::span<const double> energy, double step_s, double bandwidth_hz) {
@@ -159,12 +157,12 @@ DecayEnd find_decay_end(std::span<const double> energy, double step_s, double ba
       (late->remaining(from) - late->remaining(to)) / static_cast<double>(to - from);
   if (envelope.exceeds(noise, decay, to - from)) {
     noise -= decay;
-    return continued(*late, crossing(0), noise);
+    return late->continued(crossing(0), noise);
   }
   const auto last =
       envelope.fit(interval, floored_db(envelope.mean(envelope.last_tenth(), size)) - 3,
                    kLateRangeDb + kAboveNoiseDb);
-  return continued(last && last->falls() ? *last : *late, size, 0);
+  return (last && last->falls() ? last : late)->continued(size, 0);
 }
 
 }  // namespace echofield::sim

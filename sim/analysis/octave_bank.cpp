@@ -7,14 +7,8 @@
 #include "sim/core/portable.hpp"
 
 namespace echofield::sim {
-namespace {
 
 using std::numbers::sqrt2;
-
-/// Doubles, since the lowest band's poles lie within 0.001 of the unit circle at high rates.
-using Vector = double __attribute__((vector_size(8 * sizeof(double))));
-
-}  // namespace
 
 OctaveBank::OctaveBank(double sample_rate) : sample_rate_(sample_rate) {
   using Complex = std::complex<double>;
@@ -47,15 +41,8 @@ double OctaveBank::delay_s(int band) {
 BandEnergies OctaveBank::energies(std::span<const double> samples, double baseline,
                                   std::int64_t lead, std::int64_t step, std::int64_t steps) const {
   BandEnergies result;
-  Vector gain{}, a1[kSections]{}, a2[kSections]{}, s1[kSections]{}, s2[kSections]{};
-  for (int band = 0; band < kReportedBands; ++band) {
-    result[band].resize(steps);
-    gain[band] = gain_[band];
-    for (int section = 0; section < kSections; ++section) {
-      a1[section][band] = a1_[section][band];
-      a2[section][band] = a2_[section][band];
-    }
-  }
+  for (std::vector<double>& band : result) band.resize(steps);
+  Vector s1[kSections]{}, s2[kSections]{};
   // Far below anything audible, it keeps the states from becoming denormal, which is slow. Its sign
   // changes with each step, since the filters would remove a constant.
   double dither = 1e-40;
@@ -63,12 +50,12 @@ BandEnergies OctaveBank::energies(std::span<const double> samples, double baseli
     Vector sum{};
     dither = -dither;
     for (std::int64_t i = k * step - lead; i < (k + 1) * step - lead; ++i) {
-      Vector x = gain * ((i >= 0 && i < std::ssize(samples) ? samples[i] - baseline : 0) + dither);
+      Vector x = gain_ * ((i >= 0 && i < std::ssize(samples) ? samples[i] - baseline : 0) + dither);
 #pragma GCC unroll 4
       for (int section = 0; section < kSections; ++section) {
         const Vector y = x + s1[section];
-        s1[section] = s2[section] - a1[section] * y;
-        s2[section] = -x - a2[section] * y;
+        s1[section] = s2[section] - a1_[section] * y;
+        s2[section] = -x - a2_[section] * y;
         x = y;
       }
       sum += x * x;

@@ -33,13 +33,13 @@ class OctaveBank {
 
  private:
   static constexpr int kSections = 4;
-  using Lanes = std::array<double, kReportedBands>;
+  /// By band. Doubles, since the lowest band's poles lie within 0.001 of the unit circle at high
+  /// rates.
+  using Vector = double __attribute__((vector_size(8 * sizeof(double))));
 
   double sample_rate_;
   /// Each section is (1 - z^-2) / (1 + a1 z^-1 + a2 z^-2).
-  std::array<Lanes, kSections> a1_{};
-  std::array<Lanes, kSections> a2_{};
-  Lanes gain_{};
+  Vector a1_[kSections]{}, a2_[kSections]{}, gain_{};
 };
 
 }  // namespace echofield::sim

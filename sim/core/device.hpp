@@ -107,6 +107,11 @@ class DeviceArray {
   void download(std::span<T> values, std::size_t first = 0) const {
     device::download(values.data(), data() + first, values.size_bytes());
   }
+  /// Assigns, and returns `data()` for a view.
+  T* to_device(std::span<const T> values) {
+    assign(values);
+    return data();
+  }
   std::vector<T> to_host() const {
     std::vector<T> values(size_);
     download(values);

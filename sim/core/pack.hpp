@@ -8,7 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "sim/core/portable.hpp"
+#include "sim/core/vec3.hpp"
 
 #if !defined(ECHOFIELD_GPU_LAYOUT) && defined(__AVX__)
 #include <immintrin.h>
@@ -270,6 +270,9 @@ ECHOFIELD_KERNEL int count_bits(std::uint64_t bits) {
 template <int N>
 struct Pack3 {
   Pack<float, N> x, y, z;
+
+  ECHOFIELD_KERNEL Vec3f operator[](int lane) const { return {x[lane], y[lane], z[lane]}; }
+  ECHOFIELD_KERNEL Pack3 operator-(Vec3f b) const { return {x - b.x, y - b.y, z - b.z}; }
 
   template <class Vector>
   ECHOFIELD_KERNEL Pack<float, N> dot(const Vector& other, Pack<float, N> plus = 0) const {

@@ -25,6 +25,7 @@ class Random {
   ECHOFIELD_KERNEL double uniform(double low, double high) {
     return low + (high - low) * uniform();
   }
+  ECHOFIELD_KERNEL bool chance(double probability) { return uniform() < probability; }
   /// In 0 .. count - 1.
   ECHOFIELD_KERNEL std::int64_t below(std::int64_t count) {
     return static_cast<std::int64_t>(uniform() * static_cast<double>(count));

@@ -65,6 +65,9 @@ struct Bounds {
   }
   Vec3d size() const { return high - low; }
   Vec3d centre() const { return (low + high) * 0.5; }
+  int longest_axis() const {
+    return size().x > max(size().y, size().z) ? 0 : size().y > size().z ? 1 : 2;
+  }
 };
 
 }  // namespace echofield

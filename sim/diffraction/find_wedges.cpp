@@ -76,9 +76,9 @@ struct Piece {
   }
 };
 
-class Surveyor {
+class WedgeFinder {
  public:
-  Surveyor(const Mesh& mesh, const Geometry& geometry, const Layers& layers)
+  WedgeFinder(const Mesh& mesh, const Geometry& geometry, const Layers& layers)
       : mesh_(mesh), geometry_(geometry), layers_(layers) {}
 
   /// Samples the edge, and finds by halving where its section changes.
@@ -152,7 +152,7 @@ class Surveyor {
     const Vec3d quarter = cross(axis, zero);
     for (const auto& near : geometry_.nearby(point + geometry_.bounds().centre(), kTouchM)) {
       const Corners& corners = geometry_.triangles()[near.triangle];
-      const Vec3d normal = normalized(cross(corners[1] - corners[0], corners[2] - corners[0]));
+      const Vec3d normal = normal_of(corners);
       if (std::abs(dot(normal, axis)) > 0.1) continue;
       for (const Vec3d& way : {cross(axis, normal), cross(normal, axis)}) {
         if (std::ranges::any_of(corners,
@@ -212,12 +212,12 @@ bool is_seen(const Wedge& wedge, const Geometry& geometry, std::span<const Vec3d
 
 std::vector<Wedge> find_wedges(const Mesh& mesh, const Geometry& geometry, const Layers& layers,
                                std::span<const Vec3d> viewpoints) {
-  const Surveyor surveyor(mesh, geometry, layers);
+  const WedgeFinder finder(mesh, geometry, layers);
   std::vector<Piece> pieces;
-  for (const Edge& edge : creases(geometry)) surveyor.add_pieces(edge, pieces);
+  for (const Edge& edge : creases(geometry)) finder.add_pieces(edge, pieces);
   std::vector<Wedge> wedges;
   for (const Piece& piece : pieces) {
-    const Wedge wedge = surveyor.wedge_of(piece);
+    const Wedge wedge = finder.wedge_of(piece);
     if (is_seen(wedge, geometry, viewpoints)) wedges.push_back(wedge);
   }
   std::ranges::stable_sort(wedges, {}, [](const Wedge& wedge) {

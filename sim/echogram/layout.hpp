@@ -20,10 +20,7 @@ struct Levels {
   static ECHOFIELD_KERNEL Levels of(Bands energy) {
     const Bands steps = (log2(energy) - kLowestLog2) * kStepsPerOctave + 0.5F;
     Levels levels;
-    min(max(steps, Bands(0)), Bands(65535))
-        .as<std::int32_t>()
-        .as<std::uint16_t>()
-        .store(levels.codes);
+    clamp(steps, Bands(0), Bands(65535)).as<std::int32_t>().as<std::uint16_t>().store(levels.codes);
     return levels;
   }
   ECHOFIELD_KERNEL Bands energy() const {

@@ -75,13 +75,13 @@ std::int64_t source_count(const ApartmentSettings& settings, const Layout& layou
 /// Anywhere within the margin that is, in plan, a third of the spacing from every receiver.
 Vec3d draw_source(const ApartmentSettings& settings, const LayoutRoom& room, Random& random) {
   const Grid& grid = settings.receivers;
-  const auto draw = [&](Range range) { return random.uniform(range.low, range.high); };
   const auto off_line_m = [&](double m) {
     return std::remainder(m - grid.line_m(0), grid.spacing_m);
   };
   for (;;) {
-    const Vec3d point{draw(within_margin(grid, room.sides[0])),
-                      draw(within_margin(grid, room.sides[1])), draw(settings.source_height_m)};
+    const Vec3d point{within_margin(grid, room.sides[0]).draw(random),
+                      within_margin(grid, room.sides[1]).draw(random),
+                      settings.source_height_m.draw(random)};
     if (std::hypot(off_line_m(point.x), off_line_m(point.y)) >= grid.spacing_m / 3) return point;
   }
 }
@@ -104,8 +104,7 @@ std::vector<Material> draw_materials(const ApartmentSettings& settings, const La
   for (std::size_t room = 0; room < layout.rooms.size(); ++room) {
     for (const auto* names : {&settings.floors, &settings.ceilings, &settings.walls}) {
       Material material = *builtin_material((*names)[random.below(std::ssize(*names))]);
-      material.scattering =
-          rising_scattering(random.uniform(settings.scattering.low, settings.scattering.high));
+      material.scattering = rising_scattering(settings.scattering.draw(random));
       materials.push_back(std::move(material));
     }
   }

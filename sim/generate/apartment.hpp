@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/core/random.hpp"
 #include "sim/scene/grid.hpp"
 #include "sim/scene/scene.hpp"
 
@@ -17,6 +18,8 @@ inline constexpr double kApartmentExtentM = 20;
 struct Range {
   double low = 0;
   double high = 0;
+
+  double draw(Random& random) const { return random.uniform(low, high); }
 };
 
 /// Rooms in a row; a rectangle divided into rooms; or the two in turn.

@@ -145,7 +145,7 @@ Box varied_room(Random& random) {
   const double hard_share = random.uniform();
   for (Material& material : box.materials) {
     material = *builtin_material(
-        random.uniform() < hard_share ? "hard_surface" : names[random.below(std::ssize(names))]);
+        random.chance(hard_share) ? "hard_surface" : names[random.below(std::ssize(names))]);
     for (double& absorption : material.absorption) absorption += furnished * (1 - absorption);
     material.scattering = rising_scattering(scattering * random.uniform(0.5, 1.5));
   }
@@ -154,19 +154,18 @@ Box varied_room(Random& random) {
 
 Scene sector_scene(const BoxSettings& settings, Random random) {
   constexpr int kMostRooms = 100'000, kTriesEachSource = 50;
-  const bool varied = random.uniform() < settings.variety;
-  const auto draw = [&](Range range) { return random.uniform(range.low, range.high); };
+  const bool varied = random.chance(settings.variety);
   for (int attempt = 0; attempt < kMostRooms; ++attempt) {
     const Box box = varied ? varied_room(random) : random_vast_room(random);
     const Vec3d head = box.draw_point(varied ? random.uniform(1.1, 1.9) : kHeadHeightM, random);
     const double tilt_deg = varied ? 10 : 0;
-    const Orientation orientation{draw({-180, 180}), draw({-tilt_deg, tilt_deg}),
-                                  draw({-tilt_deg, tilt_deg})};
+    const Orientation orientation{random.uniform(-180, 180), random.uniform(-tilt_deg, tilt_deg),
+                                  random.uniform(-tilt_deg, tilt_deg)};
     const Axes<double> axes = orientation.axes();
     std::vector<Vec3d> sources;
     for (std::int64_t i = 0; i < kTriesEachSource * settings.sources; ++i) {
-      const Bearing bearing{draw(settings.azimuth_deg), draw(settings.elevation_deg),
-                            draw(settings.distance_m)};
+      const Bearing bearing{settings.azimuth_deg.draw(random), settings.elevation_deg.draw(random),
+                            settings.distance_m.draw(random)};
       const Vec3d source = head + axes.in_room(bearing.offset());
       if (box.holds(source)) sources.push_back(source);
       // So a pose is as likely as it has room for sources.

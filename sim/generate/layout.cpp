@@ -20,22 +20,15 @@ constexpr double kNarrowDoorChance = 0.8;
 constexpr double kThreeRoomChance = 0.3;
 
 int millimetres(double m) { return static_cast<int>(std::lround(m * 1000)); }
+Interval millimetres(Range m) { return {millimetres(m.low), millimetres(m.high)}; }
 
 Interval overlap(Interval a, Interval b) {
   return {std::max(a.low_mm, b.low_mm), std::min(a.high_mm, b.high_mm)};
 }
 
-class Planner {
+class LayoutGenerator {
  public:
-  Planner(const ApartmentSettings& settings, Outline outline, Random random)
-      : random_(random),
-        outline_(outline),
-        narrow_doors_(settings.narrow_doors),
-        sizes_{millimetres(settings.room_size_m.low), millimetres(settings.room_size_m.high)},
-        heights_{millimetres(settings.height_m.low), millimetres(settings.height_m.high)},
-        wall_mm_(millimetres(settings.wall_thickness_m)),
-        least_door_mm_(millimetres(settings.min_door_width_m)),
-        door_height_mm_(millimetres(settings.door_height_m)) {}
+  LayoutGenerator(const Style& style, Random random) : style_(style), random_(random) {}
 
   /// Two to five rooms, each pushed sideways against the one before.
   Layout line() {
@@ -79,7 +72,7 @@ class Planner {
            kStepMm * static_cast<int>(random_.below(range.length_mm() / kStepMm + 1));
   }
 
-  int grid_side() { return random_.uniform() < kThreeRoomChance ? 3 : 2; }
+  int grid_side() { return random_.chance(kThreeRoomChance) ? 3 : 2; }
 
   /// Sides of rooms with walls between them: as many as are asked for, or as fit.
   std::vector<Interval> row(std::int64_t count) {
@@ -96,8 +89,9 @@ class Planner {
 
   Layout finish() {
     // The last room ends a line or is a grid's corner, so the others stay joined without it.
-    if (outline_ == Outline::without_a_corner && layout_.rooms.size() > 2) layout_.rooms.pop_back();
-    if (outline_ == Outline::one_room) layout_.rooms.resize(1);
+    if (style_.outline == Outline::without_a_corner && layout_.rooms.size() > 2)
+      layout_.rooms.pop_back();
+    if (style_.outline == Outline::one_room) layout_.rooms.resize(1);
     const bool turned = random_.below(2) == 1;
     for (LayoutRoom& room : layout_.rooms) {
       if (turned) std::swap(room.sides[0], room.sides[1]);
@@ -146,7 +140,7 @@ class Planner {
       std::ranges::replace(group, joined, kept);
 
       const Interval wall = door.width;
-      const bool narrow = narrow_doors_ && random_.uniform() < kNarrowDoorChance;
+      const bool narrow = settings_.narrow_doors && random_.chance(kNarrowDoorChance);
       const int width = draw(
           {least_door_mm_, std::min(wall.length_mm(), narrow ? least_door_mm_ + 300 : kExtentMm)});
       const int low = draw({wall.low_mm, wall.high_mm - width});
@@ -154,31 +148,30 @@ class Planner {
       if (wall.high_mm - (low + width) >= kLeastJambMm) door.width.high_mm = low + width;
       // An opening as wide as the wall is a hallway, and reaches the lower ceiling.
       if (door.width.length_mm() < wall.length_mm()) {
-        door.height_mm = std::min(door.height_mm, door_height_mm_);
+        door.height_mm = std::min(door.height_mm, millimetres(settings_.door_height_m));
       }
       layout_.doors.push_back(door);
     }
   }
 
+  const Style& style_;
+  const ApartmentSettings& settings_ = style_.settings;
   Random random_;
-  Outline outline_;
-  bool narrow_doors_;
-  Interval sizes_;
-  Interval heights_;
-  int wall_mm_;
-  int least_door_mm_;
-  int door_height_mm_;
+  Interval sizes_ = millimetres(settings_.room_size_m);
+  Interval heights_ = millimetres(settings_.height_m);
+  int wall_mm_ = millimetres(settings_.wall_thickness_m);
+  int least_door_mm_ = millimetres(settings_.min_door_width_m);
   Layout layout_;
 };
 
 }  // namespace
 
 Layout line_layout(const Style& style, Random random) {
-  return Planner(style.settings, style.outline, random).line();
+  return LayoutGenerator(style, random).line();
 }
 
 Layout grid_layout(const Style& style, Random random) {
-  return Planner(style.settings, style.outline, random).grid();
+  return LayoutGenerator(style, random).grid();
 }
 
 }  // namespace echofield::sim

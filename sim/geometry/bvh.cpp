@@ -31,12 +31,10 @@ double cost(const Bounds& box, std::size_t count) {
 }
 
 std::size_t split_at_median(const Cluster& cluster) {
-  const Vec3d size = cluster.box.size();
-  const int axis = size.x > max(size.y, size.z) ? 0 : size.y > size.z ? 1 : 2;
-  const std::size_t half = cluster.items.size() / 2;
+  const int axis = cluster.box.longest_axis();
   std::ranges::stable_sort(cluster.items, {},
                            [axis](const Item& item) { return item.box.centre()[axis]; });
-  return half;
+  return cluster.items.size() / 2;
 }
 
 /// Reorders the items and returns the size of the first part.
@@ -82,24 +80,11 @@ std::size_t split_by_area(const Cluster& cluster) {
   return rest - cluster.items.begin();
 }
 
-class Builder {
- public:
-  Builder(std::span<const Corners> triangles, double slack_m)
-      : triangles_(triangles), slack_m_(slack_m) {}
+struct BvhBuilder {
+  std::span<const Corners> triangles;
+  double slack_m;
+  Bvh bvh{};
 
-  Bvh build() {
-    std::vector<Item> items;
-    for (std::size_t index = 0; index < triangles_.size(); ++index) {
-      const auto& [a, b, c] = triangles_[index];
-      if (!(norm(cross(b - a, c - a)) > 1e-3 * slack_m_ * slack_m_)) continue;
-      Item& item = items.emplace_back(Item{{}, static_cast<std::int32_t>(index)});
-      for (const Vec3d& corner : triangles_[index]) item.box.include(corner);
-    }
-    add_node(Cluster(items), 1);
-    return std::move(bvh_);
-  }
-
- private:
   std::int32_t add_node(const Cluster& cluster, int depth) {
     // Even splits from here on still end within the depth that the traversal's stack allows.
     const bool evenly =
@@ -118,22 +103,22 @@ class Builder {
       children.emplace_back(items.subspan(first));
     }
 
-    const auto index = static_cast<std::int32_t>(bvh_.nodes.size());
-    bvh_.nodes.emplace_back().boxes.clear();
+    const auto index = static_cast<std::int32_t>(bvh.nodes.size());
+    bvh.nodes.emplace_back().boxes.clear();
     for (int lane = 0; lane < static_cast<int>(children.size()); ++lane) {
       const Cluster& child = children[lane];
       const std::int32_t link = child.is_leaf() ? ~add_leaf(child) : add_node(child, depth + 1);
-      bvh_.nodes[index].child[lane] = link;
-      bvh_.nodes[index].boxes.set(lane, child.box, 4 * slack_m_);
+      bvh.nodes[index].child[lane] = link;
+      bvh.nodes[index].boxes.set(lane, child.box, 4 * slack_m);
     }
     return index;
   }
 
   std::int32_t add_leaf(const Cluster& cluster) {
-    BvhLeaf& leaf = bvh_.leaves.emplace_back();
+    BvhLeaf& leaf = bvh.leaves.emplace_back();
     for (int lane = 0; lane < static_cast<int>(cluster.items.size()); ++lane) {
       leaf.triangle[lane] = cluster.items[lane].triangle;
-      const auto [a, b, c] = grown(triangles_[leaf.triangle[lane]]);
+      const auto [a, b, c] = grown(triangles[leaf.triangle[lane]]);
       const Vec3d area = cross(b - a, c - a);
       const Vec3d normal = normalized(area);
       const Vec3d u = cross(c - a, area) * (1 / dot(area, area));
@@ -145,7 +130,7 @@ class Builder {
       leaf.u_offset.set(lane, static_cast<float>(-dot(u, a)));
       leaf.v_offset.set(lane, static_cast<float>(-dot(v, a)));
     }
-    return static_cast<std::int32_t>(bvh_.leaves.size()) - 1;
+    return static_cast<std::int32_t>(bvh.leaves.size()) - 1;
   }
 
   /// Scaling about the incentre moves every side out by the same distance.
@@ -154,21 +139,25 @@ class Builder {
     const double side_a = norm(b - c), side_b = norm(c - a), side_c = norm(a - b);
     const double perimeter = side_a + side_b + side_c;
     const Vec3d incentre = (a * side_a + b * side_b + c * side_c) * (1 / perimeter);
-    const double inradius_m = norm(cross(b - a, c - a)) / perimeter;
-    const double scale = 1 + min(slack_m_ / inradius_m, 0.5);
+    const double inradius_m = 2 * area_of(corners) / perimeter;
+    const double scale = 1 + min(slack_m / inradius_m, 0.5);
     const auto moved = [&](Vec3d corner) { return incentre + (corner - incentre) * scale; };
     return {moved(a), moved(b), moved(c)};
   }
-
-  std::span<const Corners> triangles_;
-  double slack_m_;
-  Bvh bvh_;
 };
 
 }  // namespace
 
 Bvh build_bvh(std::span<const Corners> triangles, double slack_m) {
-  return Builder(triangles, slack_m).build();
+  std::vector<Item> items;
+  for (std::int32_t index = 0; index < std::ssize(triangles); ++index) {
+    if (!(2 * area_of(triangles[index]) > 1e-3 * slack_m * slack_m)) continue;
+    Item& item = items.emplace_back(Item{{}, index});
+    for (const Vec3d& corner : triangles[index]) item.box.include(corner);
+  }
+  BvhBuilder builder{triangles, slack_m};
+  builder.add_node(Cluster(items), 1);
+  return std::move(builder.bvh);
 }
 
 }  // namespace echofield::sim

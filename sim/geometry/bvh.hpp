@@ -1,14 +1,12 @@
 #pragma once
 
-#include <array>
 #include <span>
 #include <vector>
 
 #include "sim/geometry/bvh_view.hpp"
+#include "sim/geometry/mesh.hpp"
 
 namespace echofield::sim {
-
-using Corners = std::array<Vec3d, 3>;
 
 struct Bvh {
   std::vector<BvhNode> nodes;

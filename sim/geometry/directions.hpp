@@ -31,7 +31,8 @@ ECHOFIELD_KERNEL Vec3f lambert_direction(Vec3f normal, float u, float v) {
   return normalized(lambert_chord(normal, u, v));
 }
 
-ECHOFIELD_KERNEL Vec3f mirror_direction(Vec3f direction, Vec3f normal) {
+template <class T>
+ECHOFIELD_KERNEL Vec3<T> mirror_direction(Vec3<T> direction, Vec3<T> normal) {
   return direction - normal * (2 * dot(direction, normal));
 }
 

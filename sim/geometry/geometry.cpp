@@ -1,9 +1,9 @@
 #include "sim/geometry/geometry.hpp"
 
-#include "sim/geometry/directions.hpp"
-
 #include <algorithm>
 #include <utility>
+
+#include "sim/geometry/directions.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -14,7 +14,7 @@ Vec3d nearest_on_segment(Vec3d point, Vec3d a, Vec3d b) {
 }
 
 Vec3d nearest_on_triangle(Vec3d point, const Corners& corners) {
-  const Vec3d area = cross(corners[1] - corners[0], corners[2] - corners[0]);
+  const Vec3d area = vector_area(corners);
   Vec3d best = point - area * (dot(point - corners[0], area) / dot(area, area));
   double best_m2 = HUGE_VAL;
   for (int i = 0; i < 3; ++i) {
@@ -75,13 +75,13 @@ void Geometry::visit_within(Vec3d local_point, std::int32_t node, const double& 
 bool Geometry::is_box() const {
   const Vec3d size = bounds_.size();
   double covered[3][2] = {};  // the share of each side
-  for (const auto& [a, b, c] : triangles_) {
-    const Vec3d area = cross(b - a, c - a) * 0.5;
+  for (const Corners& corners : triangles_) {
+    const Vec3d area = vector_area(corners);
     const int axis = std::abs(area.x) > norm(area) / 2   ? 0
                      : std::abs(area.y) > norm(area) / 2 ? 1
                                                          : 2;
-    const double side_m = std::copysign(size[axis] / 2, a[axis]);
-    for (const Vec3d& corner : {a, b, c}) {
+    const double side_m = std::copysign(size[axis] / 2, corners[0][axis]);
+    for (const Vec3d& corner : corners) {
       if (norm(area) > 0 && std::abs(corner[axis] - side_m) > 1e-9) return false;
     }
     covered[axis][side_m > 0 ? 1 : 0] += norm(area) * size[axis] / (size.x * size.y * size.z);

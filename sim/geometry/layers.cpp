@@ -8,15 +8,12 @@
 namespace echofield::sim {
 namespace {
 
-Vec3d doubled_area(const Corners& c) { return cross(c[1] - c[0], c[2] - c[0]); }
-
 /// The same for the triangles of one plane, however they are wound. The shifts keep round numbers
 /// away from where it changes.
 using PlaneKey = std::array<std::int64_t, 4>;
 PlaneKey plane_key(const Corners& corners) {
-  constexpr Vec3d kSlant{0.3713, 0.5931, 0.7144};
-  const Vec3d area = doubled_area(corners);
-  const Vec3d normal = area * (std::copysign(1, dot(area, kSlant)) / max(norm(area), 1e-300));
+  const Vec3d area = vector_area(corners);
+  const Vec3d normal = area * (std::copysign(1, dot(area, kOblique)) / max(norm(area), 1e-300));
   const auto cell = [](double value) { return std::llround(value * 23 + 0.2719); };
   return {cell(normal.x), cell(normal.y), cell(normal.z), cell(dot(normal, corners[0]))};
 }
@@ -27,9 +24,9 @@ std::set<PlaneKey> layered_planes(const Mesh& mesh, const Geometry& geometry) {
   const std::vector<Corners>& triangles = geometry.triangles();
   for (std::size_t own = 0; own < triangles.size(); ++own) {
     const auto& [a, b, c] = triangles[own];
-    if (!(norm(doubled_area(triangles[own])) > 0)) continue;
-    const Vec3f normal = normalized(doubled_area(triangles[own])).as<float>();
-    const Vec3d middle = (a + b + c) * (1.0 / 3);
+    if (!(area_of(triangles[own]) > 0)) continue;
+    const Vec3f normal = normal_of(triangles[own]).as<float>();
+    const Vec3d middle = centroid(triangles[own]);
     for (const Vec3d& towards : {middle, a, b, c}) {
       const Vec3f point = (middle + (towards - middle) * 0.8).as<float>();
       geometry.bvh().view().visit_layers(point, normal, [&](std::int32_t other, bool /*faces*/) {
@@ -43,8 +40,8 @@ std::set<PlaneKey> layered_planes(const Mesh& mesh, const Geometry& geometry) {
 
 /// Whether a face has a room behind it and none in front, as a rug that is wound downwards does.
 bool faces_away(const Geometry& geometry, const Corners& corners) {
-  const Vec3d middle = (corners[0] + corners[1] + corners[2]) * (1.0 / 3);
-  const Vec3d normal = normalized(doubled_area(corners)), lift = normal * (2 * kLayerGapM);
+  const Vec3d middle = centroid(corners), normal = normal_of(corners),
+              lift = normal * (2 * kLayerGapM);
   return geometry.is_roomy(middle - lift, -normal) && !geometry.is_roomy(middle + lift, normal);
 }
 
@@ -65,7 +62,7 @@ Layers::Layers(const Mesh& mesh, const Geometry& geometry) : geometry_(geometry)
     const PlaneKey plane = plane_key(geometry.triangles()[i]);
     if (!planes.contains(plane)) continue;
     Patch& patch = by_name[{mesh.surfaces[mesh.triangles[i].surface], plane}];
-    patch.area_m2 += norm(doubled_area(geometry.triangles()[i])) / 2;
+    patch.area_m2 += area_of(geometry.triangles()[i]);
     patch.triangles.push_back(i);
     patch.plane = plane;
   }
@@ -90,7 +87,7 @@ Layers::Layers(const Mesh& mesh, const Geometry& geometry) : geometry_(geometry)
 
 std::int32_t Layers::exposed(std::int32_t triangle, Vec3d point, Vec3d side) const {
   if (ranks_.empty() || ranks_[triangle] == 0) return triangle;
-  const Vec3d normal = normalized(doubled_area(geometry_.triangles()[triangle]));
+  const Vec3d normal = normal_of(geometry_.triangles()[triangle]);
   return geometry_.bvh().view().exposed(triangle, normal.as<float>(), point.as<float>(),
                                         side.as<float>(), ranks_.data());
 }

@@ -10,11 +10,11 @@ Bounds Mesh::bounds() const {
   return box;
 }
 
-void Mesh::add_quad(const std::array<Vec3d, 4>& corners, std::uint32_t surface) {
+void Mesh::add_polygon(std::span<const Vec3d> corners, std::uint32_t surface) {
   const auto first = static_cast<std::uint32_t>(vertices.size());
   vertices.insert(vertices.end(), corners.begin(), corners.end());
-  triangles.push_back({{first, first + 1, first + 2}, surface});
-  triangles.push_back({{first, first + 2, first + 3}, surface});
+  for (std::uint32_t i = 2; i < corners.size(); ++i)
+    triangles.push_back({{first, first + i - 1, first + i}, surface});
 }
 
 Mesh shoebox_mesh(Vec3d size_m) {

@@ -13,7 +13,7 @@ bool has_opening(const Mesh& mesh) {
   const Geometry geometry(mesh);
   return std::ranges::any_of(mesh.triangles, [&](const Triangle& triangle) {
     const auto corners = mesh.corners(triangle);
-    const Vec3d normal = normalized(cross(corners[1] - corners[0], corners[2] - corners[0]));
+    const Vec3d normal = normal_of(corners);
     for (int i = 0; i < 3; ++i) {
       const Vec3d edge = corners[(i + 1) % 3] - corners[i];
       const Vec3d middle = corners[i] + edge * 0.4817;

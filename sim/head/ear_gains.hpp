@@ -16,9 +16,7 @@ inline constexpr int kPatches = kSlices * kSectors;
 /// For unit vectors in the head's own axes.
 template <int N>
 ECHOFIELD_KERNEL Pack<std::int32_t, N> patch_of(const Pack3<N>& direction) {
-  using Floats = Pack<float, N>;
-  const Floats slice =
-      min(max((direction.y + 1.0F) * (kSlices / 2.0F), Floats(0)), Floats(kSlices - 1));
+  const auto slice = clamp<Pack<float, N>>((direction.y + 1.0F) * (kSlices / 2.0F), 0, kSlices - 1);
   const auto steep = direction.z * direction.z > direction.x * direction.x;
   return slice.template as<std::int32_t>() * kSectors +
          ((steep & 1) | ((direction.x < 0.0F) & 2) | ((direction.z < 0.0F) & 4));

@@ -37,15 +37,12 @@ void thin_sources(std::span<const Vec3d> sources, std::vector<std::size_t>& orde
   constexpr int kHalfSide = 28;
   static_assert(24 * kHalfSide * kHalfSide + 2 <= kMaxHrtfDirections);
   std::set<std::array<long, 3>> taken;
-  std::vector<std::size_t> kept;
-  for (const std::size_t i : order) {
+  std::erase_if(order, [&](std::size_t i) {
     const auto [x, y, z] = sources[i];
     const double scale = kHalfSide / std::max({std::abs(x), std::abs(y), std::abs(z)});
-    if (taken.insert({std::lround(x * scale), std::lround(y * scale), std::lround(z * scale)})
-            .second)
-      kept.push_back(i);
-  }
-  order = std::move(kept);
+    const std::array cell{std::lround(x * scale), std::lround(y * scale), std::lround(z * scale)};
+    return !taken.insert(cell).second;
+  });
 }
 
 /// One measurement for each direction: the farthest, which is nearest to a plane wave.

@@ -68,10 +68,8 @@ SphereMesh::SphereMesh(std::span<const Vec3f> directions) {
       triangle.neighbours[corner] = owners.at({to, from});
     }
   }
-  for (int cell = 0; cell < kCells; ++cell) {
-    const Pack3<1> middle = direction_in<1>(cell, 0.5F, 0.5F);
-    starts.push_back(view().triangle_at({middle.x[0], middle.y[0], middle.z[0]}, 0));
-  }
+  for (int cell = 0; cell < kCells; ++cell)
+    starts.push_back(view().triangle_at(direction_in<1>(cell, 0.5F, 0.5F)[0], 0));
 }
 
 }  // namespace echofield::sim

@@ -70,10 +70,7 @@ std::vector<std::uint32_t> find_fillers(const Mesh& mesh, std::span<const std::u
     std::set<std::uint32_t> surfaces;
     for (const Triangle& triangle : triangles) {
       surfaces.insert(triangle.surface);
-      if (triangles.size() > kMostTriangles) continue;
-      const auto first = static_cast<std::uint32_t>(part.vertices.size());
-      for (const Vec3d& corner : mesh.corners(triangle)) part.vertices.push_back(corner);
-      part.triangles.push_back({{first, first + 1, first + 2}});
+      if (triangles.size() <= kMostTriangles) part.add_polygon(mesh.corners(triangle), 0);
     }
     if (surfaces.size() == 1 && part.bounds().size().z > kLowestRoomM) {
       const Geometry own(part);

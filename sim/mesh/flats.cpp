@@ -19,7 +19,7 @@ constexpr std::size_t kMostCorners = 400;
 /// Joined triangles of one surface in one plane.
 struct Flat {
   std::vector<std::uint32_t> triangles;
-  Vec3d area;               ///< twice; square to the plane
+  Vec3d area;               ///< square to the plane
   std::vector<Link> rim{};  ///< counter-clockwise about `area`
 };
 
@@ -33,7 +33,7 @@ class FlatFinder {
   /// The plane is the mean of those so far, since a small triangle's own is uncertain.
   Flat grow(std::uint32_t seed) {
     constexpr int kMostAtAnEdge = 16;
-    Flat flat{{seed}, area_of(seed)};
+    Flat flat{{seed}, area_at(seed)};
     seeds_[seed] = seed;
     const Vec3d origin = mesh_.vertices[mesh_.triangles[seed].vertices[0]];
     for (std::size_t i = 0; i < flat.triangles.size(); ++i) {
@@ -48,16 +48,16 @@ class FlatFinder {
         for (int n = 0; other != side && n < kMostAtAnEdge; other = sides_.next(other), ++n) {
           const std::uint32_t next = other / 3;
           if (!is_taken(next) && mesh_.triangles[next].surface == mesh_.triangles[seed].surface &&
-              lies_in(next, origin, normal) && (!twinned || dot(area_of(next), normal) > 0)) {
+              lies_in(next, origin, normal) && (!twinned || dot(area_at(next), normal) > 0)) {
             seeds_[next] = seed;
             flat.triangles.push_back(next);
-            flat.area = flat.area + area_of(next) * std::copysign(1, dot(area_of(next), normal));
+            flat.area = flat.area + area_at(next) * std::copysign(1, dot(area_at(next), normal));
           }
           joined |= seeds_[next] == seed;
         }
         if (joined) continue;
         Link& link = flat.rim.emplace_back(sides_.from(side), sides_.to(side));
-        if (dot(area_of(triangle), normal) < 0) std::swap(link.first, link.second);
+        if (dot(area_at(triangle), normal) < 0) std::swap(link.first, link.second);
       }
     }
     return flat;
@@ -66,12 +66,11 @@ class FlatFinder {
  private:
   static constexpr std::uint32_t kUntaken = ~std::uint32_t{0};
 
-  Vec3d area_of(std::uint32_t triangle) const {
-    const auto [a, b, c] = mesh_.corners(mesh_.triangles[triangle]);
-    return cross(b - a, c - a);
+  Vec3d area_at(std::uint32_t triangle) const {
+    return vector_area(mesh_.corners(mesh_.triangles[triangle]));
   }
   bool lies_in(std::uint32_t triangle, Vec3d origin, Vec3d normal) const {
-    const Vec3d area = area_of(triangle);
+    const Vec3d area = area_at(triangle);
     return std::pow(dot(area, normal), 2) > 0.98 * dot(area, area) &&
            std::ranges::all_of(mesh_.corners(mesh_.triangles[triangle]), [&](Vec3d corner) {
              return std::abs(dot(corner - origin, normal)) < kFlatM;
@@ -210,10 +209,10 @@ std::vector<Triangle> cut_anew(const Mesh& mesh, const Flat& flat) {
   for (const auto& [a, b, c] : triangulate(corners).value_or(std::vector<CornerTriple>{})) {
     triangles.push_back(
         {{(*outline)[a], (*outline)[b], (*outline)[c]}, mesh.triangles[flat.triangles[0]].surface});
-    area += norm(cross(corners[b] - corners[a], corners[c] - corners[a]));
+    area += area_of({corners[a], corners[b], corners[c]});
   }
   for (const auto& [a, b] : flat.rim) rim_m += norm(mesh.vertices[a] - mesh.vertices[b]);
-  if (std::abs(area - norm(flat.area)) > kStraightM * rim_m) triangles.clear();
+  if (std::abs(area - norm(flat.area)) > kStraightM * rim_m / 2) triangles.clear();
   return triangles;
 }
 

@@ -12,9 +12,9 @@ namespace {
 
 constexpr double kWidestCrackM = 0.03;
 
-class Patcher {
+class HoleFiller {
  public:
-  explicit Patcher(const Mesh& mesh) : mesh_(mesh), geometry_(mesh) {}
+  explicit HoleFiller(const Mesh& mesh) : mesh_(mesh), geometry_(mesh) {}
 
   /// False if it is no small hole.
   bool fill(const Loop& loop, std::uint32_t surface, double largest_m2) {
@@ -59,19 +59,19 @@ class Patcher {
   double breadth_m() const {
     constexpr int kSamples = 64;
     double total_m2 = 0;
-    for (const Corners& corners : geometry_.triangles()) total_m2 += norm(area_of(corners));
+    for (const Corners& corners : geometry_.triangles()) total_m2 += area_of(corners);
     std::vector<double> breadths_m;
     double passed_m2 = 0;
     for (const Triangle& triangle : mesh_.triangles) {
       const Corners corners = mesh_.corners(triangle);
-      passed_m2 += norm(area_of(corners));
+      passed_m2 += area_of(corners);
       const auto due = static_cast<std::size_t>(kSamples * passed_m2 / total_m2);
       if (due == breadths_m.size()) continue;
-      const Vec3d middle = (corners[0] + corners[1] + corners[2]) * (1.0 / 3);
       double breadth_m = 0;
       for (const double side : {-1, 1}) {
-        const Vec3d normal = normalized(area_of(corners)) * side;
-        const double free_m = geometry_.distance_m(middle + normal * kWidestCrackM, normal);
+        const Vec3d normal = normal_of(corners) * side;
+        const double free_m =
+            geometry_.distance_m(centroid(corners) + normal * kWidestCrackM, normal);
         if (std::isfinite(free_m)) breadth_m = max(breadth_m, free_m + kWidestCrackM);
       }
       breadths_m.resize(due, breadth_m);
@@ -81,25 +81,17 @@ class Patcher {
   }
 
   Patches apply(Mesh& mesh) const {
-    for (const auto& [corners, surface] : added_) {
-      const auto first = static_cast<std::uint32_t>(mesh.vertices.size());
-      mesh.vertices.insert(mesh.vertices.end(), corners.begin(), corners.end());
-      mesh.triangles.push_back({{first, first + 1, first + 2}, surface});
-    }
+    for (const auto& [corners, surface] : added_) mesh.add_polygon(corners, surface);
     return patches_;
   }
 
  private:
-  static Vec3d area_of(const Corners& c) { return cross(c[1] - c[0], c[2] - c[0]) * 0.5; }
-
   bool add(std::span<const Corners> patch, std::uint32_t surface, double largest_m2) {
     double area_m2 = 0;
-    for (const Corners& corners : patch) area_m2 += norm(area_of(corners));
+    for (const Corners& corners : patch) area_m2 += area_of(corners);
     if (area_m2 == 0 || area_m2 > largest_m2) return false;
-    const Corners widest =
-        std::ranges::max(patch, {}, [](const Corners& corners) { return norm(area_of(corners)); });
-    const Vec3d middle = (widest[0] + widest[1] + widest[2]) * (1.0 / 3);
-    const Vec3d normal = normalized(area_of(widest));
+    const Corners widest = std::ranges::max(patch, {}, area_of);
+    const Vec3d middle = centroid(widest), normal = normal_of(widest);
     // The loop may be the outline of a face, and not of a hole.
     if (!geometry_.nearby(middle, geometry_.standoff_m() / 4).empty()) return false;
     if (geometry_.is_roomy(middle, normal) && geometry_.is_roomy(middle, -normal)) return false;
@@ -117,12 +109,11 @@ class Patcher {
 /// The stretches of edge that only one triangle has, each with that triangle's side. A side is
 /// first cut where other sides end on it, so faces need not meet corner to corner.
 std::map<Link, std::uint32_t> find_rims(const Mesh& mesh) {
-  constexpr Vec3d kSlant{0.3713, 0.5931, 0.7144};
   const Sides sides(mesh);
   std::vector<std::uint32_t> lone;
   std::vector<std::pair<double, std::uint32_t>> ends;
   const auto entry = [&](std::uint32_t vertex) {
-    return std::pair(dot(mesh.vertices[vertex], kSlant), vertex);
+    return std::pair(dot(mesh.vertices[vertex], kOblique), vertex);
   };
   for (std::uint32_t side = 0; side < sides.count(); ++side) {
     if (sides.next(side) != side) continue;
@@ -135,8 +126,7 @@ std::map<Link, std::uint32_t> find_rims(const Mesh& mesh) {
   const double reach_m = 2e-6 * norm(mesh.bounds().size());
   std::map<Link, std::uint32_t> rims;
   for (const std::uint32_t side : lone) {
-    const auto low = std::min(entry(sides.from(side)), entry(sides.to(side)));
-    const auto high = std::max(entry(sides.from(side)), entry(sides.to(side)));
+    const auto [low, high] = std::minmax({entry(sides.from(side)), entry(sides.to(side))});
     const Vec3d start = mesh.vertices[low.second],
                 along = normalized(mesh.vertices[high.second] - start);
     std::uint32_t from = low.second;
@@ -160,18 +150,18 @@ Patches close_holes(Mesh& mesh, double largest_m2) {
   for (const auto& [link, side] : rims)
     links.insert(links.end(), {link, {link.second, link.first}});
 
-  Patcher patcher(mesh);
+  HoleFiller filler(mesh);
   // The mouth of a duct is small, but it is no gap.
-  if (const double breadth_m = patcher.breadth_m(); breadth_m > 0)
+  if (const double breadth_m = filler.breadth_m(); breadth_m > 0)
     largest_m2 = min(largest_m2, breadth_m * breadth_m / 4);
   for (const Loop& loop : loops_of(std::move(links))) {
     const std::uint32_t side = rims.at(std::minmax(loop[0], loop[1]));
-    if (!patcher.fill(loop, mesh.triangles[side / 3].surface, largest_m2)) continue;
+    if (!filler.fill(loop, mesh.triangles[side / 3].surface, largest_m2)) continue;
     for (std::size_t i = 0; i < loop.size(); ++i)
       rims.erase(std::minmax(loop[i], loop[(i + 1) % loop.size()]));
   }
-  for (const auto& [link, side] : rims) patcher.bridge(link, side);
-  return patcher.apply(mesh);
+  for (const auto& [link, side] : rims) filler.bridge(link, side);
+  return filler.apply(mesh);
 }
 
 }  // namespace echofield::sim

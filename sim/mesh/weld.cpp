@@ -46,21 +46,15 @@ std::vector<std::uint32_t> first_nearby(const Mesh& mesh, const Bounds& box, dou
   return firsts;
 }
 
-Vec3d normal_of(const Mesh& mesh, const Triangle& triangle) {
-  const auto [a, b, c] = mesh.corners(triangle);
-  return normalized(cross(b - a, c - a));
-}
-
 /// Just off the middle of a triangle, where its normal points.
-Vec3d front_of(const Mesh& mesh, const Geometry& geometry, const Triangle& triangle) {
-  const auto [a, b, c] = mesh.corners(triangle);
-  return (a + b + c) * (1.0 / 3) + normal_of(mesh, triangle) * (32 * geometry.standoff_m());
+Vec3d front_of(const Geometry& geometry, const Corners& corners) {
+  return centroid(corners) + normal_of(corners) * (32 * geometry.standoff_m());
 }
 
 /// Of some rays from a triangle's front, how many meet nothing.
-int escapes(const Mesh& mesh, const Geometry& geometry, const Triangle& triangle) {
+int escapes(const Geometry& geometry, const Corners& corners) {
   constexpr int kRays = 16;
-  const Vec3d normal = normal_of(mesh, triangle), start = front_of(mesh, geometry, triangle);
+  const Vec3d normal = normal_of(corners), start = front_of(geometry, corners);
   int count = 0;
   for (int ray = 0; ray < kRays; ++ray) {
     const Vec3d way = normalized(normal * 1.1 + spiral_direction(ray, kRays).as<double>());
@@ -124,8 +118,7 @@ std::size_t drop_doubles(Mesh& mesh) {
   const Spaces spaces(geometry);
   std::vector<double> areas_m2(mesh.surfaces.size());
   const auto add_area = [&](const Triangle& triangle) {
-    const auto [a, b, c] = mesh.corners(triangle);
-    areas_m2[triangle.surface] += norm(cross(b - a, c - a)) / 2;
+    areas_m2[triangle.surface] += area_of(mesh.corners(triangle));
   };
   std::ranges::for_each(mesh.triangles, add_area);
   for (const auto& [index, others] : rivals) std::ranges::for_each(others, add_area);
@@ -134,13 +127,13 @@ std::size_t drop_doubles(Mesh& mesh) {
   // not.
   const auto rank = [&](const Triangle& triangle) {
     const std::string& name = mesh.surfaces[triangle.surface];
-    return std::tuple(name.empty(), escapes(mesh, geometry, triangle),
+    return std::tuple(name.empty(), escapes(geometry, mesh.corners(triangle)),
                       std::round(areas_m2[triangle.surface] * 1e3), name);
   };
   // A named facade counts wherever there is ground before it, since a job may put points there.
   const auto faces_air = [&](const Triangle& triangle) {
     constexpr double kGroundM = 1;
-    const Vec3d front = front_of(mesh, geometry, triangle);
+    const Vec3d front = front_of(geometry, mesh.corners(triangle));
     const double foot_m = front.z - geometry.distance_m(front, {0, 0, -1});
     return spaces.at(front) || (!mesh.surfaces[triangle.surface].empty() &&
                                 std::abs(foot_m - geometry.bounds().low.z) < kGroundM);
@@ -150,7 +143,7 @@ std::size_t drop_doubles(Mesh& mesh) {
     std::ranges::sort(all, {}, rank);
     const Triangle first = mesh.triangles[index] = all.front();
     const auto back = std::ranges::find_if(all, [&](const Triangle& other) {
-      return dot(normal_of(mesh, other), normal_of(mesh, first)) < 0;
+      return dot(normal_of(mesh.corners(other)), normal_of(mesh.corners(first))) < 0;
     });
     if (back != all.end() && faces_air(first) && faces_air(*back)) mesh.triangles.push_back(*back);
   }

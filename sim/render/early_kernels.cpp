@@ -96,13 +96,6 @@ struct PulseAdder {
 
 }  // namespace
 
-EarlyRenderer::EarlyRenderer(int sample_rate) {
-  std::vector<float> table;
-  filters_ = PulseFilters::tabulate(sample_rate, table);
-  table_.assign(table);
-  filters_.table = table_.data();
-}
-
 int EarlyRenderer::reach(const ArrayView& array) const {
   const double across = array.count > 0 ? kMaxArrayRadiusM * array.samples_per_m : 0;
   return static_cast<int>(across) + filters_.filter[0].reach + 3;

@@ -26,8 +26,8 @@ class EarRenderer {
  private:
   int taps_;
   int latest_delay_;
-  PulseFilters filters_{};
   DeviceArray<float> table_{"sim::pulse_table"};
+  PulseFilters filters_;
   DeviceArray<SphereTriangle> triangles_;
   DeviceArray<std::int32_t> starts_;
   DeviceArray<float> samples_{"sim::hrirs"};

@@ -133,13 +133,10 @@ struct EarAdder {
 EarRenderer::EarRenderer(int sample_rate, const Hrtf& hrtf, const SphereMesh& mesh)
     : taps_(divide_up(hrtf.taps, kTapBlock) * kTapBlock),
       latest_delay_(static_cast<int>(max(std::ranges::max(hrtf.delays), 0.0F))),
+      filters_(tabulate_pulse_filters(sample_rate, table_)),
       triangles_("sim::head_triangles", mesh.triangles),
       starts_("sim::head_starts", mesh.starts),
       delays_("sim::head_delays", hrtf.delays) {
-  std::vector<float> table;
-  filters_ = PulseFilters::tabulate(sample_rate, table);
-  table_.assign(table);
-  filters_.table = table_.data();
   std::vector<float> padded(hrtf.delays.size() * taps_);
   for (std::size_t i = 0; i < hrtf.delays.size(); ++i) {
     std::copy_n(&hrtf.samples[i * hrtf.taps], hrtf.taps, &padded[i * taps_]);
@@ -161,13 +158,9 @@ void EarRenderer::render(const RenderRows& rows, Paths chosen, int end) {
     mixes_.resize(kEars * paths * taps_);
     const Shaped shaped{first,          paths,        chosen, taps_, shape_size, stretches_.data(),
                         shapes_.data(), mixes_.data()};
+    const SphereMeshView mesh{triangles_.data(), starts_.data()};
     launch("sim::shape_ears", kEars * paths,
-           EarShaper{rows,
-                     {triangles_.data(), starts_.data()},
-                     samples_.data(),
-                     delays_.data(),
-                     shaped,
-                     filters_});
+           EarShaper{rows, mesh, samples_.data(), delays_.data(), shaped, filters_});
     launch("sim::add_ears", std::int64_t{rows.count} * kEars * tiles,
            EarAdder{rows, shaped, tiles});
   }

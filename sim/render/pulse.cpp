@@ -1,5 +1,7 @@
 #include "sim/render/pulse.hpp"
 
+#include <vector>
+
 namespace echofield::sim {
 namespace {
 
@@ -27,7 +29,8 @@ PulseFilter append_filter(double cutoff, int reach, std::vector<float>& table) {
 
 }  // namespace
 
-PulseFilters PulseFilters::tabulate(int sample_rate, std::vector<float>& values) {
+PulseFilters tabulate_pulse_filters(int sample_rate, DeviceArray<float>& table) {
+  std::vector<float> values;
   PulseFilters filters{};
   for (int band = 0; band + 1 < kBands; ++band) {
     const double cutoff = band_centre_hz(band) * std::sqrt(2.0) / sample_rate;
@@ -36,6 +39,7 @@ PulseFilters PulseFilters::tabulate(int sample_rate, std::vector<float>& values)
         append_filter(cutoff, static_cast<int>(std::ceil(kCyclesOfReach / cutoff)), values);
   }
   filters.filter[filters.count++] = append_filter(0.5, kImpulseReach, values);
+  filters.table = table.to_device(values);
   return filters;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "sim/core/device.hpp"
 #include "sim/echogram/layout.hpp"
 
 /// An exact path as a signal: an impulse at its fractional delay, coloured by zero-phase low-pass
@@ -25,10 +24,10 @@ struct PulseFilters {
   /// Last here and in kernels: g++ 12 misplaces the padding after a long array, which the emulated
   /// build must clear.
   PulseFilter filter[kBands];
-
-  /// Fills `values`, to which the caller then points `table`.
-  static PulseFilters tabulate(int sample_rate, std::vector<float>& values);
 };
+
+/// Fills `table`, which must outlive the filters.
+PulseFilters tabulate_pulse_filters(int sample_rate, DeviceArray<float>& table);
 
 struct Pulse {
   Bands steps;  ///< the amplitude of each filter

@@ -52,8 +52,8 @@ std::size_t Renderer::preferred_floats() {
 std::span<const float> Renderer::render(const Echograms& echograms, std::size_t first,
                                         std::size_t count,
                                         std::span<const Orientation> orientations) {
-  return start(echograms, first, count, orientations)
-      ->wait();  // the pool keeps them until it is asked again
+  // The pool keeps them until it is asked again.
+  return start(echograms, first, count, orientations)->wait();
 }
 
 std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std::size_t first,
@@ -107,8 +107,7 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
     row.samples = next;
     next += static_cast<std::size_t>(row.length) * view.channels;
   }
-  state.rows.assign(rows);
-  view.rows = state.rows.data();
+  view.rows = state.rows.to_device(rows);
 
   const auto render_paths = [&](Paths paths) {
     if (state.early) state.early->render(view, paths, latest_end);

@@ -365,16 +365,10 @@ void TailRenderer::render(const RenderRows& rows) {
     launch("sim::draw_cells", std::int64_t{rows.count} * kMaxSpans,
            CellDrawer{rows, draws_.data()});
   }
+  const CosineTransform transform{cosine_table_.data(), rows.frame_size};
   launch("sim::make_frames", workers,
-         FrameMaker{rows,
-                    {cosine_table_.data(), rows.frame_size},
-                    band_of_.data(),
-                    powers_.data(),
-                    draws_.data(),
-                    ear_gains_.data(),
-                    work_.data(),
-                    workers,
-                    frames_.data()});
+         FrameMaker{rows, transform, band_of_.data(), powers_.data(), draws_.data(),
+                    ear_gains_.data(), work_.data(), workers, frames_.data()});
   launch("sim::join_frames", rows.frames * rows.frame_size / FrameJoiner::kTile,
          FrameJoiner{rows, window_.data(), powers_.data(), frames_.data(), binaural});
 }

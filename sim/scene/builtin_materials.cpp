@@ -43,26 +43,24 @@ constexpr Entry kEntries[] = {
 
 constexpr std::string_view kPlasterboardsOtherName = "gypsum_board";
 
-const std::vector<Material>& all_materials() {
-  static const std::vector<Material> materials = [] {
-    std::vector<Material> all;
-    for (const Entry& entry : kEntries) {
-      Material material{entry.name, {}, rising_scattering(entry.scattering_at_1khz)};
-      material.absorption.fill(entry.absorption.back());
-      std::ranges::copy(entry.absorption, material.absorption.begin());
-      all.push_back(material);
-    }
-    return all;
-  }();
-  return materials;
+std::vector<Material> all_materials() {
+  std::vector<Material> all;
+  for (const Entry& entry : kEntries) {
+    Material material{entry.name, {}, rising_scattering(entry.scattering_at_1khz)};
+    material.absorption.fill(entry.absorption.back());
+    std::ranges::copy(entry.absorption, material.absorption.begin());
+    all.push_back(material);
+  }
+  return all;
 }
 
 }  // namespace
 
 const Material* builtin_material(std::string_view name) {
+  static const std::vector<Material> all = all_materials();
   if (name == kPlasterboardsOtherName) name = "plasterboard";
-  const auto found = std::ranges::find(all_materials(), name, &Material::name);
-  return found == all_materials().end() ? nullptr : &*found;
+  const auto found = std::ranges::find(all, name, &Material::name);
+  return found == all.end() ? nullptr : &*found;
 }
 
 std::vector<std::string> builtin_material_names() {

@@ -1,13 +1,9 @@
 #include "sim/scene/grid.hpp"
 
 namespace echofield::sim {
-namespace {
-
-constexpr double kRoundingM = 1e-9;
-
-}  // namespace
 
 GridSpan grid_span(const Grid& grid, double low_m, double high_m) {
+  constexpr double kRoundingM = 1e-9;
   const auto first =
       static_cast<std::int64_t>(std::ceil((low_m - kRoundingM) / grid.spacing_m - 0.5));
   const auto last =

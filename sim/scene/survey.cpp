@@ -112,14 +112,13 @@ Survey survey(const Mesh& mesh, const Geometry& geometry, const Spaces& spaces) 
   const double lift_m = 32 * geometry.standoff_m();
   const double reach_m = max(1.5, norm(geometry.bounds().size()) / 30);
   double total_m2 = 0;
-  for (const auto& [a, b, c] : geometry.triangles()) total_m2 += norm(cross(b - a, c - a)) / 2;
+  for (const Corners& corners : geometry.triangles()) total_m2 += area_of(corners);
   int leaked = 0;
   const Layers layers(mesh, geometry);
   Random random(0);
   for (std::int32_t index = 0; index < std::ssize(mesh.triangles); ++index) {
-    const Triangle& triangle = mesh.triangles[index];
-    const auto [a, b, c] = mesh.corners(triangle);
-    const Vec3d area = cross(b - a, c - a) * 0.5;
+    const auto [a, b, c] = mesh.corners(mesh.triangles[index]);
+    const Vec3d area = vector_area({a, b, c});
     const int count = static_cast<int>(std::ceil(norm(area) / total_m2 * kSamples / 2));
     for (int i = 0; i < 2 * count; ++i) {
       const double root = std::sqrt(random.uniform()), share = random.uniform();
@@ -133,9 +132,8 @@ Survey survey(const Mesh& mesh, const Geometry& geometry, const Spaces& spaces) 
       // Faces that lie on each other share the area.
       const auto faces = max<std::size_t>(geometry.nearby(point, lift_m / 8).size(), 1);
       const double area_m2 = norm(area) / count / static_cast<double>(faces);
-      space
-          .areas_m2[mesh.triangles[layers.exposed(index, geometry.local(point), normal)].surface] +=
-          area_m2;
+      const std::int32_t exposed = layers.exposed(index, geometry.local(point), normal);
+      space.areas_m2[mesh.triangles[exposed].surface] += area_m2;
       // By reciprocity, the surfaces together send an opening its own area's worth of rays.
       const auto u = static_cast<float>(random.uniform()), v = static_cast<float>(random.uniform());
       const Vec3d way = lambert_direction(normal.as<float>(), u, v).as<double>();

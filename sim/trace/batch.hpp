@@ -3,7 +3,7 @@
 /// The units that are traced together, as every kernel sees them.
 
 #include "sim/source/directivity_view.hpp"
-#include "sim/trace/listeners_view.hpp"
+#include "sim/trace/receivers_view.hpp"
 #include "sim/trace/room_view.hpp"
 
 namespace echofield::sim {
@@ -18,20 +18,19 @@ struct RayBudget {
   std::int64_t most_segments;  ///< no round starts once so many flights have been followed
 };
 
-/// One trace. If it is reciprocal its source is the real receiver, and its listeners are the real
+/// One trace. If it is reciprocal its source is the real receiver, and its `receivers` are the real
 /// sources: sound then comes from where a ray was first sent.
 struct UnitView {
   RoomView room;
-  ListenersView listeners;
+  ReceiversView receivers;
   Vec3d source;
   Vec3d emitter;  ///< the source, moved off any surface that it all but touches
   DirectivityView directivity;
   const Route* routes;  ///< from the source
   int route_count;
   RayBudget budget;
-  std::uint64_t key;  ///< of the rays: from the seed, and the numbers of the scene and source
-  std::uint64_t
-      noise_key;  ///< of the tails: from the settings, the scene and how the source is turned
+  std::uint64_t key;        ///< of the rays: from the seed, and the numbers of the scene and source
+  std::uint64_t noise_key;  ///< of the tails: from the settings, scene and source's orientation
   std::int64_t first_receiver;
   std::int64_t first_row;  ///< in the batch
   bool reciprocal;

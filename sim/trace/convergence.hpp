@@ -16,7 +16,7 @@ class Convergence {
   };
 
   /// To be called after each round. Marks units as finished.
-  void judge(const Results& results);
+  void check(const Results& results);
   /// By row.
   std::vector<Parameters> measure(const Results& results, std::int64_t rows,
                                   Definitions definitions);

@@ -21,11 +21,11 @@ struct ProbeMeasurer {
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, number] = UnitItem(index, kProbes);
     const UnitView& view = results.batch.units[unit];
-    const int count = min(view.listeners.count, kProbes);
+    const int count = min(view.receivers.count, kProbes);
     const bool adaptive = view.budget.least_rounds < view.budget.most_rounds;
     if (number >= count || results.progress[unit].finished || !adaptive) return;
     Parameters measured;
-    Measurer(results.at(unit, number * view.listeners.count / count)).measure(measured);
+    Measurer(results.at(unit, number * view.receivers.count / count)).measure(measured);
 
     const auto bands = [](const float(&values)[kReportedBands]) {
       Bands all = undefined();
@@ -51,7 +51,7 @@ struct ProbeMeasurer {
   }
 };
 
-struct Judge {
+struct ConvergenceChecker {
   /// A parameter can be ill-conditioned, like EDT where direct sound is nine tenths of the whole.
   /// One such must not hold up the rest.
   static constexpr float kLargestVariance = 4;
@@ -69,7 +69,7 @@ struct Judge {
     progress.converged = true;
     for (int i = 0; i < 3 && view.budget.least_rounds < view.budget.most_rounds; ++i) {
       Bands excess = 0;
-      for (int number = 0; number < min(view.listeners.count, kProbes); ++number) {
+      for (int number = 0; number < min(view.receivers.count, kProbes); ++number) {
         const ProbeReceiver& probe = probes[unit * kProbes + number];
         const Bands variance = min(probe.squares[i] * (1 / (n * (n - 1))), Bands(kLargestVariance));
         excess += select(probe.estimate[i] > -1e30F, variance - 1.0F, Bands(0));
@@ -88,19 +88,19 @@ struct RowMeasurer {
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, results.batch.slots);
     const UnitView& view = results.batch.units[unit];
-    if (slot >= view.listeners.count) return;
+    if (slot >= view.receivers.count) return;
     Measurer(results.at(unit, slot))
-        .measure(parameters[view.first_row + view.listeners.listeners[slot].row], definitions);
+        .measure(parameters[view.first_row + view.receivers.by_slot[slot].row], definitions);
   }
 };
 
 }  // namespace
 
-void Convergence::judge(const Results& results) {
+void Convergence::check(const Results& results) {
   const std::int64_t units = results.batch.unit_count;
   probes_.resize(units * kProbes);
   launch("sim::measure_probes", units * kProbes, ProbeMeasurer{results, probes_.data()});
-  launch("sim::judge", units, Judge{results, probes_.data()});
+  launch("sim::check_convergence", units, ConvergenceChecker{results, probes_.data()});
 }
 
 std::vector<Parameters> Convergence::measure(const Results& results, std::int64_t rows,

@@ -41,12 +41,12 @@ struct Segments {
 class Depositor {
  public:
   ECHOFIELD_KERNEL Depositor(const Batch& batch, const TallyView& tally, int unit,
-                             std::int64_t sheet, bool late)
-      : volumes_(late ? batch.units[unit].listeners.late : batch.units[unit].listeners.early),
-        listeners_(batch.units[unit].listeners.count),
+                             std::int64_t copy, bool late)
+      : volumes_(late ? batch.units[unit].receivers.late : batch.units[unit].receivers.early),
+        receivers_(batch.units[unit].receivers.count),
         origins_m_(tally.origins_m + std::int64_t{unit} * batch.slots),
-        counts_(tally.counts_of(sheet)),
-        cell_counts_(tally.cell_counts_of(sheet)),
+        counts_(tally.counts_of(copy)),
+        cell_counts_(tally.cell_counts_of(copy)),
         ms_per_m_(batch.ms_per_m),
         reciprocal_(batch.units[unit].reciprocal) {}
 
@@ -57,7 +57,7 @@ class Depositor {
                      reciprocal_ ? segments.first_cell[i] : cell_of(-segments.direction[i])};
     }
     if constexpr (!kGpuLayout) {
-      if (listeners_ <= kGroup) return deposit_by_receiver(segments, directed);
+      if (receivers_ <= kGroup) return deposit_by_receiver(segments, directed);
     }
     deposit_by_segment(segments, directed);
   }
@@ -105,7 +105,7 @@ class Depositor {
   /// For receivers too few to fill the lanes, which segments fill instead.
   ECHOFIELD_KERNEL void deposit_by_receiver(const Segments& segments,
                                             const Directed* directed) const {
-    for (int slot = 0; slot < listeners_; ++slot) {
+    for (int slot = 0; slot < receivers_; ++slot) {
       Chords chords;
       int waiting = 0;
       for (int first = 0; first < segments.count; first += kLanes)
@@ -125,7 +125,7 @@ class Depositor {
     Stretches<kLanes> inside(offset, spheres.radius_m2[slot % kWide], d,
                              Lanes::load(segments.length_m + first));
     for (int cut = 0; cut < kMaxCuts && cuts.distance_m[cut] < kFar; ++cut) {
-      const Vec3f normal{cuts.normal.x[cut], cuts.normal.y[cut], cuts.normal.z[cut]};
+      const Vec3f normal = cuts.normal[cut];
       const Lanes approach = d.dot(normal) + 1e-20F;
       const Lanes crossing_m = (cuts.distance_m[cut] + offset.dot(normal)) / approach;
       inside.from_m = select(approach < 0.0F, max(inside.from_m, crossing_m), inside.from_m);
@@ -145,7 +145,7 @@ class Depositor {
     int near_count = 0;
     for (int i = 0; i < segments.count; ++i) {
       const Vec3f inverse = reciprocal(segments.direction[i]);
-      for (int first = 0; first * kGroup < listeners_; first += kWide) {
+      for (int first = 0; first * kGroup < receivers_; first += kWide) {
         Wide entry_m;
         const std::uint32_t groups = volumes_.group_boxes[first / kWide].crossed(
             segments.start[i], inverse, segments.length_m[i], entry_m);
@@ -173,9 +173,8 @@ class Depositor {
                                          Chords& chords, int waiting) const {
     const Spheres& spheres = volumes_.spheres[slot / kWide];
     const Vec3f start = segments.start[number], d = segments.direction[number];
-    Stretches<kWide> inside(
-        {spheres.centre.x - start.x, spheres.centre.y - start.y, spheres.centre.z - start.z},
-        spheres.radius_m2, {d.x, d.y, d.z}, segments.length_m[number]);
+    Stretches<kWide> inside(spheres.centre - start, spheres.radius_m2, {d.x, d.y, d.z},
+                            segments.length_m[number]);
     const auto numbers = Wide::Mask::iota();
     std::uint32_t lanes = inside.lanes();
     if (spheres.cut_lanes != 0) {
@@ -208,7 +207,7 @@ class Depositor {
   }
 
   ReceiverVolumes volumes_;
-  int listeners_;
+  int receivers_;
   const float* origins_m_;
   BandCounts* counts_;
   PairCounts* cell_counts_;

@@ -98,18 +98,18 @@ struct DirectFinder {
     const auto [unit, number] = UnitItem(slot, batch.slots);
     const UnitView& view = batch.units[unit];
     images.path_counts[slot] = 0;
-    if (number >= view.listeners.count || view.room.is_shoebox) return;
-    const Listener& listener = view.listeners.listeners[number];
-    const Vec3d straight = view.source - listener.position;
+    if (number >= view.receivers.count || view.room.is_shoebox) return;
+    const Receiver& receiver = view.receivers.by_slot[number];
+    const Vec3d straight = view.source - receiver.position;
     const auto add_straight = [&](Bands gain) {
       images.add(batch, slot, view.reciprocal ? -straight : straight, gain, 0);
     };
 
-    const Ways ways(view, listener.probe, exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m));
+    const Ways ways(view, receiver.probe, exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m));
     if (ways.in_sight()) {
       add_straight(ways[0].field.energy());
     } else {
-      add_straight(through_walls(view.room, listener.probe, view.emitter.as<float>()) *
+      add_straight(through_walls(view.room, receiver.probe, view.emitter.as<float>()) *
                    view.directivity.energy(-straight));
     }
     for (int i = int{ways.in_sight()}; i < ways.count(); ++i) {

@@ -28,16 +28,16 @@ struct HeaderWriter {
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, results.batch.slots);
     const UnitView& view = results.batch.units[unit];
-    if (slot >= view.listeners.count) return;
+    if (slot >= view.receivers.count) return;
     const Arrivals arrivals = results.at(unit, slot);
-    const int row = view.listeners.listeners[slot].row;
+    const int row = view.receivers.by_slot[slot].row;
     const int bins = bins_to_keep(arrivals, cut_share);
     const int spans = results.tally.cell_sums == nullptr ? 0 : divide_up(bins, kBinsPerSpan);
-    const Vec3d listener = view.listeners.listeners[slot].position;
+    const Vec3d receiver = view.receivers.by_slot[slot].position;
     const Random of_source =
-        stream_at(Random(view.noise_key), view.reciprocal ? listener : view.source);
+        stream_at(Random(view.noise_key), view.reciprocal ? receiver : view.source);
     const std::uint64_t seed =
-        stream_at(of_source, view.reciprocal ? view.source : listener).bits();
+        stream_at(of_source, view.reciprocal ? view.source : receiver).bits();
     headers[view.first_row + row] = {
         kEchogramVersion,
         static_cast<std::uint16_t>(arrivals.path_count),
@@ -68,9 +68,9 @@ struct BodyWriter {
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, results.batch.slots);
     const UnitView& view = results.batch.units[unit];
-    if (slot >= view.listeners.count) return;
+    if (slot >= view.receivers.count) return;
     const Arrivals arrivals = results.at(unit, slot);
-    const std::int64_t row = view.first_row + view.listeners.listeners[slot].row;
+    const std::int64_t row = view.first_row + view.receivers.by_slot[slot].row;
     const EchogramHeader header = headers[row];
     std::uint8_t* bytes = all_bytes + offsets[row];
     *reinterpret_cast<EchogramHeader*>(bytes) = header;

@@ -13,7 +13,7 @@ constexpr int kPilotRays = 4096;
 /// An order with no more sequences than this takes them all, without asking the pilots.
 constexpr int kFewSequences = 1024;
 
-struct TreePlanter {
+struct RootWriter {
   Batch batch;
   ImageSourcesView images;
   Level* levels;
@@ -93,19 +93,19 @@ struct PathFinder {
   ECHOFIELD_KERNEL void operator()(std::int64_t index, int& longest) const {
     const auto [unit, first] = UnitItem(index * kLanes, batch.slots);
     const UnitView& view = batch.units[unit];
-    const int count = min(kLanes, view.listeners.count - first);
-    const Listener* listeners = view.listeners.listeners + first;
+    const int count = min(kLanes, view.receivers.count - first);
+    const Receiver* receivers = view.receivers.by_slot + first;
     for (int lane = 0; lane < count && view.room.is_shoebox; ++lane)
-      add_lattice(view, listeners[lane], index * kLanes + lane);
+      add_lattice(view, receivers[lane], index * kLanes + lane);
     if (!view.room.is_shoebox && count > 0) {
-      add_tree(view, images.nodes_of(unit), levels[unit].end, listeners, count, index * kLanes);
+      add_tree(view, images.nodes_of(unit), levels[unit].end, receivers, count, index * kLanes);
     }
     for (int lane = 0; lane < count; ++lane)
       longest = max(longest, images.path_counts[index * kLanes + lane]);
   }
 
   /// Allen and Berkley (1979).
-  ECHOFIELD_KERNEL void add_lattice(const UnitView& view, const Listener& listener,
+  ECHOFIELD_KERNEL void add_lattice(const UnitView& view, const Receiver& receiver,
                                     std::int64_t slot) const {
     const Shoebox& box = view.room.shoebox;
     const auto place_m = [&](int axis, int cell) {
@@ -125,7 +125,7 @@ struct PathFinder {
         const Bands level = gain(0, i) * gain(1, j);
         const int left = order - abs(i) - abs(j);
         for (int k = -left; k <= left; ++k) {
-          const Vec3d way = Vec3d{place_m(0, i), place_m(1, j), place_m(2, k)} - listener.position;
+          const Vec3d way = Vec3d{place_m(0, i), place_m(1, j), place_m(2, k)} - receiver.position;
           const Vec3d leaves{way.x * sign(i), way.y * sign(j), way.z * sign(k)};
           images.add(batch, slot, view.reciprocal ? leaves : way,
                      level * gain(2, k) * view.directivity.energy(leaves),
@@ -136,18 +136,18 @@ struct PathFinder {
   }
 
   ECHOFIELD_KERNEL void add_tree(const UnitView& view, const ImageNode* nodes, int node_count,
-                                 const Listener* listeners, int count,
+                                 const Receiver* receivers, int count,
                                  std::int64_t first_slot) const {
     const RoomView& room = view.room;
     Pack3<kLanes> probes{0, 0, 0};
-    for (int lane = 0; lane < count; ++lane) probes.set(lane, listeners[lane].probe);
+    for (int lane = 0; lane < count; ++lane) probes.set(lane, receivers[lane].probe);
     for (int node = 1; node < node_count; ++node) {
       std::uint32_t lanes = within_mirrors(room, nodes, node, probes, (1U << count) - 1);
       for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = first_bit(lanes);
-        const Bands gain = follow(room, nodes, node, listeners[lane].probe);
+        const Bands gain = follow(room, nodes, node, receivers[lane].probe);
         if (highest(gain) <= 0) continue;
-        const Vec3d way = nodes[node].position - listeners[lane].position;
+        const Vec3d way = nodes[node].position - receivers[lane].position;
         const Vec3d leaves = unfolded(room, nodes, node, -way);
         images.add(batch, first_slot + lane, view.reciprocal ? leaves : way,
                    gain * view.directivity.energy(leaves), nodes[node].order);
@@ -158,10 +158,8 @@ struct PathFinder {
   /// How a path left the source, from how it goes on after its last mirror.
   static ECHOFIELD_KERNEL Vec3d unfolded(const RoomView& room, const ImageNode* nodes, int node,
                                          Vec3d way) {
-    for (; node != 0; node = nodes[node].parent) {
-      const Vec3d normal = room.mirrors[nodes[node].mirror].normal;
-      way = way - normal * (2 * dot(way, normal));
-    }
+    for (; node != 0; node = nodes[node].parent)
+      way = mirror_direction(way, room.mirrors[nodes[node].mirror].normal);
     return way;
   }
 
@@ -218,7 +216,7 @@ void ImageSources::grow_trees(const Batch& batch, ImageSourcesView& view) {
   view.nodes = nodes_.data();
   levels_.resize(units);
   pilots_.resize(units * kPilotRays);
-  launch("sim::plant_trees", units, TreePlanter{batch, view, levels_.data()});
+  launch("sim::write_roots", units, RootWriter{batch, view, levels_.data()});
   for (int order = 1; order <= max_order_; ++order) {
     launch("sim::move_pilots", units * kPilotRays,
            PilotRayMover{batch, view, pilots_.data(), order});

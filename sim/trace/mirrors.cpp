@@ -76,8 +76,7 @@ Mirrors find_mirrors(const Mesh& mesh, const Geometry& geometry) {
   std::vector<Vec3d> areas;
   double total_m2 = 0;
   for (std::size_t i = 0; i < mesh.triangles.size(); ++i) {
-    const auto& [a, b, c] = geometry.triangles()[i];
-    const Vec3d area = areas.emplace_back(cross(b - a, c - a) * 0.5);
+    const Vec3d area = areas.emplace_back(vector_area(geometry.triangles()[i]));
     total_m2 += norm(area);
     mirrors.facets.push_back({(area * (1 / max(norm(area), 1e-300))).as<float>(),
                               static_cast<std::int32_t>(mesh.triangles[i].surface), -1});

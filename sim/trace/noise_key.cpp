@@ -34,13 +34,13 @@ std::uint64_t noise_key(const Scene& scene) {
   const Bounds box = scene.mesh.bounds();
   std::map<std::uint64_t, Extent> extents;
   for (const Triangle& triangle : scene.mesh.triangles) {
-    const auto [a, b, c] = scene.mesh.corners(triangle);
-    const Vec3d area = cross(b - a, c - a) * 0.5;
+    const Corners corners = scene.mesh.corners(triangle);
+    const Vec3d area = vector_area(corners);
     if (!(norm(area) > 0)) continue;
     auto& [area_m2, projected_m2, moment_m3] = extents[materials[triangle.surface]];
     area_m2 += norm(area);
     projected_m2 = projected_m2 + Vec3d{std::abs(area.x), std::abs(area.y), std::abs(area.z)};
-    moment_m3 = moment_m3 + ((a + b + c) * (1.0 / 3) - box.centre()) * norm(area);
+    moment_m3 = moment_m3 + (centroid(corners) - box.centre()) * norm(area);
   }
   Random random = stream_at(Random(0), box.size());
   for (const auto& [material, extent] : extents) {

@@ -11,7 +11,7 @@ namespace echofield::sim {
 inline constexpr float kSourceEnergy = 4 * static_cast<float>(kPi);
 
 /// 8 and 16 kHz have no parameters, and mostly share the materials of 4 kHz.
-ECHOFIELD_KERNEL Bands full_band_worth() {
+ECHOFIELD_KERNEL Bands full_band_importance() {
   return select(Bands::iota() < float{kReportedBands}, Bands(1), Bands(0.25F));
 }
 
@@ -25,7 +25,7 @@ struct RoundStarter {
     for (ZoneState& zone : progress.zones) zone.exposure = 0;
     progress.energy_per_weight = kSourceEnergy;
     progress.counting = {kSourceEnergy, 0, 0};
-    progress.band_worth = full_band_worth();
+    progress.band_importance = full_band_importance();
     progress.start_m = 0;
     progress.end_m = batch.units[unit].room.mean_free_path_m;
     progress.population = batch.units[unit].budget.emitted;
@@ -35,7 +35,7 @@ struct RoundStarter {
 };
 
 /// Reads a unit's epoch tally, and decides on its next epoch.
-struct Planner {
+struct EpochPlanner {
   /// Epochs last this many mean free paths, at least and at most; between, as long as a decay of
   /// kEpochDb takes.
   static constexpr float kShortestEpoch = 2, kLongestEpoch = 32, kEpochDb = 3;
@@ -47,8 +47,8 @@ struct Planner {
   static constexpr float kSilent = 1e-14F;         // beyond single precision
   /// A zone that no ray has found counts as having heard this much of what all have.
   static constexpr float kQuietestZone = 1e-7F;
-  /// Counts are settled, and given a new scale, when energy has fallen to this.
-  static constexpr float kSettleBelow = 1.0F / 64;
+  /// Counts are flushed, and given a new scale, when energy has fallen to this.
+  static constexpr float kFlushBelow = 1.0F / 64;
 
   Batch batch;
   TallyView tally;
@@ -58,10 +58,10 @@ struct Planner {
   ECHOFIELD_KERNEL void operator()(std::int64_t unit, int& largest) const {
     Progress& progress = all_progress[unit];
     progress.parents = progress.population;
-    progress.to_settle.to_m = 0;
+    progress.to_flush.to_m = 0;
     if (progress.population == 0) return;
     const UnitView& view = batch.units[unit];
-    const Zones& zones = *view.listeners.zones;
+    const Zones& zones = *view.receivers.zones;
     const Bands survival =
         read_epoch_tally(merged_epoch_tally(static_cast<int>(unit)), zones.count, progress);
     const float left = weigh_bands(zones, progress);
@@ -74,8 +74,8 @@ struct Planner {
       find_stop(progress, left, extinct ? progress.counting.to_m + 2 * view.room.diagonal_m : 0);
     const bool over = extinct || (progress.stop_m > 0 && progress.end_m >= progress.stop_m);
     const Bands fallen = progress.energy_per_weight / progress.counting.energy_per_weight;
-    if (over || lowest(select(fallen > 0.0F, fallen, Bands(1))) < kSettleBelow) {
-      progress.to_settle = progress.counting;
+    if (over || lowest(select(fallen > 0.0F, fallen, Bands(1))) < kFlushBelow) {
+      progress.to_flush = progress.counting;
       progress.counting = {max(progress.energy_per_weight, Bands(1e-30F)), progress.end_m, 0};
     }
     if (over) {
@@ -83,7 +83,7 @@ struct Planner {
       ++progress.rounds;
       return;
     }
-    plan_epoch(view, sum(survival * progress.band_worth) / sum(progress.band_worth), left,
+    plan_epoch(view, sum(survival * progress.band_importance) / sum(progress.band_importance), left,
                progress);
     share_out(zones, progress);
     progress.comb_offset = epoch_random(view, progress).uniform();
@@ -92,12 +92,12 @@ struct Planner {
 
   /// Moves every copy of a unit's epoch tally into the first.
   ECHOFIELD_KERNEL EpochTally& merged_epoch_tally(int unit) const {
-    EpochTally* copies = tally.epoch_tallies + tally.sheet(unit, 0);
+    EpochTally* copies = tally.epoch_tallies + tally.copy_index(unit, 0);
     const auto move = [](auto& to, auto& from) {
       to += from;
       from = 0;
     };
-    const int zones = batch.units[unit].listeners.zones->count;
+    const int zones = batch.units[unit].receivers.zones->count;
     for (EpochTally* part = copies + 1; part < copies + tally.copies; ++part) {
       for (int zone = 0; zone < zones; ++zone)
         move(copies->zone_weight[zone], part->zone_weight[zone]);
@@ -138,8 +138,8 @@ struct Planner {
     return total;
   }
 
-  /// Sets the bands' worths, and returns the most that is left to hear in any band of any zone with
-  /// receivers.
+  /// Sets the bands' importances, and returns the most that is left to hear in any band of any zone
+  /// with receivers.
   ECHOFIELD_KERNEL float weigh_bands(const Zones& zones, Progress& progress) const {
     const Bands energy = progress.energy_per_weight * batch.through_air(progress.end_m);
     Bands everywhere = 1e-20F;
@@ -157,7 +157,8 @@ struct Planner {
       const Bands coming = max(zone.weight, Bands(1e-3F)) * energy * progress.end_m;
       left = max(left, coming / max(zone.exposure, everywhere * kQuietestZone));
     }
-    progress.band_worth = full_band_worth() * select(left < kMeasured, Bands(0.1F), Bands(1));
+    progress.band_importance =
+        full_band_importance() * select(left < kMeasured, Bands(0.1F), Bands(1));
     return highest(left);
   }
 
@@ -211,11 +212,11 @@ struct Planner {
       ZoneState& zone = progress.zones[number];
       const float even =
           (zones.has_receivers[number] ? 1 : kWithoutReceivers) / static_cast<float>(zones.count);
-      zone.worth = progress.band_worth * (even / (zone.weight + 1e-13F) + kByEnergy);
-      shares += sum(zone.weight * zone.worth);
+      zone.importance = progress.band_importance * (even / (zone.weight + 1e-13F) + kByEnergy);
+      shares += sum(zone.weight * zone.importance);
     }
     for (int number = 0; number < zones.count; ++number) {
-      progress.zones[number].worth *= static_cast<float>(progress.population) / shares;
+      progress.zones[number].importance *= static_cast<float>(progress.population) / shares;
     }
   }
 };

@@ -29,7 +29,7 @@ class Population {
   Horizon horizon_;
   DeviceArray<Ray> rays_{"sim::rays"};
   DeviceArray<Ray> children_{"sim::rays"};
-  DeviceArray<std::int64_t> worth_before_{"sim::worth_before"};
+  DeviceArray<std::int64_t> importance_before_{"sim::importance_before"};
   DeviceArray<Progress> progress_{"sim::progress"};
 };
 

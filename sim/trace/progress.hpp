@@ -37,8 +37,8 @@ struct EpochTally {
 
 struct ZoneState {
   Bands weight;
-  Bands worth;     ///< the children that a unit of weight deserves
-  Bands exposure;  ///< energy times length, so far
+  Bands importance;  ///< the children that a unit of weight deserves
+  Bands exposure;    ///< energy times length, so far
 };
 
 /// Counts that share a scale: those of some epochs in a row.
@@ -51,14 +51,14 @@ struct Progress {
   ZoneState zones[kMaxZones];
   Bands energy_per_weight;  ///< without air
   Bands rescale;            ///< from the last epoch's weights to this one's
-  Bands band_worth;         ///< how much each band still matters
+  Bands band_importance;    ///< how much each band still matters
   CountedStretch counting;
-  CountedStretch to_settle;  ///< empty unless it is due
-  double comb_offset;        ///< from 0 to 1, for resampling
-  float start_m, end_m;      ///< of this epoch
-  float stop_m;              ///< of every round; 0 while it is being sought
-  int parents, population;   ///< in the last epoch and this; 0 once the round is over
-  int rounds, epoch;         ///< those that are complete
+  CountedStretch to_flush;  ///< empty unless it is due
+  double comb_offset;       ///< from 0 to 1, for resampling
+  float start_m, end_m;     ///< of this epoch
+  float stop_m;             ///< of every round; 0 while it is being sought
+  int parents, population;  ///< in the last epoch and this; 0 once the round is over
+  int rounds, epoch;        ///< those that are complete
   bool finished, converged, decayed;
   std::int64_t leaked_rays, segments;
   float leaked_share;  ///< summed over rounds

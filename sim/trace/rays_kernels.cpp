@@ -73,7 +73,7 @@ class Worker {
     flight.transmitted = transmit(view_.room, random, ray);
     flight.random_key = random.key();
     if (!flight.transmitted)
-      reflect(view_.room, tree_, progress_.band_worth, bits, ray, number, reflections_);
+      reflect(view_.room, tree_, progress_.band_importance, bits, ray, number, reflections_);
   }
 
   /// Moves the rays to their hits, and drops from `flying` those that are done.
@@ -81,7 +81,7 @@ class Worker {
                             int& flying_count) {
     const RoomView& room = view_.room;
     const Bands counts_per_m = progress_.energy_per_weight / progress_.counting.energy_per_weight *
-                               (kCountsPerWeight / view_.listeners.radius_m);
+                               (kCountsPerWeight / view_.receivers.radius_m);
     int segment_count = 0, left = 0;
     for (int i = 0; i < flying_count; ++i) {
       Ray& ray = rays[flying[i]];
@@ -115,7 +115,7 @@ class Worker {
   }
 
   ECHOFIELD_KERNEL void count_in(Ray* rays, int count) const {
-    const Zones& zones = *view_.listeners.zones;
+    const Zones& zones = *view_.receivers.zones;
     std::int32_t moved[kBlock];
     int moved_count = 0;
     for (int i = 0; i < count && zones.count > 1; ++i) {
@@ -154,11 +154,10 @@ struct RayTracer {
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, number] = UnitItem(index, workers);
     const UnitView& view = batch.units[unit];
-    const std::int64_t sheet = tally.sheet(unit, kGpuLayout ? 0 : number);
-    Worker worker(
-        view, images.tree(unit, view.room),
-        Depositor(batch, tally, unit, sheet, progress[unit].start_m >= view.budget.late_m),
-        progress[unit], tally.epoch_tallies[sheet]);
+    const std::int64_t copy = tally.copy_index(unit, kGpuLayout ? 0 : number);
+    Worker worker(view, images.tree(unit, view.room),
+                  Depositor(batch, tally, unit, copy, progress[unit].start_m >= view.budget.late_m),
+                  progress[unit], tally.epoch_tallies[copy]);
     const int population = progress[unit].population;
     for (int first = number * kBlock; first < population; first += workers * kBlock) {
       worker.follow(rays + std::int64_t{unit} * batch.most_emitted + first, first,

@@ -37,7 +37,7 @@ struct Reflections {
 ///
 /// All bands take one way. Where they scatter unequally, the way is chosen by the bands that the
 /// ray carries most of, and the weights make up for it (spectral tracking; Kutz et al. 2017).
-ECHOFIELD_KERNEL void reflect(const RoomView& room, const ImageTree& tree, Bands band_worth,
+ECHOFIELD_KERNEL void reflect(const RoomView& room, const ImageTree& tree, Bands band_importance,
                               std::uint64_t bits, Ray& ray, int number, Reflections& reflections) {
   const auto uniform = [bits](int part) {
     return (static_cast<float>(static_cast<std::int32_t>((bits >> (21 * part)) & 0x1fffff)) +
@@ -48,8 +48,8 @@ ECHOFIELD_KERNEL void reflect(const RoomView& room, const ImageTree& tree, Bands
   const Surface& surface = room.surfaces[facet.surface];
   float chance = surface.scattering[0];
   if (!surface.scatters_evenly) {
-    const Bands worth = ray.weight * band_worth;
-    chance = sum(worth * surface.scattering) / sum(worth);
+    const Bands importance = ray.weight * band_importance;
+    chance = sum(importance * surface.scattering) / sum(importance);
   }
   // Both ways are worked out and one is multiplied by zero: a branch at random costs more.
   const int scatters = uniform(0) < chance ? 1 : 0;

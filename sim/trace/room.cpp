@@ -36,25 +36,19 @@ std::vector<Surface> surfaces_of(const Scene& scene) {
 Room::Room(const Scene& scene, bool diffraction)
     : geometry_(scene.mesh), noise_key_(sim::noise_key(scene)) {
   const Mirrors mirrors = find_mirrors(scene.mesh, geometry_);
-  nodes_.assign(geometry_.bvh().nodes);
-  leaves_.assign(geometry_.bvh().leaves);
-  facets_.assign(mirrors.facets);
   const std::vector<Surface> surfaces = surfaces_of(scene);
-  surfaces_.assign(surfaces);
   scatters_evenly_ = std::ranges::all_of(surfaces, &Surface::scatters_evenly);
-  mirrors_.assign(mirrors.planes);
   const Layers layers(scene.mesh, geometry_);
-  layer_ranks_.assign(layers.ranks());
   Bounds all = geometry_.bounds();
   for (const std::vector<Vec3d>* points : {&scene.sources, &scene.receivers}) {
     for (const Vec3d& point : *points) all.include(point);
   }
   view_ = {
-      .bvh = {nodes_.data(), leaves_.data()},
-      .facets = facets_.data(),
-      .layer_ranks = layers.ranks().empty() ? nullptr : layer_ranks_.data(),
-      .surfaces = surfaces_.data(),
-      .mirrors = mirrors_.data(),
+      .bvh = {nodes_.to_device(geometry_.bvh().nodes), leaves_.to_device(geometry_.bvh().leaves)},
+      .facets = facets_.to_device(mirrors.facets),
+      .layer_ranks = layers.ranks().empty() ? nullptr : layer_ranks_.to_device(layers.ranks()),
+      .surfaces = surfaces_.to_device(surfaces),
+      .mirrors = mirrors_.to_device(mirrors.planes),
       .wedges = nullptr,
       .mirror_count = static_cast<int>(mirrors.planes.size()),
       .wedge_count = 0,
@@ -78,8 +72,7 @@ void Room::add_wedges(const Scene& scene, const Layers& layers) {
   viewpoints.insert(viewpoints.end(), air_points_.begin(), air_points_.end());
   graph_ =
       WedgeGraph(find_wedges(scene.mesh, geometry_, layers, viewpoints), geometry_.bvh().view());
-  wedges_.assign(graph_.wedges());
-  view_.wedges = wedges_.data();
+  view_.wedges = wedges_.to_device(graph_.wedges());
   view_.wedge_count = static_cast<int>(wedges_.size());
 }
 

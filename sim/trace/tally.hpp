@@ -24,14 +24,15 @@ struct TallyView {
   int copies;
   int slots;
 
-  ECHOFIELD_KERNEL std::int64_t sheet(int unit, int copy) const {
+  /// Among the copies of all units, as `counts_of` takes it.
+  ECHOFIELD_KERNEL std::int64_t copy_index(int unit, int copy) const {
     return std::int64_t{unit} * copies + copy;
   }
-  ECHOFIELD_KERNEL BandCounts* counts_of(std::int64_t sheet) const {
-    return counts + sheet * slots * kCountStride;
+  ECHOFIELD_KERNEL BandCounts* counts_of(std::int64_t copy) const {
+    return counts + copy * slots * kCountStride;
   }
-  ECHOFIELD_KERNEL PairCounts* cell_counts_of(std::int64_t sheet) const {
-    return cell_counts == nullptr ? nullptr : cell_counts + sheet * slots * kCellStride;
+  ECHOFIELD_KERNEL PairCounts* cell_counts_of(std::int64_t copy) const {
+    return cell_counts == nullptr ? nullptr : cell_counts + copy * slots * kCellStride;
   }
 };
 
@@ -44,7 +45,7 @@ class Tally {
   /// Empty, and sized for the batch.
   TallyView start(const Batch& batch);
   /// Moves the counts that are due into the sums.
-  static void settle(const Batch& batch, const TallyView& view, const Progress* progress);
+  static void flush(const Batch& batch, const TallyView& view, const Progress* progress);
 
  private:
   bool keep_directions_;

@@ -14,37 +14,37 @@ struct OriginFinder {
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, batch.slots);
     const UnitView& view = batch.units[unit];
-    const bool used = slot < view.listeners.count;
+    const bool used = slot < view.receivers.count;
     origins_m[index] =
-        used ? static_cast<float>(norm(view.source - view.listeners.listeners[slot].position)) : 0;
+        used ? static_cast<float>(norm(view.source - view.receivers.by_slot[slot].position)) : 0;
   }
 };
 
 /// The track-length estimator: energy at a receiver is the sum of its rays' energies times their
 /// chords, over its volume.
-struct Settler {
+struct CountFlusher {
   Batch batch;
   TallyView tally;
   const Progress* progress;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
     const auto [unit, slot] = UnitItem(index, batch.slots);
-    const ListenersView& listeners = batch.units[unit].listeners;
-    const CountedStretch& stretch = progress[unit].to_settle;
-    if (slot >= listeners.count || stretch.to_m == 0) return;
+    const ReceiversView& receivers = batch.units[unit].receivers;
+    const CountedStretch& stretch = progress[unit].to_flush;
+    if (slot >= receivers.count || stretch.to_m == 0) return;
     const float origin_m = tally.origins_m[index];
     const Bands scale =
-        stretch.energy_per_weight * listeners.radius_m * listeners.listeners[slot].per_volume;
+        stretch.energy_per_weight * receivers.radius_m * receivers.by_slot[slot].per_volume;
     const int first = min(bin_at((stretch.from_m - origin_m) * batch.ms_per_m), kMaxBins - 1);
     const int last = min(bin_at((stretch.to_m - origin_m) * batch.ms_per_m), kMaxBins - 1);
 
-    BandCounts* counts = tally.counts_of(tally.sheet(unit, 0)) + slot * kCountStride;
+    BandCounts* counts = tally.counts_of(tally.copy_index(unit, 0)) + slot * kCountStride;
     for (int bin = first; bin <= last; ++bin) {
       const Bands air = batch.through_air(origin_m + bin_centre_ms(bin) / batch.ms_per_m);
       tally.sums[index * kMaxBins + bin] += take(counts + bin, kCountStride) * scale * air;
     }
     if (tally.cell_counts == nullptr) return;
-    PairCounts* cell_counts = tally.cell_counts_of(tally.sheet(unit, 0)) + slot * kCellStride;
+    PairCounts* cell_counts = tally.cell_counts_of(tally.copy_index(unit, 0)) + slot * kCellStride;
     const BandPairs pair_scale = pair_sums(scale);
     for (int cell = first / kBinsPerSpan * kCells; cell < (last / kBinsPerSpan + 1) * kCells;
          ++cell) {
@@ -79,7 +79,7 @@ TallyView Tally::start(const Batch& batch) {
   const int copies =
       kGpuLayout ? 1 : clamp(device::concurrency() / batch.unit_count, 1, kMostCopies);
   const std::int64_t slots = batch.all_slots();
-  // Settling leaves every count at zero, so only the sums need clearing.
+  // Flushing leaves every count at zero, so only the sums need clearing.
   counts_.resize(slots * copies * kCountStride);
   epoch_tallies_.resize(std::int64_t{batch.unit_count} * copies);
   sums_.resize(slots * kMaxBins);
@@ -96,8 +96,8 @@ TallyView Tally::start(const Batch& batch) {
           copies,         batch.slots};
 }
 
-void Tally::settle(const Batch& batch, const TallyView& view, const Progress* progress) {
-  launch("sim::settle", batch.all_slots(), Settler{batch, view, progress});
+void Tally::flush(const Batch& batch, const TallyView& view, const Progress* progress) {
+  launch("sim::flush", batch.all_slots(), CountFlusher{batch, view, progress});
 }
 
 }  // namespace echofield::sim

@@ -9,10 +9,10 @@
 #include "sim/source/directivity.hpp"
 #include "sim/trace/convergence.hpp"
 #include "sim/trace/encoder.hpp"
-#include "sim/trace/listeners.hpp"
 #include "sim/trace/noise_key.hpp"
 #include "sim/trace/population.hpp"
 #include "sim/trace/rays.hpp"
+#include "sim/trace/receivers.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -22,12 +22,12 @@ struct Prepared {
   std::shared_ptr<const Scene> scene;
   bool reciprocal = false;
   Vec3d emitter;
-  std::span<const Vec3d> points;  ///< that listen
+  std::span<const Vec3d> points;  ///< of its receivers
   std::int64_t first_point = 0;
   std::uint64_t key = 0;
   Orientation orientation{};  ///< of a real source
   std::shared_ptr<const Room> room{};
-  std::shared_ptr<const Listeners> listeners{};
+  std::shared_ptr<const ReceiverSet> receivers{};
 };
 
 int traces_in(const Unit& unit) { return unit.source_count > 1 ? unit.receiver_count : 1; }
@@ -61,9 +61,9 @@ Prepared prepare(Prepared trace, const Prepared& last, const Solver& solver) {
       trace.points.data() == last.points.data() && trace.points.size() == last.points.size();
   const std::vector<Vec3d>& emitters =
       trace.reciprocal ? trace.scene->receivers : trace.scene->sources;
-  trace.listeners = same_points
-                        ? last.listeners
-                        : std::make_shared<const Listeners>(*trace.room, trace.points, emitters);
+  trace.receivers = same_points
+                        ? last.receivers
+                        : std::make_shared<const ReceiverSet>(*trace.room, trace.points, emitters);
   return trace;
 }
 
@@ -104,17 +104,17 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
   const int least_per_zone = prepared.room->scatters_evenly() ? 48 : 144;
   // Wide spheres catch some ten times the rays.
-  const bool wide = prepared.listeners->is_widened();
+  const bool wide = prepared.receivers->is_widened();
   // In the open, rays are short and few of them pass a receiver.
-  const int zones = wide ? divide_up(prepared.listeners->zone_count(), 3)
+  const int zones = wide ? divide_up(prepared.receivers->zone_count(), 3)
                     : prepared.room->is_open()
                         ? kMaxZones
-                        : max(prepared.listeners->zone_count(), kFewestZones);
+                        : max(prepared.receivers->zone_count(), kFewestZones);
   // About a second's work, and as much again for every 32 receivers that share it. It ends the
   // trace of a hard duct, where each ray is reflected thousands of times.
   const std::int64_t most_segments =
       (prepared.room->view().is_sealed_shoebox ? 60'000'000 : 20'000'000) *
-      (1 + std::ssize(prepared.points) / kFewListeners);
+      (1 + std::ssize(prepared.points) / kFewReceivers);
   const float path_m = prepared.room->view().mean_free_path_m;
   float furthest_m = 0;
   for (const Vec3d& point : prepared.points)
@@ -124,7 +124,7 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
                    .least = zones * least_per_zone,
                    .early_m = furthest_m + (wide ? 2 : 4) * path_m,
                    .late_m = furthest_m + path_m,
-                   .least_rounds = prepared.points.size() < kFewListeners ? 8 : 4,
+                   .least_rounds = prepared.points.size() < kFewReceivers ? 8 : 4,
                    .most_rounds = wide ? 256 : 64,
                    .most_segments = most_segments};
   if (solver.rays) {
@@ -139,7 +139,7 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
 
 void include(Batch& batch, const UnitView& view) {
   ++batch.unit_count;
-  batch.slots = max(batch.slots, divide_up(view.listeners.count, kGroup) * kGroup);
+  batch.slots = max(batch.slots, divide_up(view.receivers.count, kGroup) * kGroup);
   batch.most_emitted = max(batch.most_emitted, view.budget.emitted);
 }
 
@@ -181,14 +181,12 @@ struct Tracer::State {
 
   UnitView view_of(const Prepared& prepared) const {
     const Geometry& geometry = prepared.room->geometry();
-    const Vec3d source = prepared.emitter;
-    const Vec3d emitter = geometry.local(geometry.off_surfaces(source));
     const auto [forward, left, up] = prepared.orientation.axes();
     return {
         .room = prepared.room->view(),
-        .listeners = prepared.listeners->view(),
-        .source = geometry.local(source),
-        .emitter = emitter,
+        .receivers = prepared.receivers->view(),
+        .source = geometry.local(prepared.emitter),
+        .emitter = geometry.local(geometry.off_surfaces(prepared.emitter)),
         .directivity = {amplitudes.data(), {forward.as<float>(), left.as<float>(), up.as<float>()}},
         .routes = nullptr,
         .route_count = 0,
@@ -211,20 +209,15 @@ struct Tracer::State {
       views[i].route_count = static_cast<int>(own.size());
       all.insert(all.end(), own.begin(), own.end());
     }
-    routes.assign(all);
-    const Route* next = routes.data();
+    const Route* next = routes.to_device(all);
     for (UnitView& view : views) view.routes = std::exchange(next, next + view.route_count);
   }
 
   Batch upload(std::span<const UnitView> views) {
-    units.assign(views);
-    Batch batch{units.data(),
-                0,
-                0,
-                0,
-                static_cast<float>(1000 / speed_of_sound_m_s(settings.air)),
-                settings.air.absorption,
-                0};
+    Batch batch{};
+    batch.units = units.to_device(views);
+    batch.ms_per_m = static_cast<float>(1000 / speed_of_sound_m_s(settings.air));
+    batch.has_air = settings.air.absorption;
     for (const UnitView& view : views) include(batch, view);
     for (int band = 0; band < kBands; ++band) {
       const double db_per_m = air_attenuation_db_per_m(settings.air, band_centre_hz(band));
@@ -243,9 +236,9 @@ struct Tracer::State {
         advance_rays(batch, results.images, results.tally, results.progress, population.rays(),
                      rays);
         rays = population.renew(batch, results.tally, rays);
-        Tally::settle(batch, results.tally, results.progress);
+        Tally::flush(batch, results.tally, results.progress);
       }
-      convergence.judge(results);
+      convergence.check(results);
     }
     return results;
   }
@@ -269,7 +262,7 @@ struct Tracer::State {
     std::int64_t rows = 0;
     for (UnitView& view : views) {
       view.first_row = rows;
-      rows += view.listeners.count;
+      rows += view.receivers.count;
     }
     const bool any_mesh =
         std::ranges::any_of(views, [](const UnitView& view) { return !view.room.is_shoebox; });

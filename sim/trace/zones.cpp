@@ -40,12 +40,11 @@ double openness_m(const Geometry& geometry, Vec3d point) {
 Zones make_zones(const Room& room, std::span<const Vec3d> receivers) {
   constexpr std::size_t kMostReceiversTried = 128;
   const Geometry& geometry = room.geometry();
-  std::vector<Vec3d> points(room.air_points().begin(), room.air_points().end());
-  const std::size_t step = divide_up(receivers.size(), kMostReceiversTried);
-  for (std::size_t i = 0; i < receivers.size(); i += step) points.push_back(receivers[i]);
   std::vector<Candidate> candidates;
-  candidates.reserve(points.size());
-  for (const Vec3d& point : points) candidates.push_back({point, openness_m(geometry, point)});
+  const auto add = [&](Vec3d point) { candidates.push_back({point, openness_m(geometry, point)}); };
+  std::ranges::for_each(room.air_points(), add);
+  const std::size_t step = divide_up(receivers.size(), kMostReceiversTried);
+  for (std::size_t i = 0; i < receivers.size(); i += step) add(receivers[i]);
   std::ranges::stable_sort(candidates, {}, [](const Candidate& c) { return -c.openness_m; });
 
   double reach_m = 2.0 * room.view().mean_free_path_m;

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "sim/trace/listeners_view.hpp"
+#include "sim/trace/receivers_view.hpp"
 #include "sim/trace/room.hpp"
 
 namespace echofield::sim {

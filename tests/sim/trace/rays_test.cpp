@@ -3,7 +3,7 @@
 #include "sim/core/random.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/scene/air.hpp"
-#include "sim/trace/listeners.hpp"
+#include "sim/trace/receivers.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -1,4 +1,4 @@
-#include "sim/trace/listeners.hpp"
+#include "sim/trace/receivers.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -24,10 +24,8 @@ double volume_m3(const Cuts& cuts, int cut_count, double radius_m) {
   Wide sum_m3 = 0;
   for (const Pack3<kWide>& direction : directions) {
     Wide per_m = static_cast<float>(1 / radius_m);
-    for (int i = 0; i < cut_count; ++i) {
-      const Vec3f normal{cuts.normal.x[i], cuts.normal.y[i], cuts.normal.z[i]};
-      per_m = max(per_m, direction.dot(normal) * (1 / cuts.distance_m[i]));
-    }
+    for (int i = 0; i < cut_count; ++i)
+      per_m = max(per_m, direction.dot(cuts.normal[i]) * (1 / cuts.distance_m[i]));
     sum_m3 += 1.0F / (per_m * per_m * per_m);
   }
   return 4 * kPi / 3 * sum(sum_m3) / kRays;
@@ -47,8 +45,7 @@ void sort_into_groups(std::span<std::int32_t> rows, std::span<const Vec3d> point
   if (rows.size() <= kGroup) return;
   Bounds box;
   for (const std::int32_t row : rows) box.include(points[row]);
-  const Vec3d size = box.size();
-  const int axis = size.x > max(size.y, size.z) ? 0 : size.y > size.z ? 1 : 2;
+  const int axis = box.longest_axis();
   std::ranges::stable_sort(rows, {}, [&](std::int32_t row) { return points[row][axis]; });
   const std::size_t half = divide_up<std::size_t>(rows.size(), kGroup) / 2 * kGroup;
   sort_into_groups(rows.first(half), points);
@@ -91,8 +88,8 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
   return sphere;
 }
 
-ReceiverVolumes Listeners::Volumes::assign(std::span<const FreeSphere> own,
-                                           std::span<const FreeSphere> early, double radius_m) {
+ReceiverVolumes ReceiverSet::Volumes::assign(std::span<const FreeSphere> own,
+                                             std::span<const FreeSphere> early, double radius_m) {
   const int count = static_cast<int>(own.size()), groups = divide_up(count, kGroup);
   std::vector<Spheres> packs(groups * kGroup / kWide);
   std::vector<Bounds> bounds(groups);
@@ -111,15 +108,11 @@ ReceiverVolumes Listeners::Volumes::assign(std::span<const FreeSphere> own,
   for (Boxes& pack : boxes) pack.clear();
   for (int group = 0; group < groups; ++group)
     boxes[group / kWide].set(group % kWide, bounds[group], radius_m);
-  spheres.assign(packs);
-  group_boxes.assign(boxes);
-  cuts.assign(planes);
-  return {cuts.data(), spheres.data(), group_boxes.data()};
+  return {cuts.to_device(planes), spheres.to_device(packs), group_boxes.to_device(boxes)};
 }
 
-Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers,
-                     std::span<const Vec3d> sources) {
-  constexpr Vec3d kNoSpecialDirection{0.3713, 0.5931, 0.7144};
+ReceiverSet::ReceiverSet(const Room& room, std::span<const Vec3d> receivers,
+                         std::span<const Vec3d> sources) {
   const Geometry& geometry = room.geometry();
   const double radius_m = kRadiusInFreePaths * room.view().mean_free_path_m;
   const double late_radius_m = kLateRadiusInFreePaths * room.view().mean_free_path_m;
@@ -129,7 +122,7 @@ Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers,
   std::iota(rows.begin(), rows.end(), 0);
   sort_into_groups(rows, receivers);
 
-  std::vector<Listener> listeners;
+  std::vector<Receiver> by_slot;
   std::vector<FreeSphere> early, late;
   std::vector<Vec3d> points;
   for (const std::int32_t row : rows) {
@@ -137,24 +130,22 @@ Listeners::Listeners(const Room& room, std::span<const Vec3d> receivers,
     const FreeSphere& sphere = early.emplace_back(free_sphere(
         geometry, point, room.is_open() ? min(radius_m, open_radius_m(point, sources)) : radius_m));
     const double nudge_m = min(8 * geometry.standoff_m(), sphere.cuts.distance_m[0] / 2.0);
-    listeners.push_back({geometry.local(receivers[row]),
-                         geometry.local(point + kNoSpecialDirection * nudge_m).as<float>(),
-                         static_cast<float>(1 / sphere.volume_m3), row});
-    if (room.view().is_shoebox && count < kFewListeners)
+    by_slot.push_back({geometry.local(receivers[row]),
+                       geometry.local(point + kOblique * nudge_m).as<float>(),
+                       static_cast<float>(1 / sphere.volume_m3), row});
+    if (room.view().is_shoebox && count < kFewReceivers)
       late.push_back(free_sphere(geometry, point, late_radius_m));
   }
   const Zones zones = make_zones(room, points);
 
-  listeners_.assign(listeners);
-  zones_.assign({&zones, 1});
   zone_count_ = zones.count;
   const ReceiverVolumes first = early_.assign(early, early, radius_m);
   view_ = {count,
            static_cast<float>(radius_m),
-           listeners_.data(),
+           by_slot_.to_device(by_slot),
            first,
            late.empty() ? first : late_.assign(late, early, late_radius_m),
-           zones_.data()};
+           zones_.to_device({&zones, 1})};
 }
 
 }  // namespace echofield::sim

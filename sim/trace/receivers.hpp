@@ -3,13 +3,13 @@
 #include <span>
 
 #include "sim/core/device.hpp"
-#include "sim/trace/listeners_view.hpp"
+#include "sim/trace/receivers_view.hpp"
 #include "sim/trace/room.hpp"
 
 namespace echofield::sim {
 
 /// With fewer, a trace says little about its own noise, and its rays cost more than their tallies.
-inline constexpr int kFewListeners = 32;
+inline constexpr int kFewReceivers = 32;
 
 /// The part of a sphere about `point` that is free of surfaces.
 struct FreeSphere {
@@ -21,28 +21,28 @@ struct FreeSphere {
 FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m);
 
 /// A run of receivers, set up once for all the sources of their scene.
-class Listeners {
+class ReceiverSet {
  public:
-  Listeners(const Room& room, std::span<const Vec3d> receivers, std::span<const Vec3d> sources);
+  ReceiverSet(const Room& room, std::span<const Vec3d> receivers, std::span<const Vec3d> sources);
 
-  const ListenersView& view() const { return view_; }
+  const ReceiversView& view() const { return view_; }
   int zone_count() const { return zone_count_; }
   bool is_widened() const { return late_.cuts.size() > 0; }
 
  private:
   struct Volumes {
     DeviceArray<Spheres> spheres{"sim::spheres"};
-    DeviceArray<Boxes> group_boxes{"sim::listener_boxes"};
+    DeviceArray<Boxes> group_boxes{"sim::receiver_boxes"};
     DeviceArray<Cuts> cuts{"sim::cuts"};
 
     ReceiverVolumes assign(std::span<const FreeSphere> own, std::span<const FreeSphere> early,
                            double radius_m);
   };
 
-  DeviceArray<Listener> listeners_{"sim::listeners"};
+  DeviceArray<Receiver> by_slot_{"sim::receivers"};
   Volumes early_, late_;
   DeviceArray<Zones> zones_{"sim::zones"};
-  ListenersView view_{};
+  ReceiversView view_{};
   int zone_count_ = 0;
 };
 

@@ -42,7 +42,7 @@ struct Spheres {
   std::uint32_t cut_lanes;
 };
 
-struct Listener {
+struct Receiver {
   Vec3d position;
   /// A hair's breadth away, in no special direction. Paths are checked from here, so that one
   /// through the very corner of a symmetric room falls on one side of it.
@@ -58,10 +58,7 @@ struct Zones {
   bool has_receivers[kMaxZones];
   int count;
 
-  ECHOFIELD_KERNEL Vec3f centre(int zone) const {
-    const Pack3<kWide>& pack = centres[zone / kWide];
-    return {pack.x[zone % kWide], pack.y[zone % kWide], pack.z[zone % kWide]};
-  }
+  ECHOFIELD_KERNEL Vec3f centre(int zone) const { return centres[zone / kWide][zone % kWide]; }
 
   struct Nearest {
     int zone;
@@ -71,8 +68,7 @@ struct Zones {
   ECHOFIELD_KERNEL Nearest nearest(Vec3f point, float beyond_m2 = -1) const {
     Nearest best{0, kFar};
     for (int first = 0; first < count; first += kWide) {
-      const Pack3<kWide>& pack = centres[first / kWide];
-      const Pack3<kWide> offset{pack.x - point.x, pack.y - point.y, pack.z - point.z};
+      const Pack3<kWide> offset = centres[first / kWide] - point;
       Wide m2 = offset.dot(offset);
       m2 = select((m2 > beyond_m2) & (Wide::iota() < static_cast<float>(count - first)), m2,
                   Wide(kFar));
@@ -102,10 +98,10 @@ struct ReceiverVolumes {
   const Boxes* group_boxes;  ///< by group / kWide
 };
 
-struct ListenersView {
+struct ReceiversView {
   int count;
-  float radius_m;             ///< of the largest sphere of `early`
-  const Listener* listeners;  ///< by slot
+  float radius_m;  ///< of the largest sphere of `early`
+  const Receiver* by_slot;
   ReceiverVolumes early;
   ReceiverVolumes late;  ///< the same, or wider where sound has spread evenly by then
   const Zones* zones;
