@@ -54,13 +54,24 @@ class Backend {
   /// Why this device cannot convolve in that precision; empty if it can.
   virtual std::string obstacle_to(Precision precision) const = 0;
 
-  virtual void convolve(const ConvolutionProblem& problem, const void* input, const void* weights,
-                        void* output) = 0;
-  virtual void data_gradient(const ConvolutionProblem& problem, const void* output_gradient,
-                             const void* weights, void* input_gradient) = 0;
-  virtual void weight_gradient(const ConvolutionProblem& problem, const void* input,
-                               const void* output_gradient, void* weight_gradient) = 0;
+  void convolve(const ConvolutionProblem& problem, const void* input, const void* weights,
+                void* output) {
+    run(problem, ConvolutionPass::forward, input, weights, output);
+  }
+  void data_gradient(const ConvolutionProblem& problem, const void* output_gradient,
+                     const void* weights, void* input_gradient) {
+    run(problem, ConvolutionPass::data_gradient, input_gradient, weights, output_gradient);
+  }
+  void weight_gradient(const ConvolutionProblem& problem, const void* input,
+                       const void* output_gradient, void* weight_gradient) {
+    run(problem, ConvolutionPass::weight_gradient, input, weight_gradient, output_gradient);
+  }
   virtual void multiply(const MatrixProduct& product, const float* a, const float* b, float* c) = 0;
+
+ private:
+  /// A gradient stands in the place of its tensor, and the pass says which of the three is written.
+  virtual void run(const ConvolutionProblem& problem, ConvolutionPass pass, const void* input,
+                   const void* weights, const void* output) = 0;
 };
 
 /// The one that works on this build's device memory: cuDNN with CUDA, and otherwise oneDNN.

@@ -47,21 +47,6 @@ class Cudnn final : public Backend {
                        generation_);
   }
 
-  void convolve(const ConvolutionProblem& problem, const void* input, const void* weights,
-                void* output) override {
-    run(problem, ConvolutionPass::forward, input, weights, output);
-  }
-
-  void data_gradient(const ConvolutionProblem& problem, const void* output_gradient,
-                     const void* weights, void* input_gradient) override {
-    run(problem, ConvolutionPass::data_gradient, input_gradient, weights, output_gradient);
-  }
-
-  void weight_gradient(const ConvolutionProblem& problem, const void* input,
-                       const void* output_gradient, void* weight_gradient) override {
-    run(problem, ConvolutionPass::weight_gradient, input, weight_gradient, output_gradient);
-  }
-
   void multiply(const MatrixProduct& product, const float* a, const float* b, float* c) override {
     if (!products_.contains(product)) make_room(products_);
     products_.try_emplace(product, cublas_.get(), product).first->second.run(a, b, c, workspace_);
@@ -69,7 +54,7 @@ class Cudnn final : public Backend {
 
  private:
   void run(const ConvolutionProblem& problem, ConvolutionPass pass, const void* input,
-           const void* weights, const void* output) {
+           const void* weights, const void* output) override {
     const auto execute = [&](const ConvolutionPlan& plan) {
       const Descriptor addresses =
           bind_addresses(input, weights, output, workspace_.reserve(plan.workspace_bytes));

@@ -58,9 +58,9 @@ typename Primitive::primitive_desc describe(const dnnl::engine& engine,
 }
 
 /// One pass of one problem. Images stay NHWC; weights go through the layout that oneDNN likes best.
-struct ConvolutionPass {
+struct PassPlan {
   dnnl::primitive convolution;
-  dnnl::primitive reorder;
+  dnnl::reorder reorder;
   dnnl::memory input, output, stored_weights, packed_weights, scratch;
 };
 
@@ -81,47 +81,6 @@ class OneDnn final : public Backend {
     }
   }
 
-  void convolve(const ConvolutionProblem& problem, const void* input, const void* weights,
-                void* output) override {
-    const device::Access access;
-    ConvolutionPass& p = bound_plan(problem, Pass::forward, input, weights, output);
-    p.reorder.execute(stream_,
-                      {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
-    p.convolution.execute(stream_, {{DNNL_ARG_SRC, p.input},
-                                    {DNNL_ARG_WEIGHTS, p.packed_weights},
-                                    {DNNL_ARG_DST, p.output},
-                                    {DNNL_ARG_SCRATCHPAD, p.scratch}});
-    stream_.wait();
-  }
-
-  void data_gradient(const ConvolutionProblem& problem, const void* output_gradient,
-                     const void* weights, void* input_gradient) override {
-    const device::Access access;
-    ConvolutionPass& p =
-        bound_plan(problem, Pass::data_gradient, input_gradient, weights, output_gradient);
-    p.reorder.execute(stream_,
-                      {{DNNL_ARG_FROM, p.stored_weights}, {DNNL_ARG_TO, p.packed_weights}});
-    p.convolution.execute(stream_, {{DNNL_ARG_DIFF_SRC, p.input},
-                                    {DNNL_ARG_WEIGHTS, p.packed_weights},
-                                    {DNNL_ARG_DIFF_DST, p.output},
-                                    {DNNL_ARG_SCRATCHPAD, p.scratch}});
-    stream_.wait();
-  }
-
-  void weight_gradient(const ConvolutionProblem& problem, const void* input,
-                       const void* output_gradient, void* weight_gradient) override {
-    const device::Access access;
-    ConvolutionPass& p =
-        bound_plan(problem, Pass::weight_gradient, input, weight_gradient, output_gradient);
-    p.convolution.execute(stream_, {{DNNL_ARG_SRC, p.input},
-                                    {DNNL_ARG_DIFF_WEIGHTS, p.packed_weights},
-                                    {DNNL_ARG_DIFF_DST, p.output},
-                                    {DNNL_ARG_SCRATCHPAD, p.scratch}});
-    p.reorder.execute(stream_,
-                      {{DNNL_ARG_FROM, p.packed_weights}, {DNNL_ARG_TO, p.stored_weights}});
-    stream_.wait();
-  }
-
   void multiply(const MatrixProduct& p, const float* a, const float* b, float* c) override {
     const device::Access access;
     dnnl::error::wrap_c_api(
@@ -133,13 +92,13 @@ class OneDnn final : public Backend {
 
  private:
   template <class Primitive>
-  ConvolutionPass make_plan(const ConvolutionProblem& problem, Pass pass,
-                            const typename Primitive::primitive_desc& description) const {
+  PassPlan make_plan(const ConvolutionProblem& problem, Pass pass,
+                     const typename Primitive::primitive_desc& description) const {
     const auto unbound = [&](const Layout& layout) {
       return dnnl::memory(layout, engine_, DNNL_MEMORY_NONE);
     };
     const bool unpacks = pass == Pass::weight_gradient;
-    ConvolutionPass plan;
+    PassPlan plan;
     plan.convolution = Primitive(description);
     plan.input = unbound(image_layout(problem, problem.input));
     plan.output = unbound(image_layout(problem, problem.output()));
@@ -152,7 +111,7 @@ class OneDnn final : public Backend {
     return plan;
   }
 
-  ConvolutionPass make_plan(const ConvolutionProblem& problem, Pass pass) const {
+  PassPlan make_plan(const ConvolutionProblem& problem, Pass pass) const {
     const dnnl::memory::dims stride{problem.stride, problem.stride};
     const dnnl::memory::dims padding{problem.padding, problem.padding};
     const auto operation =
@@ -171,20 +130,30 @@ class OneDnn final : public Backend {
     return make_plan<Weights>(problem, pass, describe<Weights>(engine_, operation, forward));
   }
 
-  ConvolutionPass& bound_plan(const ConvolutionProblem& problem, Pass pass, const void* input,
-                              const void* weights, const void* output) {
+  void run(const ConvolutionProblem& problem, Pass pass, const void* input, const void* weights,
+           const void* output) override {
+    const device::Access access;
     auto found = plans_.find({problem, pass});
     if (found == plans_.end()) {
       if (plans_.size() >= kMaxPlans) plans_.clear();
       found = plans_.emplace(std::pair(problem, pass), make_plan(problem, pass)).first;
     }
-    ConvolutionPass& plan = found->second;
+    PassPlan& plan = found->second;
     plan.input.set_data_handle(const_cast<void*>(input));
     plan.output.set_data_handle(const_cast<void*>(output));
     plan.stored_weights.set_data_handle(const_cast<void*>(weights));
     lend(packed_weights_, plan.packed_weights);
     lend(scratch_, plan.scratch);
-    return plan;
+
+    const bool unpacks = pass == Pass::weight_gradient;
+    if (!unpacks) plan.reorder.execute(stream_, plan.stored_weights, plan.packed_weights);
+    plan.convolution.execute(
+        stream_, {{pass == Pass::data_gradient ? DNNL_ARG_DIFF_SRC : DNNL_ARG_SRC, plan.input},
+                  {unpacks ? DNNL_ARG_DIFF_WEIGHTS : DNNL_ARG_WEIGHTS, plan.packed_weights},
+                  {pass == Pass::forward ? DNNL_ARG_DST : DNNL_ARG_DIFF_DST, plan.output},
+                  {DNNL_ARG_SCRATCHPAD, plan.scratch}});
+    if (unpacks) plan.reorder.execute(stream_, plan.packed_weights, plan.stored_weights);
+    stream_.wait();
   }
 
   static void lend(DeviceArray<char>& buffer, dnnl::memory& memory) {
@@ -194,7 +163,7 @@ class OneDnn final : public Backend {
 
   dnnl::engine engine_{dnnl::engine::kind::cpu, 0};
   dnnl::stream stream_{engine_};
-  std::map<std::pair<ConvolutionProblem, Pass>, ConvolutionPass> plans_;
+  std::map<std::pair<ConvolutionProblem, Pass>, PassPlan> plans_;
   DeviceArray<char> packed_weights_{"learn::packed_weights"};
   DeviceArray<char> scratch_{"learn::scratch"};
 };

@@ -1,15 +1,12 @@
 #include "learn/heatmap/example.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace echofield::learn {
 
 bool Example::usable() const {
-  return !references.empty() && std::ranges::any_of(truth.pixels, [](const Figures& figures) {
-    return std::ranges::any_of(figures, [](float value) { return !std::isnan(value); });
-  });
+  return !references.empty() && !std::ranges::all_of(truth.pixels, is_undefined);
 }
 
 std::vector<std::size_t> draw_distinct(std::size_t count, std::size_t limit, Random& random) {
@@ -21,15 +18,6 @@ std::vector<std::size_t> draw_distinct(std::size_t count, std::size_t limit, Ran
   }
   numbers.resize(count);
   return numbers;
-}
-
-std::vector<Reference> draw_references(std::span<const Reference> references, std::size_t count,
-                                       Random& random) {
-  std::vector<Reference> drawn;
-  for (const std::size_t i : draw_distinct(count, references.size(), random)) {
-    drawn.push_back(references[i]);
-  }
-  return drawn;
 }
 
 }  // namespace echofield::learn

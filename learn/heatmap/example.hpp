@@ -22,7 +22,4 @@ struct Example {
 /// `count` different numbers below `limit` in random order, or all of them if there are fewer.
 std::vector<std::size_t> draw_distinct(std::size_t count, std::size_t limit, Random& random);
 
-std::vector<Reference> draw_references(std::span<const Reference> references, std::size_t count,
-                                       Random& random);
-
 }  // namespace echofield::learn

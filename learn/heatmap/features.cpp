@@ -68,7 +68,7 @@ Reference stepped_back(Reference reference) {
 /// One reference, ready to be blended with the others.
 struct Prepared {
   Figures figures;
-  Figures surprise;  ///< less the sketch's
+  Figures residual;  ///< less the sketch's
   ArrayOf<ExposureChannels> exposure;
   std::vector<float> distances_m;
 };
@@ -131,8 +131,8 @@ Fit fit_sketch(const SourceView& view, std::span<const Reference> references,
     }
   }
   for (std::size_t i = 0; i < references.size(); ++i) {
-    prepared[i].surprise = prepared[i].figures;
-    add_scaled(prepared[i].surprise, expected_at(view, references[i], fit), -1);
+    prepared[i].residual = prepared[i].figures;
+    add_scaled(prepared[i].residual, expected_at(view, references[i], fit), -1);
   }
   return fit;
 }
@@ -151,28 +151,22 @@ PixelChannels reference_channels(const FloorMap& map, int pixel,
     weights[i] = 1 / ((geodesics_m[i] + 0.5F) * (geodesics_m[i] + 0.5F));
     total += weights[i];
   }
-  Figures figures = sketched;
-  std::array<float, 2> heard{};  // the references' own EDT and DRR, over the bands
+  PixelChannels out{};
+  out.corrected_sketch = out.sketch = sketched;
   ArrayOf<ExposureChannels> exposure{};
   float straight_m = 0;
   float geodesic_m = 0;
   for (std::size_t i = 0; i < references.size(); ++i) {
     const float share = weights[i] / total;
-    add_scaled(figures, prepared[i].surprise, share);
+    add_scaled(out.corrected_sketch, prepared[i].residual, share);
     for (int band = 0; band < kReportedBands; ++band) {
-      const Figures& own = prepared[i].figures;
-      add_scaled(heard, {own[map_channel(kEdt, band)], own[map_channel(kDrr, band)]},
-                 share / kReportedBands);
+      out.reference_edt += share / kReportedBands * prepared[i].figures[map_channel(kEdt, band)];
+      out.reference_drr += share / kReportedBands * prepared[i].figures[map_channel(kDrr, band)];
     }
     add_scaled(exposure, prepared[i].exposure, share);
     straight_m += share * straights_m[i];
     geodesic_m += share * geodesics_m[i];
   }
-  PixelChannels out{};
-  out.corrected_sketch = figures;
-  out.sketch = sketched;
-  out.reference_edt = heard[0];
-  out.reference_drr = heard[1];
   out.reference_exposure = std::bit_cast<ExposureChannels>(exposure);
   out.reference_distance = log_distance(geodesic_m);
   out.reference_detour = detour(geodesic_m, straight_m);
@@ -185,18 +179,17 @@ SceneChannels scene_channels(const FloorMap& map, const SourceView& view,
                              std::span<const Reference> references,
                              std::span<const Prepared> prepared, const Fit& fit, Heights heights) {
   const float share = 1 / static_cast<float>(references.size());
-  Figures figures{};
+  SceneChannels out{};
   ArrayOf<ExposureChannels> exposure{};
-  Figures surprise{};
-  std::array<float, kReportedBands> t20{};
-  std::array<std::array<float, kDecayTimesS.size()>, kReportedBands> decay{};
   for (std::size_t i = 0; i < references.size(); ++i) {
-    add_scaled(figures, prepared[i].figures, share);
-    add_scaled(surprise, prepared[i].surprise, share);
+    add_scaled(out.reference_figures, prepared[i].figures, share);
+    add_scaled(out.reference_less_sketch, prepared[i].residual, share);
     add_scaled(exposure, prepared[i].exposure, share);
     for (int band = 0; band < kReportedBands; ++band) {
-      t20[band] += share * normalised(map_channel(kT30, band), references[i].sound.t20_s[band]);
-      add_scaled(decay[band], references[i].sound.decay_db[band], share / (2 * kDbUnit));
+      out.reference_t20[band] +=
+          share * normalised(map_channel(kT30, band), references[i].sound.t20_s[band]);
+      add_scaled(out.reference_decay[band], references[i].sound.decay_db[band],
+                 share / (2 * kDbUnit));
     }
   }
   float inside = 0;
@@ -208,20 +201,16 @@ SceneChannels scene_channels(const FloorMap& map, const SourceView& view,
     in_sight += view.pixels[pixel].in_sight ? 1 : 0;
     height_sum_m += map.room_height_m[pixel];
   }
-  std::array places = fit.places;
-  for (float& place : places) place -= 1.5F;
-  return {.reference_figures = figures,
-          .reference_less_sketch = surprise,
-          .reference_exposure = std::bit_cast<ExposureChannels>(exposure),
-          .reference_t20 = t20,
-          .fitted_absorption = places,
-          .reference_decay = decay,
-          .reference_count = -std::log(share),
-          .floor_area = std::log(inside / 700),
-          .share_in_sight = 2 * in_sight / inside - 1,
-          .source_room_extent = 2 * std::log(view.pixels[view.source_pixel].extent_m / 2),
-          .mean_height = height_feature(height_sum_m / inside, heights),
-          .height_is_unknown = heights == Heights::known ? 0.0F : 1.0F};
+  out.reference_exposure = std::bit_cast<ExposureChannels>(exposure);
+  out.fitted_absorption = fit.places;
+  for (float& place : out.fitted_absorption) place -= 1.5F;
+  out.reference_count = -std::log(share);
+  out.floor_area = std::log(inside / 700);
+  out.share_in_sight = 2 * in_sight / inside - 1;
+  out.source_room_extent = 2 * std::log(view.pixels[view.source_pixel].extent_m / 2);
+  out.mean_height = height_feature(height_sum_m / inside, heights);
+  out.height_is_unknown = heights == Heights::known ? 0 : 1;
+  return out;
 }
 
 /// Which way the beam points, how it lies to the source, and what it changes in the sketch.

@@ -11,27 +11,8 @@ constexpr double kPoolReachM = 1.5 * kPixelM + 1e-4;
 /// One of the paper's pixels: 20 m / 128.
 constexpr double kGaussianM = 0.15625;
 
-/// A weighted mean of the defined values, by channel.
-class MaskedMean {
- public:
-  void add(const Figures& figures, float weight) {
-    for (int c = 0; c < kMapChannels; ++c) {
-      const bool defined = !std::isnan(figures[c]);
-      sums_[c] += defined ? weight * figures[c] : 0;
-      weights_[c] += defined ? weight : 0;
-    }
-  }
-  float operator[](int channel) const {
-    return weights_[channel] > 0 ? sums_[channel] / weights_[channel] : NAN;
-  }
-
- private:
-  Figures sums_{};
-  Figures weights_{};
-};
-
 /// The Gaussian mean of a pixel and its linked neighbours; farther ones would weigh under 0.001.
-MaskedMean neighbourhood(const FloorMap& map, const Heatmap& heatmap, int pixel) {
+Figures neighbourhood(const FloorMap& map, const Heatmap& heatmap, int pixel) {
   static const auto side =
       static_cast<float>(std::exp(-kPixelM * kPixelM / (2 * kGaussianM * kGaussianM)));
   MaskedMean mean;
@@ -40,7 +21,7 @@ MaskedMean neighbourhood(const FloorMap& map, const Heatmap& heatmap, int pixel)
     if (!map.linked(pixel, step)) continue;
     mean.add(heatmap.pixels[map.neighbour(pixel, step)], step % 2 == 0 ? side : side * side);
   }
-  return mean;
+  return mean.mean();
 }
 
 enum class Replace { defined, undefined };
@@ -49,7 +30,7 @@ Heatmap from_neighbourhoods(const FloorMap& map, const Heatmap& heatmap, Replace
   Heatmap result = heatmap;
   for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
     if (!map.inside[pixel]) continue;
-    const MaskedMean mean = neighbourhood(map, heatmap, pixel);
+    const Figures mean = neighbourhood(map, heatmap, pixel);
     for (int c = 0; c < kMapChannels; ++c) {
       float& value = result.pixels[pixel][c];
       if (std::isnan(value) == (which == Replace::undefined)) value = mean[c];
@@ -72,11 +53,7 @@ Figures figures_of(const sim::Parameters& parameters) {
   return figures;
 }
 
-Heatmap::Heatmap(const PixelGrid& on) : grid(on) {
-  Figures undefined;
-  undefined.fill(NAN);
-  pixels.assign(grid.size(), undefined);
-}
+Heatmap::Heatmap(const PixelGrid& on) : grid(on), pixels(on.size(), kUndefined) {}
 
 std::vector<float> Heatmap::plane(int channel) const {
   std::vector<float> values(pixels.size());
@@ -106,9 +83,7 @@ Heatmap pool_heatmap(const FloorMap& map, const sim::Geometry& geometry,
     }
   }
   Heatmap pooled(grid);
-  for (int pixel = 0; pixel < grid.size(); ++pixel) {
-    for (int c = 0; c < kMapChannels; ++c) pooled.pixels[pixel][c] = means[pixel][c];
-  }
+  for (int pixel = 0; pixel < grid.size(); ++pixel) pooled.pixels[pixel] = means[pixel].mean();
   return from_neighbourhoods(map, pooled, Replace::defined);
 }
 

@@ -42,32 +42,20 @@ RimPainter::RimPainter(std::span<const Vec3d> receivers) {
 }
 
 Heatmap RimPainter::paint(std::span<const Figures> figures) const {
-  std::vector<Figures> means(grid_.size());
-  std::vector<Figures> counts(grid_.size());
+  std::vector<MaskedMean> pooled(grid_.size());
   for (std::size_t i = 0; i < pixels_.size(); ++i) {
-    Figures values{};
-    Figures defined{};
-    for (int c = 0; c < kMapChannels; ++c) {
-      if (std::isnan(figures[i][c])) continue;
-      values[c] = figures[i][c];
-      defined[c] = 1;
-    }
     for (int row = -kReach; row <= kReach; ++row) {
-      for (int column = -kReach; column <= kReach; ++column) {
-        const int pixel = pixels_[i] + row * grid_.columns + column;
-        for (int c = 0; c < kMapChannels; ++c) means[pixel][c] += values[c];
-        for (int c = 0; c < kMapChannels; ++c) counts[pixel][c] += defined[c];
-      }
+      for (int column = -kReach; column <= kReach; ++column)
+        pooled[pixels_[i] + row * grid_.columns + column].add(figures[i], 1);
     }
-  }
-  for (int pixel = 0; pixel < grid_.size(); ++pixel) {
-    for (int c = 0; c < kMapChannels; ++c) means[pixel][c] /= max(counts[pixel][c], 1.0F);
   }
   Heatmap heatmap(grid_);
-  heatmap.pixels = blurred(blurred(means, 1), grid_.columns);
+  for (int pixel = 0; pixel < grid_.size(); ++pixel) heatmap.pixels[pixel] = pooled[pixel].mean(0);
+  heatmap.pixels = blurred(blurred(heatmap.pixels, 1), grid_.columns);
   for (int pixel = 0; pixel < grid_.size(); ++pixel) {
+    const Figures mean = pooled[pixel].mean();
     for (int c = 0; c < kMapChannels; ++c) {
-      if (counts[pixel][c] == 0) heatmap.pixels[pixel][c] = NAN;
+      if (std::isnan(mean[c])) heatmap.pixels[pixel][c] = NAN;
     }
   }
   return heatmap;

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
+
+#include "learn/train/split.hpp"
 
 namespace echofield::learn {
 namespace {
@@ -97,7 +98,7 @@ const Schedule::Group& Schedule::group(std::int64_t step) const {
   return *group;
 }
 
-std::vector<std::size_t> Schedule::hand(const Group& group, int slot) const {
+std::vector<std::size_t> Schedule::shard(const Group& group, int slot) const {
   // With few examples an uneven deal would favour some, so then every slot holds them all.
   if (group.examples.size() < 2 * static_cast<std::size_t>(batch_)) return group.examples;
   Examples dealt;
@@ -111,17 +112,15 @@ std::vector<std::size_t> Schedule::examples_of(Slots slots) const {
   Examples examples;
   for (const Group& group : groups_) {
     for (int slot = slots.first; slot < slots.first + slots.count; ++slot) {
-      const Examples dealt = hand(group, slot);
+      const Examples dealt = shard(group, slot);
       examples.insert(examples.end(), dealt.begin(), dealt.end());
     }
   }
-  std::ranges::sort(examples);
-  examples.erase(std::unique(examples.begin(), examples.end()), examples.end());
-  return examples;
+  return sorted_distinct(std::move(examples));
 }
 
 std::size_t Schedule::example(std::int64_t step, int slot) const {
-  const Examples dealt = hand(group(step), slot);
+  const Examples dealt = shard(group(step), slot);
   return dealt[random_.stream(kExample).stream(step).stream(slot).below(std::ssize(dealt))];
 }
 

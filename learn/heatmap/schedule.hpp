@@ -47,7 +47,7 @@ class Schedule {
   };
 
   const Group& group(std::int64_t step) const;
-  std::vector<std::size_t> hand(const Group& group, int slot) const;
+  std::vector<std::size_t> shard(const Group& group, int slot) const;
 
   int batch_;
   Random random_;

@@ -6,18 +6,11 @@
 namespace echofield::learn {
 namespace {
 
-struct Range {
-  float low, high;
-};
-/// In the order of kQuantities.
-constexpr std::array<Range, kQuantities.size()> kRanges{
-    {{0.125F, 3}, {0.125F, 3}, {-10, 30}, {-15, 10}}};
-
 std::vector<Figures> on_papers_scale(const Heatmap& heatmap) {
   Figures lows;
   Figures gains;
   for (int c = 0; c < kMapChannels; ++c) {
-    const Range range = kRanges[c / kReportedBands];
+    const Quantity& range = kQuantities[c / kReportedBands];
     lows[c] = range.low;
     gains[c] = 2 / (range.high - range.low);
   }
@@ -28,24 +21,14 @@ std::vector<Figures> on_papers_scale(const Heatmap& heatmap) {
   return scaled;
 }
 
-bool is_undefined(const Figures& figures) {
-  return std::ranges::all_of(figures, [](float value) { return std::isnan(value); });
-}
-
-/// One channel's sum over pixels.
-struct Mean {
-  double sum = 0;
-  int count = 0;
-};
-
-std::array<Mean, kMapChannels> similarities(const Heatmap& estimate, const Heatmap& truth) {
+std::array<Moments, kMapChannels> similarities(const Heatmap& estimate, const Heatmap& truth) {
   constexpr float kC1 = 1e-4F;
   constexpr float kC2 = 9e-4F;
   constexpr float kNinth = 1.0F / 9;
   const std::vector<Figures> a = on_papers_scale(estimate);
   const std::vector<Figures> b = on_papers_scale(truth);
   const int columns = truth.grid.columns;
-  std::array<Mean, kMapChannels> means{};
+  std::array<Moments, kMapChannels> means{};
   for (int row = 1; row + 1 < truth.grid.rows; ++row) {
     for (int pixel = row * columns + 1; pixel + 1 < (row + 1) * columns; ++pixel) {
       if (is_undefined(b[pixel])) continue;
@@ -72,9 +55,7 @@ std::array<Mean, kMapChannels> similarities(const Heatmap& estimate, const Heatm
                   ((mean_x * mean_x + mean_y * mean_y + kC1) * (variances + kC2));
       }
       for (int c = 0; c < kMapChannels; ++c) {
-        if (std::isnan(y[c])) continue;
-        means[c].sum += ssim[c];
-        ++means[c].count;
+        if (!std::isnan(y[c])) means[c].add(ssim[c]);
       }
     }
   }
@@ -84,7 +65,7 @@ std::array<Mean, kMapChannels> similarities(const Heatmap& estimate, const Heatm
 }  // namespace
 
 void Score::add(const Heatmap& estimate, const Heatmap& truth) {
-  const std::array<Mean, kMapChannels> similar = similarities(estimate, truth);
+  const std::array<Moments, kMapChannels> similar = similarities(estimate, truth);
   for (int c = 0; c < kMapChannels; ++c) {
     const double noticeable = is_time(c) ? kNoticeablePercent : kNoticeableDb;
     double pixels = 0, differences = 0, error_sum = 0, close = 0;
@@ -102,8 +83,8 @@ void Score::add(const Heatmap& estimate, const Heatmap& truth) {
     const int quantity = c / kReportedBands;
     errors[quantity].add(error_sum / pixels);
     unnoticeable[quantity].add(close / pixels);
-    loss.add(differences / pixels * 2 / (kRanges[quantity].high - kRanges[quantity].low));
-    if (similar[c].count > 0) ssim.add(similar[c].sum / similar[c].count);
+    loss.add(differences / pixels * 2 / (kQuantities[quantity].high - kQuantities[quantity].low));
+    if (similar[c].count > 0) ssim.add(similar[c].mean());
   }
 }
 
@@ -130,10 +111,6 @@ Figures mean_figures(std::span<const Reference> references) {
     }
   }
   return mean;
-}
-
-Heatmap input_rir_baseline(const FloorMap& map, std::span<const Reference> references) {
-  return constant_heatmap(map.grid, mean_figures(references));
 }
 
 HeatmapMean::HeatmapMean(const PixelGrid& grid)

@@ -34,7 +34,6 @@ Heatmap constant_heatmap(const PixelGrid& grid, const Figures& figures);
 
 /// What the paper's "input rir" baseline paints everywhere.
 Figures mean_figures(std::span<const Reference> references);
-Heatmap input_rir_baseline(const FloorMap& map, std::span<const Reference> references);
 
 /// The mean of heatmaps on one grid, over the values that they define.
 class HeatmapMean {

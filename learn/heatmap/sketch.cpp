@@ -15,9 +15,9 @@ constexpr double kScattering = 0.3;
 
 /// Coordinates that are the same however a room is shifted, mirrored or turned by quarters. Its
 /// sketch then has the same noise too, and maps follow the room exactly.
-class OwnFrame {
+class CanonicalFrame {
  public:
-  OwnFrame(const sim::Geometry& geometry, Vec3d source) : source_(geometry.local(source)) {}
+  CanonicalFrame(const sim::Geometry& geometry, Vec3d source) : source_(geometry.local(source)) {}
 
   Vec3d operator()(Vec3d local) const {
     const auto rounded = [](double m) { return std::round(m * 1e6) / 1e6 + 0.0; };
@@ -31,7 +31,7 @@ class OwnFrame {
   Vec3d source_;
 };
 
-sim::Scene uniform_scene(const sim::Geometry& geometry, const OwnFrame& frame) {
+sim::Scene uniform_scene(const sim::Geometry& geometry, const CanonicalFrame& frame) {
   sim::Scene scene{.mesh = {}, .materials = {{}}, .sources = {}, .receivers = {}};
   scene.mesh.surfaces = {""};
   for (const sim::Corners& corners : geometry.triangles()) {
@@ -45,7 +45,7 @@ sim::Scene uniform_scene(const sim::Geometry& geometry, const OwnFrame& frame) {
 }
 
 /// The pixels that get a receiver: all of a flat's, and as few of a hall's as pooling can bridge.
-std::vector<int> listening_pixels(const FloorMap& map, Vec3d source) {
+std::vector<int> receiver_pixels(const FloorMap& map, Vec3d source) {
   constexpr double kUsualPixels = 3000;
   const auto inside = static_cast<double>(std::ranges::count(map.inside, 1));
   const int stride = min(static_cast<int>(std::ceil(std::sqrt(inside / kUsualPixels))), 3);
@@ -60,40 +60,40 @@ std::vector<int> listening_pixels(const FloorMap& map, Vec3d source) {
 }
 
 /// By receiver.
-struct Heard {
-  std::vector<sim::Parameters> all_round, through_beam;
+struct ReceiverParameters {
+  std::vector<sim::Parameters> omnidirectional, through_beam;
   double leaked_share = 0;
 };
 
-enum class Carried { absorptions, octaves };
+enum class BandAxis { absorptions, octaves };
 
 /// Without diffraction the tracer's bands can carry the absorptions, so one trace gives them all.
-Heard trace(sim::Scene scene, Carried carried, std::int64_t rays, std::optional<sim::Beam> beam,
-            sim::Definitions definitions) {
-  if (carried == Carried::absorptions)
+ReceiverParameters trace(sim::Scene scene, BandAxis axis, std::int64_t rays,
+                         std::optional<sim::Beam> beam, sim::Definitions definitions) {
+  if (axis == BandAxis::absorptions)
     std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
   const sim::Settings settings{.air = {.absorption = false},
                                .solver = {.rays = rays,
                                           .image_order = 3,
-                                          .diffraction = carried == Carried::octaves,
+                                          .diffraction = axis == BandAxis::octaves,
                                           .definitions = definitions},
                                .response = sim::kParametersOnly};
   const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   const std::int64_t count = std::ssize(shared->receivers);
   sim::Tracer tracer(settings, beam ? sim::Directions::kept : sim::Directions::left_out);
-  Heard heard;
+  ReceiverParameters found;
   for (std::int64_t first = 0; first < count; first += sim::kMaxUnitReceivers) {
     const sim::Unit unit{
         shared, 0, 0, first,
         static_cast<int>(min<std::int64_t>(count - first, sim::kMaxUnitReceivers))};
     const sim::Traced traced = tracer.trace({&unit, 1});
-    std::ranges::copy(traced.parameters, std::back_inserter(heard.all_round));
-    heard.leaked_share = traced.reports[0].leaked_energy_share;
+    std::ranges::copy(traced.parameters, std::back_inserter(found.omnidirectional));
+    found.leaked_share = traced.reports[0].leaked_energy_share;
     if (!beam) continue;
     std::ranges::copy(beam->measure(traced.echograms, definitions),
-                      std::back_inserter(heard.through_beam));
+                      std::back_inserter(found.through_beam));
   }
-  return heard;
+  return found;
 }
 
 /// Replaces those of `sketched` that the two traces define.
@@ -138,9 +138,9 @@ float Sketched::place_of(float t30, float edt) const {
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
                    std::int64_t rays, std::optional<sim::Beam> beam, sim::Definitions definitions) {
-  const OwnFrame frame(geometry, source);
+  const CanonicalFrame frame(geometry, source);
   const auto own = [&](Vec3d point) { return frame(geometry.local(geometry.off_surfaces(point))); };
-  std::vector<int> pixels = listening_pixels(map, source);
+  std::vector<int> pixels = receiver_pixels(map, source);
   std::ranges::sort(pixels, {}, [&](int pixel) {
     const Vec3d point = frame(geometry.local(map.centre(pixel)));
     return std::pair(point.x, point.y);
@@ -151,14 +151,16 @@ Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d sou
   for (const int pixel : pixels)
     scene.receivers.push_back(own(receivers.emplace_back(map.centre(pixel))));
   if (beam) beam = sim::Beam::along(frame(beam->axis()));
-  const Heard straight = trace(scene, Carried::absorptions, rays, beam, definitions);
-  const Heard bent = trace(std::move(scene), Carried::octaves, rays, beam, definitions);
+  const ReceiverParameters straight = trace(scene, BandAxis::absorptions, rays, beam, definitions);
+  const ReceiverParameters bent =
+      trace(std::move(scene), BandAxis::octaves, rays, beam, definitions);
   const auto pool = [&](std::span<const sim::Parameters> parameters) {
     return grown_by_a_pixel(
         map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));
   };
-  const auto pooled_over = [&](std::vector<Sketched> sketched, auto Heard::*hearing) {
-    const Heatmap first = pool(straight.*hearing), second = pool(bent.*hearing);
+  const auto pooled_over = [&](std::vector<Sketched> sketched,
+                               auto ReceiverParameters::*microphone) {
+    const Heatmap first = pool(straight.*microphone), second = pool(bent.*microphone);
     for (int pixel = 0; pixel < map.grid.size(); ++pixel)
       overwrite(sketched[pixel], first.pixels[pixel], second.pixels[pixel]);
     return sketched;
@@ -167,12 +169,13 @@ Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d sou
   // Where no sound comes, as in a room with its door shut, the figures stay the typical ones.
   Sketch sketch;
   sketch.leaked_share = bent.leaked_share;
-  sketch.pooled = pooled_over(std::vector<Sketched>(map.grid.size()), &Heard::all_round);
-  if (beam) sketch.aimed = pooled_over(sketch.pooled, &Heard::through_beam);
+  sketch.pooled =
+      pooled_over(std::vector<Sketched>(map.grid.size()), &ReceiverParameters::omnidirectional);
+  if (beam) sketch.aimed = pooled_over(sketch.pooled, &ReceiverParameters::through_beam);
   sketch.centres = sketch.pooled;
   for (std::size_t i = 0; i < pixels.size(); ++i) {
-    overwrite(sketch.centres[pixels[i]], figures_of(straight.all_round[i]),
-              figures_of(bent.all_round[i]));
+    overwrite(sketch.centres[pixels[i]], figures_of(straight.omnidirectional[i]),
+              figures_of(bent.omnidirectional[i]));
   }
   return sketch;
 }

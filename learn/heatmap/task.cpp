@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "learn/tensor/operations.hpp"
+#include "learn/train/moments.hpp"
 
 namespace echofield::learn {
 namespace {
@@ -33,25 +34,22 @@ Layout draw_layout(const PixelGrid& grid, ImageSize image, Random& random) {
 }  // namespace
 
 double heatmap_loss(const Heatmap& estimate, const Heatmap& truth) {
-  double sum = 0, count = 0;
+  Moments loss;
   for (std::size_t pixel = 0; pixel < truth.pixels.size(); ++pixel) {
     for (int c = 0; c < kMapChannels; ++c) {
       if (std::isnan(truth.pixels[pixel][c])) continue;
       const float error =
           normalised(c, estimate.pixels[pixel][c]) - normalised(c, truth.pixels[pixel][c]);
-      sum += kQuantityWeights[c / kReportedBands] * std::abs(error);
-      ++count;
+      loss.add(kQuantityWeights[c / kReportedBands] * std::abs(error));
     }
   }
-  return sum / count;
+  return loss.mean();
 }
 
 HeatmapTask::TrainingExample::TrainingExample(Example given)
     : example(std::move(given)), is_grown(example.map->grid.size()) {
   const FloorMap& map = *example.map;
-  std::ranges::transform(example.truth.pixels, is_grown.begin(), [](const Figures& figures) {
-    return std::ranges::all_of(figures, [](float value) { return std::isnan(value); });
-  });
+  std::ranges::transform(example.truth.pixels, is_grown.begin(), is_undefined);
   example.truth = grown_by_a_pixel(map, grown_by_a_pixel(map, example.truth));
   for (Figures& figures : example.truth.pixels) {
     for (int c = 0; c < kMapChannels; ++c) {
@@ -80,9 +78,9 @@ std::shared_ptr<const HeatmapTask::TrainingExample> HeatmapTask::training_exampl
   return example.usable() ? std::make_shared<const TrainingExample>(std::move(example)) : nullptr;
 }
 
-void HeatmapTask::fill(Order order, int sample) {
+void HeatmapTask::fill(BatchKey key, int sample) {
   const auto cleared_part = [&](Incoming& batch) {
-    const std::size_t size = batch.values().size() / order.slots.count;
+    const std::size_t size = batch.values().size() / key.slots.count;
     const std::span<float> part = batch.values().subspan(sample * size, size);
     std::ranges::fill(part, 0.0F);
     return part;
@@ -91,15 +89,17 @@ void HeatmapTask::fill(Order order, int sample) {
   const std::span<float> scene = cleared_part(scenes_);
   const std::span<float> targets = cleared_part(targets_);
   const std::span<float> weights = cleared_part(weights_);
-  const int slot = order.slots.first + sample;
+  const int slot = key.slots.first + sample;
   if (!drawn_[sample]) return;
 
-  Random random = schedule_.random(order.step, slot);
+  Random random = schedule_.random(key.step, slot);
   const TrainingExample& training_example = *drawn_[sample];
   const Example& example = training_example.example;
   const PixelGrid& grid = example.map->grid;
   const std::size_t count = random.below(2) == 0 ? 1 : 2 + random.below(kMaxReferences - 1);
-  const std::vector<Reference> references = draw_references(example.references, count, random);
+  std::vector<Reference> references;
+  for (const std::size_t i : draw_distinct(count, example.references.size(), random))
+    references.push_back(example.references[i]);
   const Heights heights =
       random.uniform() < kUnknownHeightsShare ? Heights::unknown : Heights::known;
   const Features features = make_features(*example.map, example.view, references, heights,
@@ -107,7 +107,7 @@ void HeatmapTask::fill(Order order, int sample) {
   std::ranges::copy(features.scene, scene.begin());
 
   double labelled = 0;
-  const Layout layout = draw_layout(grid, schedule_.image(order.step), random);
+  const Layout layout = draw_layout(grid, schedule_.image(key.step), random);
   layout.for_each(grid, [&](int pixel, int at) {
     features.write(pixel, layout, &pixels[at * unet_.pixels.channels]);
     if (!example.map->inside[pixel]) return;
@@ -128,27 +128,27 @@ void HeatmapTask::fill(Order order, int sample) {
   for (float& weight : weights) weight *= scale;
 }
 
-void HeatmapTask::prepare(Order order) {
+void HeatmapTask::prepare(BatchKey key) {
   prepared_ = {};
-  ordered_ = order;
+  prepared_key_ = key;
   // On this thread, since making an example launches kernels.
   drawn_.clear();
-  for (int slot = order.slots.first; slot < order.slots.first + order.slots.count; ++slot) {
-    drawn_.push_back(training_example(schedule_.example(order.step, slot)));
+  for (int slot = key.slots.first; slot < key.slots.first + key.slots.count; ++slot) {
+    drawn_.push_back(training_example(schedule_.example(key.step, slot)));
   }
-  const ImageSize image = schedule_.image(order.step);
-  const Shape inputs{order.slots.count, image.rows, image.columns, unet_.pixels.channels};
+  const ImageSize image = schedule_.image(key.step);
+  const Shape inputs{key.slots.count, image.rows, image.columns, unet_.pixels.channels};
   pixels_.begin(inputs);
-  scenes_.begin({order.slots.count, 1, 1, kSceneFeatures});
+  scenes_.begin({key.slots.count, 1, 1, kSceneFeatures});
   targets_.begin(inputs.with_channels(kMapChannels));
   weights_.begin(inputs.with_channels(kMapChannels));
-  prepared_ = std::async(helpers_ > 0 ? std::launch::async : std::launch::deferred, [this, order] {
+  prepared_ = std::async(helpers_ > 0 ? std::launch::async : std::launch::deferred, [this, key] {
     std::atomic<int> next = 0;
     const auto work = [&] {
-      for (int sample = next++; sample < order.slots.count; sample = next++) fill(order, sample);
+      for (int sample = next++; sample < key.slots.count; sample = next++) fill(key, sample);
     };
     std::vector<std::future<void>> others;
-    for (int i = 1; i < min(helpers_, order.slots.count); ++i) {
+    for (int i = 1; i < min(helpers_, key.slots.count); ++i) {
       others.push_back(std::async(std::launch::async, work));
     }
     work();
@@ -158,7 +158,7 @@ void HeatmapTask::prepare(Order order) {
 }
 
 void HeatmapTask::load(std::int64_t step, Slots slots) {
-  if (!prepared_.valid() || ordered_ != Order{step, slots}) prepare({step, slots});
+  if (!prepared_.valid() || prepared_key_ != BatchKey{step, slots}) prepare({step, slots});
   prepared_.get();
   pixels_.deliver(unet_.network.value(unet_.pixels));
   scenes_.deliver(unet_.network.value(unet_.scene));

@@ -40,15 +40,15 @@ class HeatmapTask final : public Task {
     explicit TrainingExample(Example given);
   };
 
-  struct Order {
+  struct BatchKey {
     std::int64_t step = 0;
     Slots slots;
-    bool operator==(const Order&) const = default;
+    bool operator==(const BatchKey&) const = default;
   };
 
   std::shared_ptr<const TrainingExample> training_example(std::size_t number) const;
-  void fill(Order order, int sample);
-  void prepare(Order order);
+  void fill(BatchKey key, int sample);
+  void prepare(BatchKey key);
 
   UNet& unet_;
   const Schedule& schedule_;
@@ -59,7 +59,7 @@ class HeatmapTask final : public Task {
       drawn_;  ///< for the batch that is being prepared
   Incoming pixels_, scenes_, targets_, weights_;
   Tensor device_targets_, device_weights_, scratch_;
-  Order ordered_;
+  BatchKey prepared_key_;
   std::future<void> prepared_;  ///< last, since its destructor waits for threads that use the rest
 };
 

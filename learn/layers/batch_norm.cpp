@@ -53,7 +53,7 @@ class BatchNorm final : public Layer {
     operations::normalise(how(pass), x, options_.addend ? pass.inputs[1] : nullptr, y);
   }
 
-  void backward(const Pass& pass, const Tensor& dy, std::span<Tensor* const> dx) const override {
+  void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
     if (regime_.batch == 0) throw std::logic_error("inference has no gradient");
     const Tensor& x = *pass.inputs[0];
     const std::size_t bytes = channels_ * sizeof(float);
@@ -131,9 +131,8 @@ Node batch_norm(Network& network, Regime& regime, const std::string& name, Node 
   if (options.dropout && !options.rectify) throw std::logic_error("dropout comes only with ReLU");
   std::vector<Node> inputs{input};
   if (options.addend) inputs.push_back(*options.addend);
-  return network.add_layer(
-      std::make_unique<BatchNorm>(network.parameters(), regime, name, input.channels, options),
-      inputs, input.channels, input.precision);
+  return network.add<BatchNorm>(inputs, input.channels, network.parameters(), regime, name,
+                                input.channels, options);
 }
 
 }  // namespace echofield::learn

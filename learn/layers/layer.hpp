@@ -19,6 +19,7 @@ struct Pass {
 };
 
 using Names = std::vector<std::string>;
+using Gradients = std::span<Tensor* const>;
 
 class Layer {
  public:
@@ -30,7 +31,7 @@ class Layer {
   /// Overwrites the gradients of the layer's parameters and of its inputs. Those of the inputs come
   /// in the inputs' shapes and precisions; one that is null is not wanted.
   virtual void backward(const Pass& pass, const Tensor& output_gradient,
-                        std::span<Tensor* const> input_gradients) const = 0;
+                        Gradients input_gradients) const = 0;
 
   /// Adds what `forward` does at inference, and returns its output.
   virtual std::string add_to(Graph& graph, const Names& inputs) const = 0;

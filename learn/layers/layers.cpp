@@ -10,7 +10,7 @@
 namespace echofield::learn {
 namespace {
 
-using Gradients = std::span<Tensor* const>;
+using operations::Nonlinearity;
 
 void require(bool condition, const char* fault) {
   if (!condition) throw std::logic_error(fault);
@@ -156,41 +156,32 @@ class Dense final : public Layer {
   std::size_t weights_, bias_;
 };
 
-std::string add_bound(Graph& graph, const std::string& x) {
-  const std::string square = graph.apply("Mul", {x, x});
-  return graph.apply("Div",
-                     {x, graph.apply("Sqrt", {graph.apply("Add", {graph.number(1), square})})});
-}
-
-class Bounded final : public Layer {
- public:
-  void forward(const Pass& pass, Tensor& y) const override {
-    y.reshape_like(*pass.inputs[0]);
-    operations::bound(*pass.inputs[0], y);
-  }
-
-  void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
-    if (dx[0]) operations::bound_gradient(*pass.inputs[0], dy, *dx[0]);
-  }
-
-  std::string add_to(Graph& graph, const Names& x) const override { return add_bound(graph, x[0]); }
-};
-
 class Activation final : public Layer {
  public:
+  explicit Activation(Nonlinearity kind) : kind_(kind) {}
+
   void forward(const Pass& pass, Tensor& y) const override {
     y.reshape_like(*pass.inputs[0]);
-    operations::activate(*pass.inputs[0], y);
+    operations::activate(kind_, *pass.inputs[0], y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
-    if (dx[0]) operations::activate_gradient(*pass.inputs[0], dy, *dx[0]);
+    if (dx[0]) operations::activate_gradient(kind_, *pass.inputs[0], dy, *dx[0]);
   }
 
   std::string add_to(Graph& graph, const Names& x) const override {
-    const std::string gate = graph.apply("Add", {graph.number(1), add_bound(graph, x[0])});
+    const auto isru = [&] {
+      const std::string square = graph.apply("Mul", {x[0], x[0]});
+      return graph.apply(
+          "Div", {x[0], graph.apply("Sqrt", {graph.apply("Add", {graph.number(1), square})})});
+    };
+    if (kind_ == Nonlinearity::isru) return isru();
+    const std::string gate = graph.apply("Add", {graph.number(1), isru()});
     return graph.apply("Mul", {graph.apply("Mul", {x[0], graph.number(0.5F)}), gate});
   }
+
+ private:
+  Nonlinearity kind_;
 };
 
 class Sum final : public Layer {
@@ -292,8 +283,7 @@ Node convolution(Network& network, const std::string& name, Node input,
                                           o.gain, taps * taps * input.channels / o.groups);
   std::optional<std::size_t> bias;
   if (o.bias) bias = add_bias(network, name, o.channels);
-  return network.add_layer(std::make_unique<Convolution>(o, input.channels, weights, bias), {input},
-                           o.channels, input.precision);
+  return network.add<Convolution>({input}, o.channels, o, input.channels, weights, bias);
 }
 
 Node in_precision(Network& network, Node input, Precision precision) {
@@ -306,31 +296,25 @@ Node dense(Network& network, const std::string& name, Node input, int channels, 
   const std::size_t weights =
       add_weights(network, name, {channels, input.channels}, gain, input.channels);
   const std::size_t bias = add_bias(network, name, channels);
-  return network.add_layer(std::make_unique<Dense>(input.channels, channels, weights, bias),
-                           {input}, channels, Precision::fp32);
+  return network.add<Dense>({input}, channels, input.channels, channels, weights, bias);
 }
 
 Node activation(Network& network, Node input) {
-  return network.add_layer(std::make_unique<Activation>(), {input}, input.channels,
-                           input.precision);
+  return network.add<Activation>({input}, input.channels, Nonlinearity::gated);
 }
 
 Node bounded(Network& network, Node input) {
-  return network.add_layer(std::make_unique<Bounded>(), {input}, input.channels, input.precision);
+  return network.add<Activation>({input}, input.channels, Nonlinearity::isru);
 }
 
-Node sum(Network& network, Node a, Node b) {
-  return network.add_layer(std::make_unique<Sum>(), {a, b}, a.channels, a.precision);
-}
+Node sum(Network& network, Node a, Node b) { return network.add<Sum>({a, b}, a.channels); }
 
 Node modulation(Network& network, Node image, Node controls) {
-  return network.add_layer(std::make_unique<Modulation>(image.channels), {image, controls},
-                           image.channels, image.precision);
+  return network.add<Modulation>({image, controls}, image.channels, image.channels);
 }
 
 Node upsampled_sum(Network& network, Node fine, Node coarse) {
-  return network.add_layer(std::make_unique<UpsampledSum>(), {fine, coarse}, fine.channels,
-                           fine.precision);
+  return network.add<UpsampledSum>({fine, coarse}, fine.channels);
 }
 
 }  // namespace echofield::learn

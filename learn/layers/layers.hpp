@@ -30,10 +30,10 @@ Node in_precision(Network& network, Node input, Precision precision);
 /// A matrix of outputs × inputs and a bias, applied to each pixel. It works in fp32 only.
 Node dense(Network& network, const std::string& name, Node input, int channels, float gain = 1);
 
-/// See operations::activate.
+/// See operations::Nonlinearity::gated.
 Node activation(Network& network, Node input);
 
-/// Keeps fp32 values between -1 and 1: see operations::bound.
+/// Keeps values between -1 and 1: see operations::Nonlinearity::isru.
 Node bounded(Network& network, Node input);
 
 Node sum(Network& network, Node a, Node b);

@@ -27,6 +27,11 @@ class Network {
   /// The layer's parameters are those added since the layer before it.
   Node add_layer(std::unique_ptr<Layer> layer, const std::vector<Node>& inputs, int channels,
                  Precision precision);
+  /// Adds a `Kind(arguments...)`, whose output has the precision of its first input.
+  template <class Kind, class... Arguments>
+  Node add(const std::vector<Node>& inputs, int channels, Arguments&&... arguments) {
+    return add_layer(std::make_unique<Kind>(arguments...), inputs, channels, inputs[0].precision);
+  }
 
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }

@@ -8,7 +8,6 @@
 namespace echofield::learn {
 namespace {
 
-using Gradients = std::span<Tensor* const>;
 using operations::kTaps;
 
 class Concatenation final : public Layer {
@@ -120,17 +119,15 @@ class Enlargement final : public Layer {
 }  // namespace
 
 Node concatenation(Network& network, Node a, Node b) {
-  return network.add_layer(std::make_unique<Concatenation>(), {a, b}, a.channels + b.channels,
-                           a.precision);
+  return network.add<Concatenation>({a, b}, a.channels + b.channels);
 }
 
 Node with_ramps(Network& network, Node input) {
-  return network.add_layer(std::make_unique<Ramps>(), {input}, input.channels + 2, input.precision);
+  return network.add<Ramps>({input}, input.channels + 2);
 }
 
 Node reflection_padding(Network& network, Node input) {
-  return network.add_layer(std::make_unique<ReflectionPadding>(), {input}, input.channels,
-                           input.precision);
+  return network.add<ReflectionPadding>({input}, input.channels);
 }
 
 Node depthwise_enlargement(Network& network, const std::string& name, Node input) {
@@ -138,8 +135,7 @@ Node depthwise_enlargement(Network& network, const std::string& name, Node input
   Parameters& parameters = network.parameters();
   const std::size_t weights = parameters.add({name + ".weight", {channels, 4, 4, 1}, 0.5F, true});
   const std::size_t bias = parameters.add({name + ".bias", {channels}});
-  return network.add_layer(std::make_unique<Enlargement>(channels, weights, bias), {input},
-                           channels, input.precision);
+  return network.add<Enlargement>({input}, channels, channels, weights, bias);
 }
 
 }  // namespace echofield::learn

@@ -22,7 +22,7 @@ constexpr int kWarmUpFrames = 40;
 class Bin {
  public:
   /// `floor` stands for silence. With `counts` 0, a frame is only remembered.
-  void hear(const EarPowers& ears, float floor, float counts) {
+  void add_frame(const EarPowers& ears, float floor, float counts) {
     const Values power = ears.left + ears.right + floor;
     const Values per_power = 1.0F / power;
     const auto excess = [&](Values past, float threshold, float most) {
@@ -101,7 +101,8 @@ RecordingCues recording_cues(const Binaural& recording) {
     }
     fourier.forward();
     const float counts = end >= kWarmUpFrames * kHop + kFrame ? 1 : 0;
-    for (int k = 0; k < kBins; ++k) bins[k].hear(EarPowers::of(fourier.pair(k + 1)), floor, counts);
+    for (int k = 0; k < kBins; ++k)
+      bins[k].add_frame(EarPowers::of(fourier.pair(k + 1)), floor, counts);
   }
 
   // Two noises have a squared coherence of about 1.5 / frames, and seldom five times that over a

@@ -83,8 +83,8 @@ float localizer_loss(const float* outputs, const Coordinates& target, float* gra
       if (gradient == nullptr) continue;
       gradient[first + i] = std::copysign(kWeights[i], error);
       // Of the Laplace distribution's log-likelihood, whose best scale is the mean absolute error.
-      const float surprise = std::abs(error) * std::exp(-outputs[first + kCoordinates + i]);
-      gradient[first + kCoordinates + i] = kSpreadWeight * (1 - std::min(surprise, 30.0F));
+      const float scaled_error = std::abs(error) * std::exp(-outputs[first + kCoordinates + i]);
+      gradient[first + kCoordinates + i] = kSpreadWeight * (1 - std::min(scaled_error, 30.0F));
     }
   }
   return loss;

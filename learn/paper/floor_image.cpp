@@ -7,20 +7,14 @@
 namespace echofield::learn::paper {
 namespace {
 
-struct Range {
-  float low, high;
-};
-/// In the order of kQuantities.
-constexpr std::array<Range, 4> kRanges{{{0.125F, 3}, {0.125F, 3}, {-10, 30}, {-15, 10}}};
-
 int index_of(double coordinate) {
   return static_cast<int>(clamp(std::floor(coordinate), 0.0, kSide - 1.0));
 }
 
-void fill_triangle(const std::array<Spot, 3>& corners, std::vector<std::uint8_t>& mask) {
-  const auto side = [&](int edge, Spot p) {
-    const Spot a = corners[edge];
-    const Spot b = corners[(edge + 1) % 3];
+void fill_triangle(const std::array<ImagePoint, 3>& corners, std::vector<std::uint8_t>& mask) {
+  const auto side = [&](int edge, ImagePoint p) {
+    const ImagePoint a = corners[edge];
+    const ImagePoint b = corners[(edge + 1) % 3];
     return (b.row - a.row) * (p.column - a.column) - (b.column - a.column) * (p.row - a.row);
   };
   const double area = side(0, corners[2]);
@@ -29,7 +23,7 @@ void fill_triangle(const std::array<Spot, 3>& corners, std::vector<std::uint8_t>
   const auto [left, right] = std::minmax({corners[0].column, corners[1].column, corners[2].column});
   for (int row = index_of(top); row <= index_of(bottom); ++row) {
     for (int column = index_of(left); column <= index_of(right); ++column) {
-      const Spot p{row + 0.5, column + 0.5};
+      const ImagePoint p{row + 0.5, column + 0.5};
       if (std::min({side(0, p) / area, side(1, p) / area, side(2, p) / area}) > -1e-9) {
         mask[row * kSide + column] = 1;
       }
@@ -48,16 +42,6 @@ void around(int pixel, const Visit& visit) {
     }
   }
 }
-
-/// Both are zero where nothing is defined.
-struct Weighted {
-  Figures sums{}, weights{};
-
-  void add(Weighted other, float weight) {
-    for (int c = 0; c < kMapChannels; ++c) sums[c] += weight * other.sums[c];
-    for (int c = 0; c < kMapChannels; ++c) weights[c] += weight * other.weights[c];
-  }
-};
 
 }  // namespace
 
@@ -79,13 +63,13 @@ FloorImage::FloorImage(const sim::Mesh& mesh, double height_m) : wall(kArea), ma
   }
 }
 
-Spot FloorImage::spot(Vec3d point) const {
+ImagePoint FloorImage::spot(Vec3d point) const {
   return {(point.y - centre.y) / pixel_m + kSide / 2.0,
           (point.x - centre.x) / pixel_m + kSide / 2.0};
 }
 
 int FloorImage::pixel(Vec3d point) const {
-  const Spot at = spot(point);
+  const ImagePoint at = spot(point);
   return index_of(at.row) * kSide + index_of(at.column);
 }
 
@@ -106,55 +90,45 @@ void scatter_walls(FloorImage& plan, Random random) {
 }
 
 float normalised(int channel, float figure) {
-  const Range range = kRanges[channel / kReportedBands];
+  const Quantity& range = kQuantities[channel / kReportedBands];
   return 2 * (figure - range.low) / (range.high - range.low) - 1;
 }
 
 float denormalised(int channel, float value) {
-  const Range range = kRanges[channel / kReportedBands];
+  const Quantity& range = kQuantities[channel / kReportedBands];
   const float figure = range.low + (value + 1) / 2 * (range.high - range.low);
   return is_time(channel) ? clamp(figure, 0.05F, 8.0F) : figure;
 }
 
 std::vector<Figures> labels(const FloorImage& plan, std::span<const Vec3d> receivers,
                             std::span<const Figures> figures) {
-  std::vector<Weighted> pooled(kArea);
+  std::vector<MaskedMean> pooled(kArea);
   std::vector<int> reached;
   std::vector<bool> is_reached(kArea);
   for (std::size_t i = 0; i < receivers.size(); ++i) {
-    Weighted one;
-    for (int c = 0; c < kMapChannels; ++c) {
-      if (std::isnan(figures[i][c])) continue;
-      one.sums[c] = normalised(c, figures[i][c]);
-      one.weights[c] = 1;
-    }
+    Figures scaled;
+    for (int c = 0; c < kMapChannels; ++c) scaled[c] = normalised(c, figures[i][c]);
     around(plan.pixel(receivers[i]), [&](int pixel, int /*squared*/) {
       if (!plan.mask[pixel]) return;
-      pooled[pixel].add(one, 1);
+      pooled[pixel].add(scaled, 1);
       if (!is_reached[pixel]) reached.push_back(pixel);
       is_reached[pixel] = true;
     });
   }
-  for (const int pixel : reached) {
-    Weighted& mean = pooled[pixel];
-    for (int c = 0; c < kMapChannels; ++c) {
-      mean.sums[c] /= max(mean.weights[c], 1.0F);
-      mean.weights[c] = min(mean.weights[c], 1.0F);
-    }
-  }
+  std::vector<Figures> means(kArea, kUndefined);
+  for (const int pixel : reached) means[pixel] = pooled[pixel].mean();
 
   std::array<float, 9> gaussian{};
   for (int squared = 0; squared < 9; ++squared) {
     gaussian[squared] = std::exp(-0.5F * static_cast<float>(squared));
   }
-  Figures undefined;
-  undefined.fill(NAN);
-  std::vector<Figures> smoothed(kArea, undefined);
+  std::vector<Figures> smoothed(kArea, kUndefined);
   for (const int pixel : reached) {
-    Weighted mean;
-    around(pixel, [&](int other, int squared) { mean.add(pooled[other], gaussian[squared]); });
+    MaskedMean near;
+    around(pixel, [&](int other, int squared) { near.add(means[other], gaussian[squared]); });
+    const Figures mean = near.mean();
     for (int c = 0; c < kMapChannels; ++c) {
-      if (pooled[pixel].weights[c] > 0) smoothed[pixel][c] = mean.sums[c] / mean.weights[c];
+      if (!std::isnan(means[pixel][c])) smoothed[pixel][c] = mean[c];
     }
   }
   return smoothed;
@@ -164,7 +138,7 @@ Heatmap resampled(const FloorImage& plan, std::span<const float> output, const F
   Heatmap heatmap(map.grid);
   for (int pixel = 0; pixel < map.grid.size(); ++pixel) {
     if (!map.inside[pixel]) continue;
-    const Spot at = plan.spot(map.centre(pixel));
+    const ImagePoint at = plan.spot(map.centre(pixel));
     const double down = at.row - 0.5 - std::floor(at.row - 0.5);
     const double across = at.column - 0.5 - std::floor(at.column - 0.5);
     Figures values{};

@@ -14,7 +14,7 @@ namespace echofield::learn::paper {
 inline constexpr double kPixelM = 20.0 / kSide;
 
 /// A place in the image, in pixels. Pixel (r, c) reaches from there to (r + 1, c + 1).
-struct Spot {
+struct ImagePoint {
   double row = 0;  ///< along y
   double column = 0;
 };
@@ -23,13 +23,13 @@ struct Spot {
 struct FloorImage {
   Vec3d centre;
   double pixel_m = kPixelM;        ///< more if the scene would not fit
-  Spot reach;                      ///< from the middle to the edges of the scene
+  ImagePoint reach;                ///< from the middle to the edges of the scene
   std::vector<std::uint8_t> wall;  ///< a surface cuts the plan's level in this pixel
   std::vector<std::uint8_t> mask;  ///< the mesh, seen from above
 
   FloorImage(const sim::Mesh& mesh, double height_m);
 
-  Spot spot(Vec3d point) const;
+  ImagePoint spot(Vec3d point) const;
   /// The nearest, for a point outside.
   int pixel(Vec3d point) const;
 };

@@ -34,7 +34,7 @@ bool on_pose_line(int pixel, Pose pose, Vec3d axis) {
 }  // namespace
 
 Pose Pose::drawn(const FloorImage& plan, Random& random) {
-  const Spot reach = plan.reach;
+  const ImagePoint reach = plan.reach;
   const double angle = std::hypot(reach.row, reach.column) + 1 < kMiddle
                            ? random.uniform(0, 2 * kPi)
                            : kPi / 2 * static_cast<double>(random.below(4));

@@ -19,14 +19,14 @@ void copy(const Tensor& from, Tensor& to);
 /// `sum` may be `a` or `b`.
 void add(const Tensor& a, const Tensor& b, Tensor& sum);
 
-/// y = x (1 + x / √(1 + x²)) / 2: shaped like SiLU and GELU, with no exponential to stop a loop
-/// from vectorising.
-void activate(const Tensor& x, Tensor& y);
-void activate_gradient(const Tensor& x, const Tensor& dy, Tensor& dx);
-
-/// y = x / √(1 + x²), in fp32.
-void bound(const Tensor& x, Tensor& y);
-void bound_gradient(const Tensor& x, const Tensor& dy, Tensor& dx);
+enum class Nonlinearity {
+  isru,  ///< y = x / √(1 + x²), the inverse square root unit
+  /// y = x (1 + isru(x)) / 2: shaped like SiLU and GELU, with no exponential to stop a loop from
+  /// vectorising.
+  gated,
+};
+void activate(Nonlinearity kind, const Tensor& x, Tensor& y);
+void activate_gradient(Nonlinearity kind, const Tensor& x, const Tensor& dy, Tensor& dx);
 
 void add_bias(const float* bias, Tensor& y);
 void bias_gradient(const Tensor& dy, Tensor& scratch, float* bias_gradient);
@@ -47,7 +47,7 @@ void weighted_l1(std::int64_t count, const float* values, const float* targets,
 void sum_of_squares(std::int64_t count, const float* values, Tensor& scratch, float* sum);
 
 /// What a place in the flat buffers holds.
-enum class Place : std::uint8_t { gap, lasting, decaying };
+enum class ValueKind : std::uint8_t { padding, no_decay, decaying };
 
 struct AdamUpdate {
   const float* squared_norm;  ///< of the gradients, which are scaled down to `max_norm`
@@ -57,7 +57,7 @@ struct AdamUpdate {
   float learning_rate;
   float kept;  ///< the share of a decaying value that weight decay leaves
 };
-void adam(std::int64_t count, const AdamUpdate& update, const Place* places, const float* gradients,
-          float* first_moments, float* second_moments, float* values);
+void adam(std::int64_t count, const AdamUpdate& update, const ValueKind* kinds,
+          const float* gradients, float* first_moments, float* second_moments, float* values);
 
 }  // namespace echofield::learn::operations

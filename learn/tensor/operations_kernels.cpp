@@ -31,45 +31,29 @@ struct Add {
 
 template <class T>
 struct Activate {
+  Nonlinearity kind;
   const T* x;
   T* y;
   template <int N>
   ECHOFIELD_KERNEL void run(Index at) const {
     const Floats<N> v = load<N>(x + at);
-    store(0.5F * v * (1.0F + v / sqrt(1.0F + v * v)), y + at);
+    const Floats<N> isru = v / sqrt(1.0F + v * v);
+    store(kind == Nonlinearity::isru ? isru : 0.5F * v * (1.0F + isru), y + at);
   }
 };
 
 template <class T>
 struct ActivateGradient {
+  Nonlinearity kind;
   const T *x, *dy;
   T* dx;
   template <int N>
   ECHOFIELD_KERNEL void run(Index at) const {
     const Floats<N> v = load<N>(x + at);
     const Floats<N> r = 1.0F / sqrt(1.0F + v * v);
-    store(load<N>(dy + at) * 0.5F * (1.0F + v * r * (1.0F + r * r)), dx + at);
-  }
-};
-
-struct Bound {
-  const float* x;
-  float* y;
-  template <int N>
-  ECHOFIELD_KERNEL void run(Index at) const {
-    const Floats<N> v = load<N>(x + at);
-    store(v / sqrt(1.0F + v * v), y + at);
-  }
-};
-
-struct BoundGradient {
-  const float *x, *dy;
-  float* dx;
-  template <int N>
-  ECHOFIELD_KERNEL void run(Index at) const {
-    const Floats<N> v = load<N>(x + at);
-    const Floats<N> r = 1.0F / sqrt(1.0F + v * v);
-    store(load<N>(dy + at) * r * r * r, dx + at);
+    const Floats<N> d = load<N>(dy + at);
+    store(kind == Nonlinearity::isru ? d * r * r * r : d * 0.5F * (1.0F + v * r * (1.0F + r * r)),
+          dx + at);
   }
 };
 
@@ -207,7 +191,7 @@ struct Square {
 
 struct Adam {
   AdamUpdate u;
-  const Place* places;
+  const ValueKind* kinds;
   const float* gradients;
   float *first_moments, *second_moments, *values;
   template <int N>
@@ -215,8 +199,8 @@ struct Adam {
     Floats<N> scale = min(u.max_norm / sqrtf(*u.squared_norm), 1.0F);
     Floats<N> kept = 1.0F;
     for (int lane = 0; lane < N; ++lane) {
-      if (places[at + lane] == Place::gap) scale.set(lane, 0);
-      if (places[at + lane] == Place::decaying) kept.set(lane, u.kept);
+      if (kinds[at + lane] == ValueKind::padding) scale.set(lane, 0);
+      if (kinds[at + lane] == ValueKind::decaying) kept.set(lane, u.kept);
     }
     const Floats<N> gradient = load<N>(gradients + at) * scale;
     const Floats<N> first = u.beta1 * load<N>(first_moments + at) + (1 - u.beta1) * gradient;
@@ -257,25 +241,16 @@ void add(const Tensor& a, const Tensor& b, Tensor& sum) {
   });
 }
 
-void bound(const Tensor& x, Tensor& y) {
-  launch_values("learn::bound", x.shape().size(), Bound{x.data(), y.data()});
-}
-
-void bound_gradient(const Tensor& x, const Tensor& dy, Tensor& dx) {
-  launch_values("learn::bound_gradient", x.shape().size(),
-                BoundGradient{x.data(), dy.data(), dx.data()});
-}
-
-void activate(const Tensor& x, Tensor& y) {
+void activate(Nonlinearity kind, const Tensor& x, Tensor& y) {
   with_type(x, [&]<class T>(T) {
-    launch_values("learn::activate", x.shape().size(), Activate<T>{x.data<T>(), y.data<T>()});
+    launch_values("learn::activate", x.shape().size(), Activate<T>{kind, x.data<T>(), y.data<T>()});
   });
 }
 
-void activate_gradient(const Tensor& x, const Tensor& dy, Tensor& dx) {
+void activate_gradient(Nonlinearity kind, const Tensor& x, const Tensor& dy, Tensor& dx) {
   with_type(x, [&]<class T>(T) {
     launch_values("learn::activate_gradient", x.shape().size(),
-                  ActivateGradient<T>{x.data<T>(), dy.data<T>(), dx.data<T>()});
+                  ActivateGradient<T>{kind, x.data<T>(), dy.data<T>(), dx.data<T>()});
   });
 }
 
@@ -350,10 +325,10 @@ void sum_of_squares(Index count, const float* values, Tensor& scratch, float* su
   sum_terms("learn::sum_of_squares", count, Square{values}, scratch, sum);
 }
 
-void adam(Index count, const AdamUpdate& update, const Place* places, const float* gradients,
+void adam(Index count, const AdamUpdate& update, const ValueKind* kinds, const float* gradients,
           float* first_moments, float* second_moments, float* values) {
   launch_values("learn::adam", count,
-                Adam{update, places, gradients, first_moments, second_moments, values});
+                Adam{update, kinds, gradients, first_moments, second_moments, values});
 }
 
 }  // namespace echofield::learn::operations

@@ -23,7 +23,7 @@ struct OverUnits {
   }
 };
 
-struct SumShares {
+struct PartialSums {
   const float *gradients, *values;
   float* sums;
   template <int N>
@@ -42,7 +42,7 @@ struct SumShares {
   }
 };
 
-struct SettleUnit {
+struct ReduceUnit {
   RangerUpdate u;
   const float* sums;
   const RangerTensor* tensors;
@@ -66,7 +66,7 @@ struct SettleUnit {
   }
 };
 
-struct SettleTensor {
+struct ReduceTensor {
   const RangerUnit* units;
   RangerTensor* tensors;
   ECHOFIELD_KERNEL void operator()(Index number) const {
@@ -93,7 +93,7 @@ struct SettleTensor {
 };
 
 /// The sum of the variances follows the same rule as each of them, so it needs no sweep.
-struct SettleTotals {
+struct ReduceTotals {
   RangerUpdate u;
   Index count;
   const RangerTensor* tensors;
@@ -179,11 +179,11 @@ void ranger(const RangerUpdate& update, RangerState& state, const float* gradien
   RangerTensor* tensors = state.tensors.data();
   float* sums = state.partial_sums.data();
   launch("learn::ranger_sums", unit_count * kTeam,
-         OverUnits<SumShares>{units, {gradients, values, sums}});
-  launch("learn::ranger_units", unit_count, SettleUnit{update, sums, tensors, units});
-  launch("learn::ranger_tensors", tensor_count, SettleTensor{units, tensors});
+         OverUnits<PartialSums>{units, {gradients, values, sums}});
+  launch("learn::ranger_units", unit_count, ReduceUnit{update, sums, tensors, units});
+  launch("learn::ranger_tensors", tensor_count, ReduceTensor{units, tensors});
   launch("learn::ranger_totals", 1,
-         SettleTotals{update, tensor_count, tensors, state.totals.data(), squared_norm});
+         ReduceTotals{update, tensor_count, tensors, state.totals.data(), squared_norm});
   launch("learn::ranger_move", unit_count * kTeam,
          OverUnits<Move>{
              units,

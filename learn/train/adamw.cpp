@@ -1,7 +1,6 @@
 #include "learn/train/adamw.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace echofield::learn {
 
@@ -10,19 +9,16 @@ AdamW::AdamW(Parameters& parameters, const AdamWOptions& options)
       options_(options),
       first_moments_("learn::first_moments", parameters.size()),
       second_moments_("learn::second_moments", parameters.size()) {
-  using operations::Place;
-  std::vector<Place> places(parameters.size(), Place::gap);
+  using operations::ValueKind;
+  std::vector<ValueKind> kinds(parameters.size(), ValueKind::padding);
   for (const Parameter& p : parameters.list()) {
-    std::fill_n(&places[p.offset], p.count(), p.decays ? Place::decaying : Place::lasting);
+    std::fill_n(&kinds[p.offset], p.count(), p.decays ? ValueKind::decaying : ValueKind::no_decay);
   }
-  places_.assign(places);
+  kinds_.assign(kinds);
 }
 
 void AdamW::step(double learning_rate, float* squared_norm) {
   ++steps;
-  const auto correction = [&](double beta) {
-    return static_cast<float>(1 / (1 - std::pow(beta, static_cast<double>(steps))));
-  };
   const auto count = static_cast<std::int64_t>(parameters_.size());
   operations::sum_of_squares(count, parameters_.gradients.data(), scratch_, squared_norm);
   const operations::AdamUpdate update{
@@ -31,11 +27,11 @@ void AdamW::step(double learning_rate, float* squared_norm) {
       .beta1 = static_cast<float>(options_.beta1),
       .beta2 = static_cast<float>(options_.beta2),
       .epsilon = static_cast<float>(options_.epsilon),
-      .first_correction = correction(options_.beta1),
-      .second_correction = correction(options_.beta2),
+      .first_correction = static_cast<float>(correction(options_.beta1)),
+      .second_correction = static_cast<float>(correction(options_.beta2)),
       .learning_rate = static_cast<float>(learning_rate),
       .kept = static_cast<float>(1 - learning_rate * options_.weight_decay)};
-  operations::adam(count, update, places_.data(), parameters_.gradients.data(),
+  operations::adam(count, update, kinds_.data(), parameters_.gradients.data(),
                    first_moments_.data(), second_moments_.data(), parameters_.values.data());
 }
 

@@ -30,7 +30,7 @@ class AdamW final : public Optimiser {
   AdamWOptions options_;
   DeviceArray<float> first_moments_;
   DeviceArray<float> second_moments_;
-  DeviceArray<operations::Place> places_{"learn::places"};
+  DeviceArray<operations::ValueKind> kinds_{"learn::kinds"};
   Tensor scratch_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -18,6 +19,12 @@ class Optimiser {
   /// With these arrays filled and `steps` set as they were, it goes on as it would have.
   virtual std::vector<DeviceArray<float>*> state() = 0;
   std::int64_t steps = 0;  ///< done so far
+
+ protected:
+  /// Adam's bias correction, 1 / (1 − βᵗ).
+  double correction(double beta) const {
+    return 1 / (1 - std::pow(beta, static_cast<double>(steps)));
+  }
 };
 
 }  // namespace echofield::learn

@@ -32,9 +32,6 @@ Ranger21::Ranger21(Parameters& parameters, const Ranger21Options& options)
 void Ranger21::step(double learning_rate, float* squared_norm) {
   const Ranger21Options& o = options_;
   ++steps;
-  const auto correction = [&](double beta) {
-    return 1 / (1 - std::pow(beta, static_cast<double>(steps)));
-  };
   const auto narrow = [](double value) { return static_cast<float>(value); };
   const operations::RangerUpdate update{
       .learning_rate = narrow(learning_rate),

@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <optional>
+#include <span>
 
 #include "sim/core/error.hpp"
 
@@ -25,78 +24,37 @@ std::vector<std::size_t> bucket_starts(const Parameters& parameters, std::size_t
   return starts;
 }
 
-std::unique_ptr<Optimiser> make_optimiser(Parameters& parameters, const AdamWOptions& options) {
-  return std::make_unique<AdamW>(parameters, options);
+std::unique_ptr<Optimiser> make_optimiser(Parameters& parameters, const TrainingOptions& options) {
+  if (const auto* adam = std::get_if<AdamWOptions>(&options.optimiser))
+    return std::make_unique<AdamW>(parameters, *adam);
+  return std::make_unique<Ranger21>(parameters, std::get<Ranger21Options>(options.optimiser));
 }
-std::unique_ptr<Optimiser> make_optimiser(Parameters& parameters, const Ranger21Options& options) {
-  return std::make_unique<Ranger21>(parameters, options);
-}
 
-class Stepper {
- public:
-  Stepper(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
-          const TrainingOptions& options)
-      : network_(network),
-        backend_(backend),
-        task_(task),
-        slots_(slots),
-        allreduce_(allreduce),
-        options_(options),
-        starts_(bucket_starts(network.parameters(), options.bucket_floats)),
-        optimiser_(std::visit(
-            [&](const auto& chosen) { return make_optimiser(network.parameters(), chosen); },
-            options.optimiser)) {
-    network.parameters().gradients.resize(network.parameters().size());
-  }
-
-  std::int64_t go_on_from(const Attach& attach) {
-    std::vector<DeviceArray<float>*> state = optimiser_->state();
-    state.push_back(&network_.parameters().values);
-    return optimiser_->steps = attach(std::move(state));
-  }
-
-  /// Returns the global loss, and the squared norm of its gradient.
-  std::array<float, 2> run(std::int64_t step) {
-    DeviceArray<float>& gradients = network_.parameters().gradients;
-    std::size_t bucket = 0;
-    const auto send_from = [&](std::size_t finished) {
-      for (; bucket < starts_.size() && starts_[bucket] >= finished; ++bucket) {
-        const std::size_t end = bucket == 0 ? gradients.size() : starts_[bucket - 1];
-        allreduce_.start(gradients, starts_[bucket], end - starts_[bucket]);
-      }
-    };
-
-    if (slots_.count > 0) {
-      task_.load(step, slots_);
-      const Tensor& output = network_.forward(backend_);
-      task_.loss(output, network_.output_gradient(), figures_.data());
-    } else {
-      gradients.zero();
-      figures_.zero();
+/// Leaves the global loss in `figures[0]`, and its gradient in the network's parameters.
+void compute_gradients(Network& network, Backend& backend, Task& task, std::int64_t step,
+                       Slots slots, Allreduce& allreduce, std::span<const std::size_t> buckets,
+                       DeviceArray<float>& figures) {
+  DeviceArray<float>& gradients = network.parameters().gradients;
+  std::size_t next = 0;
+  const auto send_from = [&](std::size_t finished) {
+    for (; next < buckets.size() && buckets[next] >= finished; ++next) {
+      const std::size_t end = next == 0 ? gradients.size() : buckets[next - 1];
+      allreduce.start(gradients, buckets[next], end - buckets[next]);
     }
-    allreduce_.start(figures_, 0, 1);
-    if (slots_.count > 0) network_.backward(backend_, send_from);
-    send_from(0);
-    allreduce_.finish();
-    optimiser_->step(options_.learning_rate_at(step), figures_.data() + 1);
-
-    std::array<float, 2> figures{};
-    allreduce_.wait();
-    figures_.download(figures);
-    return figures;
+  };
+  if (slots.count > 0) {
+    task.load(step, slots);
+    const Tensor& output = network.forward(backend);
+    task.loss(output, network.output_gradient(), figures.data());
+  } else {
+    gradients.zero();
+    figures.zero();
   }
-
- private:
-  Network& network_;
-  Backend& backend_;
-  Task& task_;
-  Slots slots_;
-  Allreduce& allreduce_;
-  const TrainingOptions& options_;
-  std::vector<std::size_t> starts_;
-  std::unique_ptr<Optimiser> optimiser_;
-  DeviceArray<float> figures_{"learn::step_figures", 2};
-};
+  allreduce.start(figures, 0, 1);
+  if (slots.count > 0) network.backward(backend, send_from);
+  send_from(0);
+  allreduce.finish();
+}
 
 }  // namespace
 
@@ -118,15 +76,26 @@ void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduc
            const TrainingOptions& options,
            const std::function<bool(std::int64_t step, double loss)>& report,
            const Attach& attach) {
-  // It outlives the handler below: freeing GPU memory waits for sums that may never finish.
-  std::optional<Stepper> stepper;
+  Parameters& parameters = network.parameters();
+  const std::vector<std::size_t> buckets = bucket_starts(parameters, options.bucket_floats);
+  // These outlive the handler below: freeing GPU memory waits for sums that may never finish.
+  std::unique_ptr<Optimiser> optimiser;
+  DeviceArray<float> figures("learn::step_figures");  // the loss, and its gradient's squared norm
   std::int64_t step = 0;
   bool loss_is_finite = true;
   try {
-    stepper.emplace(network, backend, task, slots, allreduce, options);
-    if (attach) step = stepper->go_on_from(attach);
+    optimiser = make_optimiser(parameters, options);
+    figures.resize(2);
+    parameters.gradients.resize(parameters.size());
+    std::vector<DeviceArray<float>*> state = optimiser->state();
+    state.push_back(&parameters.values);
+    if (attach) step = optimiser->steps = attach(std::move(state));
     for (; step < options.steps; ++step) {
-      const auto [loss, squared_norm] = stepper->run(step);
+      compute_gradients(network, backend, task, step, slots, allreduce, buckets, figures);
+      optimiser->step(options.learning_rate_at(step), figures.data() + 1);
+      allreduce.wait();
+      const std::vector<float> on_host = figures.to_host();
+      const float loss = on_host[0], squared_norm = on_host[1];
       loss_is_finite = std::isfinite(loss);
       if (!loss_is_finite || !std::isfinite(squared_norm)) break;
       if (report && !report(step, loss)) return;

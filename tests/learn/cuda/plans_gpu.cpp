@@ -151,19 +151,10 @@ struct Recorder final : Backend {
 
   std::string_view name() const override { return "recorder"; }
   std::string obstacle_to(Precision) const override { return {}; }
-  void note(const ConvolutionProblem& p, int pass, const void* a, const void* b, const void* c) {
-    for (const void* address : {a, b, c}) require_aligned(address);
-    asked.emplace(p, kPasses[pass]);
-  }
-  void convolve(const ConvolutionProblem& p, const void* x, const void* w, void* y) override {
-    note(p, 0, x, w, y);
-  }
-  void data_gradient(const ConvolutionProblem& p, const void* y, const void* w, void* x) override {
-    note(p, 1, x, w, y);
-  }
-  void weight_gradient(const ConvolutionProblem& p, const void* x, const void* y,
-                       void* w) override {
-    note(p, 2, x, w, y);
+  void run(const ConvolutionProblem& p, ConvolutionPass pass, const void* x, const void* w,
+           const void* y) override {
+    for (const void* address : {x, w, y}) require_aligned(address);
+    asked.emplace(p, pass);
   }
   void multiply(const MatrixProduct&, const float* a, const float* b, float* c) override {
     for (const float* address : {a, b, static_cast<const float*>(c)}) require_aligned(address);

@@ -82,7 +82,7 @@ TEST_CASE_METHOD(Rooms, "scores are in dB for ratios and in percent for times, a
   const auto constant = [&](float value) {
     Reference reference;
     reference.sound.figures.fill(value);
-    return input_rir_baseline(map, std::array{reference});
+    return constant_heatmap(map.grid, mean_figures(std::array{reference}));
   };
   add(1.35, 1.35, 2);
   Score score;

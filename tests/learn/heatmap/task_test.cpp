@@ -148,7 +148,7 @@ TEST_CASE("a short training halves the baseline's error on scenes that it has no
     const Example example = random_example(i);
     const auto one = std::span(example.references).first(1);
     model.add(predictor.predict(*example.map, example.view, one), example.truth);
-    baseline.add(input_rir_baseline(*example.map, one), example.truth);
+    baseline.add(constant_heatmap(example.map->grid, mean_figures(one)), example.truth);
   }
   for (std::size_t q = 0; q < kQuantities.size(); ++q) {
     CHECK(model.errors[q].mean() < 0.5 * baseline.errors[q].mean());

@@ -20,7 +20,7 @@ namespace {
 learn::Directional directional_of(const Arguments& arguments) {
   using enum learn::Directional;
   if (arguments.has("directional")) return arguments.has("no-pose") ? without_pose : with_pose;
-  if (arguments.has("no-pose")) throw InputError("--no-pose needs --directional");
+  refuse_options(arguments, {"no-pose"}, "--directional");
   return no;
 }
 
@@ -81,9 +81,8 @@ void train_heatmap_command(const Call& call) {
     const Progress clock("steps", training.steps, nullptr);
     const Corpus corpus = split_corpus(datasets, training.split, ranks);
     std::FILE* log = ranks.is_root() ? stderr : nullptr;
-    const TrainingSummary summary =
-        paper ? train_paper(corpus, training, *paper, files, ranks, log)
-              : train_heatmaps(corpus, training, files, ranks, log).summary;
+    const TrainingSummary summary = paper ? train_paper(corpus, training, *paper, files, ranks, log)
+                                          : train_heatmaps(corpus, training, files, ranks, log);
     return report_of(call, files, summary, training.batch, clock.elapsed_s(), split_text(corpus));
   });
 }

@@ -26,14 +26,10 @@ void check_kind(const Arguments& arguments) {
   if (kind != "maps" && kind != "plan" && kind != "response") {
     throw InputError(fmt::format("--kind is \"{}\"; it must be maps, plan or response", kind));
   }
-  const auto allow = [&](const std::string& option, bool allowed, const char* needs) {
-    if (arguments.has(option) && !allowed) throw InputError("--" + option + " needs " + needs);
-  };
-  allow("model", kind == "maps", "--kind maps");
-  allow("beam", kind == "maps", "--kind maps");
-  allow("band", kind == "maps", "--kind maps");
-  allow("source", kind != "plan", "--kind maps or response");
-  allow("receiver", kind == "response" || arguments.has("model"), "--kind response, or --model");
+  if (kind != "maps") refuse_options(arguments, {"model", "beam", "band"}, "--kind maps");
+  if (kind == "plan") refuse_options(arguments, {"source"}, "--kind maps or response");
+  if (kind != "response" && !arguments.has("model"))
+    refuse_options(arguments, {"receiver"}, "--kind response, or --model");
   if (kind == "response" && arguments.texts("receiver").size() > 1) {
     throw InputError("--kind response takes one --receiver");
   }

@@ -74,8 +74,7 @@ std::optional<learn::Figures> scene_average_rir(const io::Dataset& dataset,
   return figures_of_sum(dataset, sum);
 }
 
-Canvas::Canvas(const io::Dataset& dataset, const MappedScene& scene, bool rim)
-    : dataset_(dataset), scene_(scene) {
+LabelSpace::LabelSpace(const MappedScene& scene, bool rim) : scene_(scene) {
   if (!rim) return;
   painter_.emplace(scene.scene().receivers);
   for (const Vec3d& receiver : scene.scene().receivers) {
@@ -83,26 +82,17 @@ Canvas::Canvas(const io::Dataset& dataset, const MappedScene& scene, bool rim)
   }
 }
 
-const learn::PixelGrid& Canvas::grid() const {
+const learn::PixelGrid& LabelSpace::grid() const {
   return painter_ ? painter_->grid() : scene_.map().grid;
 }
 
-std::vector<learn::Figures> Canvas::at_receivers(std::int64_t source) const {
-  std::vector<learn::Figures> figures;
-  for (const sim::Parameters& row :
-       scene_.microphone().parameters(dataset_.rows(scene_.index(), source))) {
-    figures.push_back(learn::figures_of(row));
-  }
-  return figures;
+learn::Heatmap LabelSpace::label(std::int64_t source) const {
+  return painter_ ? painter_->paint(scene_.figures(source)) : scene_.heatmap(source);
 }
 
-learn::Heatmap Canvas::label(std::int64_t source) const {
-  return painter_ ? painter_->paint(at_receivers(source)) : scene_.heatmap(source);
-}
-
-learn::Heatmap Canvas::output(learn::Heatmap heatmap, std::int64_t source) const {
+learn::Heatmap LabelSpace::output(learn::Heatmap heatmap, std::int64_t source) const {
   if (!painter_) return heatmap;
-  std::vector<learn::Figures> figures = at_receivers(source);
+  std::vector<learn::Figures> figures = scene_.figures(source);
   for (std::size_t i = 0; i < figures.size(); ++i) {
     for (int c = 0; c < learn::kMapChannels; ++c) {
       if (!std::isnan(figures[i][c])) figures[i][c] = heatmap.pixels[receiver_pixels_[i]][c];
@@ -111,12 +101,12 @@ learn::Heatmap Canvas::output(learn::Heatmap heatmap, std::int64_t source) const
   return painter_->paint(figures);
 }
 
-OtherMaps::OtherMaps(const Canvas& canvas, std::size_t sources, Random random)
-    : canvas_(canvas),
+OtherMaps::OtherMaps(const LabelSpace& space, std::size_t sources, Random random)
+    : space_(space),
       sources_(learn::draw_distinct(kSceneMaps, sources, random)),
-      mean_(canvas.grid()) {
+      mean_(space.grid()) {
   for (const std::size_t source : sources_) {
-    mean_.add(canvas.label(static_cast<std::int64_t>(source)));
+    mean_.add(space.label(static_cast<std::int64_t>(source)));
   }
 }
 
@@ -135,7 +125,7 @@ learn::Heatmap OtherMaps::mean(std::int64_t source, const learn::Heatmap& own_la
 learn::Heatmap OtherMaps::any(std::int64_t source, Random random) const {
   std::vector<std::size_t> others = sources_;
   std::erase(others, static_cast<std::size_t>(source));
-  return canvas_.label(static_cast<std::int64_t>(others[random.below(std::ssize(others))]));
+  return space_.label(static_cast<std::int64_t>(others[random.below(std::ssize(others))]));
 }
 
 }  // namespace echofield::workflows

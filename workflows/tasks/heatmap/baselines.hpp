@@ -22,9 +22,9 @@ std::optional<learn::Figures> scene_average_rir(const io::Dataset& dataset,
                                                 const MappedScene& scene);
 
 /// The pixels on which a scene is scored: its floor map's, or with `rim` the paper's.
-class Canvas {
+class LabelSpace {
  public:
-  Canvas(const io::Dataset& dataset, const MappedScene& scene, bool rim);
+  LabelSpace(const MappedScene& scene, bool rim);
 
   const learn::PixelGrid& grid() const;
   learn::Heatmap label(std::int64_t source) const;
@@ -32,9 +32,6 @@ class Canvas {
   learn::Heatmap output(learn::Heatmap heatmap, std::int64_t source) const;
 
  private:
-  std::vector<learn::Figures> at_receivers(std::int64_t source) const;
-
-  const io::Dataset& dataset_;
   const MappedScene& scene_;
   std::optional<learn::RimPainter> painter_;
   std::vector<int> receiver_pixels_;  ///< on the floor map
@@ -44,7 +41,7 @@ class Canvas {
 /// sources, that would be most of the answer.
 class OtherMaps {
  public:
-  OtherMaps(const Canvas& canvas, std::size_t sources, Random random);
+  OtherMaps(const LabelSpace& space, std::size_t sources, Random random);
 
   /// How many there are for this source. The functions below need at least one.
   std::int64_t count(std::int64_t source) const;
@@ -54,7 +51,7 @@ class OtherMaps {
  private:
   bool holds(std::int64_t source) const;
 
-  const Canvas& canvas_;
+  const LabelSpace& space_;
   std::vector<std::size_t> sources_;
   learn::HeatmapMean mean_;
 };

@@ -4,12 +4,14 @@
 
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
-#include "sim/core/error.hpp"
+#include "learn/paper/spectrogram.hpp"
+#include "learn/paper/task.hpp"
 #include "workflows/library/models/models.hpp"
-#include "workflows/tasks/heatmap/paper_estimator.hpp"
 
 namespace echofield::workflows {
 namespace {
+
+namespace paper = learn::paper;
 
 class DefaultEstimator final : public Estimator {
  public:
@@ -47,12 +49,47 @@ class DefaultEstimator final : public Estimator {
   std::optional<learn::HeatmapPredictor> predictor_;  ///< made late: a command may yet relaunch
 };
 
+/// Without its reference's sound, a model that has a spectrogram channel gets silence.
+class PaperEstimator final : public Estimator {
+ public:
+  explicit PaperEstimator(paper::Model model) : model_(std::move(model)), net_(model_.inputs) {}
+
+  int max_references() const override { return 1; }
+  learn::Directional directional() const override { return model_.directional; }
+  const learn::TrainingRecord& record() const override { return model_.record; }
+
+  learn::Heatmap estimate(const Query& query) override {
+    if (!backend_) {
+      backend_ = learn::default_backend();
+      net_.assign(model_.weights);
+      model_.weights.clear();
+    }
+    const sim::Scene& scene = query.scene.scene();
+    const learn::FloorMap& map = query.scene.map();
+    paper::Sample sample{{scene.mesh, map.height_m},
+                         scene.sources[query.source],
+                         query.references[0].position,
+                         {},
+                         query.view.beam};
+    if (model_.inputs != paper::Inputs::no_rir && query.ablation != Ablation::no_rir) {
+      sample.spectrogram = paper::mel_spectrogram(query.pressure(0), query.scene.sample_rate());
+    }
+    if (query.ablation == Ablation::floormap_noise) paper::scatter_walls(sample.plan, query.random);
+    return paper::resampled(sample.plan, paper::infer(net_, *backend_, sample), map);
+  }
+
+ private:
+  paper::Model model_;
+  std::unique_ptr<learn::Backend> backend_;  ///< made late: a command may yet relaunch
+  paper::ResNet net_;
+};
+
 }  // namespace
 
 std::unique_ptr<Estimator> load_estimator(const std::string& name) {
   Model model = load_model(name, Task::heatmap);
-  if (auto* paper = std::get_if<learn::paper::Model>(&model))
-    return paper_estimator(std::move(*paper));
+  if (auto* found = std::get_if<paper::Model>(&model))
+    return std::make_unique<PaperEstimator>(std::move(*found));
   return std::make_unique<DefaultEstimator>(std::get<learn::HeatmapModel>(std::move(model)));
 }
 

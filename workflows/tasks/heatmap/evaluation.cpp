@@ -33,24 +33,24 @@ struct Evaluation {
   std::span<const std::unique_ptr<Estimator>> models;
   const io::Dataset& dataset;
   EvaluationSettings settings;
-  /// Each scene is scored once through each: the table's beams, or one that is omnidirectional.
-  struct Hearing {
+  /// Each scene is scored once in each: the table's beams, or one that is omnidirectional.
+  struct Condition {
     std::optional<sim::Beam> beam;
     std::optional<learn::Figures> average;
   };
-  std::vector<Hearing> hearings;
+  std::vector<Condition> conditions;
 };
 
 class SceneScorer {
  public:
-  SceneScorer(const Evaluation& evaluation, const Evaluation::Hearing& hearing, std::int64_t index,
-              std::span<learn::Score> rows)
+  SceneScorer(const Evaluation& evaluation, const Evaluation::Condition& condition,
+              std::int64_t index, std::span<learn::Score> rows)
       : evaluation_(evaluation),
-        hearing_(hearing),
-        scene_(evaluation.dataset, index, hearing.beam),
-        canvas_(evaluation.dataset, scene_, evaluation.settings.rim),
+        condition_(condition),
+        scene_(evaluation.dataset, index, condition.beam),
+        space_(scene_, evaluation.settings.rim),
         random_(Random(evaluation.dataset.settings().seed).stream('e').stream(index)),
-        others_(canvas_, scene_.scene().sources.size(), random_),
+        others_(space_, scene_.scene().sources.size(), random_),
         average_(scene_average_rir(evaluation.dataset, scene_)),
         rows_(rows) {}
 
@@ -65,7 +65,7 @@ class SceneScorer {
   learn::Score constant_score(const std::optional<learn::Figures>& figures,
                               const learn::Heatmap& label) const {
     learn::Score score;
-    if (figures) score.add(learn::constant_heatmap(canvas_.grid(), *figures), label);
+    if (figures) score.add(learn::constant_heatmap(space_.grid(), *figures), label);
     return score;
   }
 
@@ -73,7 +73,7 @@ class SceneScorer {
   learn::Figures input_figures(const Query& query) const {
     std::vector references(query.references.begin(), query.references.end());
     const std::int64_t first_row = evaluation_.dataset.rows(scene_.index(), query.source).first;
-    for (std::size_t i = 0; hearing_.beam && i < references.size(); ++i) {
+    for (std::size_t i = 0; condition_.beam && i < references.size(); ++i) {
       const std::vector<float> signal = scene_.microphone().signal(first_row + query.receivers[i]);
       references[i].sound = learn::describe_reference(sim::analyze(signal, scene_.sample_rate()))
                                 .value_or(references[i].sound);
@@ -90,9 +90,9 @@ class SceneScorer {
     if (!example.usable() || receivers.size() < count) return;
     ++counts_.sources;
     other_view_.reset();
-    const learn::Heatmap whole = evaluation_.settings.rim ? canvas_.label(source) : example.truth;
-    const learn::Heatmap label = hearing_.beam ? learn::table_two_part(whole) : whole;
-    const learn::Score average = constant_score(hearing_.average, label);
+    const learn::Heatmap whole = evaluation_.settings.rim ? space_.label(source) : example.truth;
+    const learn::Heatmap label = condition_.beam ? learn::table_two_part(whole) : whole;
+    const learn::Score average = constant_score(condition_.average, label);
     const learn::Score scene_average = constant_score(average_, label);
     const learn::Heatmap mean_map = others_.mean(source, whole);
 
@@ -125,7 +125,7 @@ class SceneScorer {
     if (model.definitions() == evaluation_.models[0]->definitions()) return sample.view;
     if (!other_view_) {
       other_view_ = learn::view_source(scene_.map(), scene_.geometry(), sample.view.source,
-                                       learn::fine_sketch_rays(scene_.map()), hearing_.beam,
+                                       learn::fine_sketch_rays(scene_.map()), condition_.beam,
                                        model.definitions());
     }
     return *other_view_;
@@ -141,10 +141,10 @@ class SceneScorer {
                         sample.receivers.first(taken),
                         ablation,
                         sample.random};
-      rows_[row].add(canvas_.output(model.estimate(query), query.source), label);
+      rows_[row].add(space_.output(model.estimate(query), query.source), label);
     };
     score(kModel, *evaluation_.models[0], Ablation::none);
-    if (!hearing_.beam) {
+    if (!condition_.beam) {
       score(kNoRir, *evaluation_.models[0], Ablation::no_rir);
       score(kFloormapNoise, *evaluation_.models[0], Ablation::floormap_noise);
     }
@@ -154,9 +154,9 @@ class SceneScorer {
   }
 
   const Evaluation& evaluation_;
-  const Evaluation::Hearing& hearing_;
+  const Evaluation::Condition& condition_;
   MappedScene scene_;
-  Canvas canvas_;
+  LabelSpace space_;
   Random random_;
   OtherMaps others_;
   std::optional<learn::Figures> average_;
@@ -182,35 +182,6 @@ std::vector<std::int64_t> unseen_scenes(std::span<const std::unique_ptr<Estimato
   return unseen;
 }
 
-/// The ranks share out `scenes`; then each of them calls `take` for all, in order.
-void score_round(const Evaluation& evaluation, std::span<const std::int64_t> scenes,
-                 const Ranks& ranks, const std::function<void(std::int64_t scored)>& tick,
-                 const std::function<void(std::int64_t, SampleCounts, const learn::Score*)>& take,
-                 std::size_t row_count) {
-  std::vector<SampleCounts> counts;
-  std::vector<learn::Score> scores;
-  std::vector<std::int64_t> scored;
-  ranks.together([&] {
-    for (std::int64_t i = ranks.rank(); i < std::ssize(scenes); i += ranks.size()) {
-      scores.resize(scores.size() + row_count);
-      counts.emplace_back();
-      for (const Evaluation::Hearing& hearing : evaluation.hearings) {
-        counts.back() =
-            SceneScorer(evaluation, hearing, scenes[i], std::span(scores).last(row_count)).score();
-      }
-      scored.push_back(scenes[i]);
-      tick(std::min<std::int64_t>(i + ranks.size(), std::ssize(scenes)));
-    }
-  });
-  counts = ranks.allgather(counts);
-  scores = ranks.allgather(scores);
-  scored = ranks.allgather(scored);
-  for (const std::int64_t scene : scenes) {
-    const auto at = std::ranges::find(scored, scene) - scored.begin();
-    take(scene, counts[at], &scores[at * row_count]);
-  }
-}
-
 }  // namespace
 
 HeatmapEvaluation evaluate_heatmaps(std::span<const std::unique_ptr<Estimator>> models,
@@ -223,14 +194,14 @@ HeatmapEvaluation evaluate_heatmaps(std::span<const std::unique_ptr<Estimator>> 
   const std::vector<std::int64_t> unseen = unseen_scenes(models, dataset, outlines);
   Progress progress("scenes scored", std::ssize(unseen), log);
   Evaluation evaluation{models, dataset, settings, {}};
-  const auto hear = [&](std::optional<sim::Beam> beam) {
-    evaluation.hearings.push_back(
+  const auto add_condition = [&](std::optional<sim::Beam> beam) {
+    evaluation.conditions.push_back(
         {beam, average_rir(dataset, Microphone(dataset, beam), unseen, ranks)});
   };
   if (settings.beams) {
-    std::ranges::for_each(learn::kTableBeams, hear);
+    std::ranges::for_each(learn::kTableBeams, add_condition);
   } else {
-    hear({});
+    add_condition({});
   }
 
   HeatmapEvaluation total;
@@ -253,12 +224,24 @@ HeatmapEvaluation evaluate_heatmaps(std::span<const std::unique_ptr<Estimator>> 
     total.counts.other_maps += counts.other_maps;
     for (std::size_t row = 0; row < total.rows.size(); ++row) total.rows[row].add(rows[row]);
   };
+  const std::size_t row_count = total.rows.size();
   const std::int64_t round = kScenesAtOnce * ranks.size();
   for (std::int64_t first = 0; first < std::ssize(unseen); first += round) {
-    const auto tick = [&](std::int64_t scored) { progress.update(first + scored); };
     const std::int64_t count = std::min<std::int64_t>(round, std::ssize(unseen) - first);
-    score_round(evaluation, std::span(unseen).subspan(first, count), ranks, tick, take,
-                total.rows.size());
+    std::vector<SampleCounts> counts;
+    const auto scores = ranks.gather<learn::Score>(count, [&](std::int64_t i, auto& found) {
+      found.resize(found.size() + row_count);
+      counts.emplace_back();
+      for (const Evaluation::Condition& condition : evaluation.conditions) {
+        counts.back() =
+            SceneScorer(evaluation, condition, unseen[first + i], std::span(found).last(row_count))
+                .score();
+      }
+      progress.update(first + std::min<std::int64_t>(std::ssize(counts) * ranks.size(), count));
+    });
+    counts = ranks.allgather(counts);
+    for (std::int64_t i = 0; i < count; ++i)
+      take(unseen[first + i], counts[i], &scores[i * row_count]);
   }
   total.geometries = std::ssize(geometries);
   if (total.counts.samples == 0) {

@@ -39,6 +39,10 @@ class MappedScene {
   const Microphone& microphone() const { return microphone_; }
 
   learn::Heatmap heatmap(std::int64_t source) const;
+  /// By receiver.
+  std::vector<learn::Figures> figures(std::int64_t source) const {
+    return microphone_.figures(dataset_.rows(index_, source));
+  }
   /// A receiver's omnidirectional waveform.
   std::vector<float> pressure(std::int64_t source, std::int64_t receiver) const;
   /// A receiver's waveform, analysed as a user's recording is; nothing if it gives no figures.

@@ -36,6 +36,12 @@ std::vector<sim::Parameters> Microphone::parameters(io::RowRange rows) const {
   return found;
 }
 
+std::vector<learn::Figures> Microphone::figures(io::RowRange rows) const {
+  std::vector<learn::Figures> found;
+  for (const sim::Parameters& row : parameters(rows)) found.push_back(learn::figures_of(row));
+  return found;
+}
+
 std::vector<float> Microphone::signal(std::int64_t row) const {
   const auto heard = [&](std::span<const float> samples, std::size_t length,
                          const sim::Orientation& orientation = {}) {

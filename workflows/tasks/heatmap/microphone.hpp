@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/dataset/dataset.hpp"
+#include "learn/heatmap/heatmap.hpp"
 #include "sim/analysis/beam.hpp"
 
 namespace echofield::workflows {
@@ -19,6 +20,7 @@ class Microphone {
 
   const std::optional<sim::Beam>& beam() const { return beam_; }
   std::vector<sim::Parameters> parameters(io::RowRange rows) const;
+  std::vector<learn::Figures> figures(io::RowRange rows) const;
   /// At the dataset's sample rate.
   std::vector<float> signal(std::int64_t row) const;
 

@@ -20,20 +20,9 @@ io::RowRange rows_of(const CorpusSource& source) {
   return source.dataset->rows(source.scene, source.number);
 }
 
-std::vector<learn::Figures> figures_of(const CorpusSource& source,
-                                       std::optional<sim::Beam> beam = {}) {
-  std::vector<learn::Figures> figures;
-  for (const sim::Parameters& parameters :
-       Microphone(*source.dataset, beam).parameters(rows_of(source))) {
-    figures.push_back(learn::figures_of(parameters));
-  }
-  return figures;
-}
-
 bool has_labels(const CorpusSource& source) {
-  return std::ranges::any_of(figures_of(source), [](const learn::Figures& figures) {
-    return std::ranges::any_of(figures, [](float value) { return !std::isnan(value); });
-  });
+  return !std::ranges::all_of(Microphone(*source.dataset).figures(rows_of(source)),
+                              learn::is_undefined);
 }
 
 /// Its reference is at any of the source's receivers.
@@ -52,8 +41,8 @@ paper::TrainingExample example_of(const CorpusSource& source, paper::Inputs inpu
         paper::mel_spectrogram(Microphone(dataset).signal(rows_of(source).first + receiver),
                                dataset.settings().response.sample_rate);
   }
-  std::vector<learn::Figures> labels =
-      paper::labels(sample.plan, scene.receivers, figures_of(source, sample.beam));
+  std::vector<learn::Figures> labels = paper::labels(
+      sample.plan, scene.receivers, Microphone(dataset, sample.beam).figures(rows_of(source)));
   return {std::move(sample), std::move(labels)};
 }
 
@@ -71,23 +60,20 @@ paper::PaperTask::Draw drawing_from(std::span<const CorpusSource> sources, paper
 }
 
 /// The training loss without dropout or augmentation, and with the same references each time.
-Monitor::Part validate(paper::ResNet& net, learn::Backend& backend,
-                       std::span<const CorpusSource> sources, learn::Directional directional,
-                       const Ranks& ranks) {
-  Monitor::Part part;
+learn::Moments validate(paper::ResNet& net, learn::Backend& backend,
+                        std::span<const CorpusSource> sources, learn::Directional directional,
+                        const Ranks& ranks) {
+  learn::Moments losses;
   for (std::size_t i = ranks.rank(); i < sources.size(); i += ranks.size()) {
-    const paper::TrainingExample training_example =
+    const paper::TrainingExample example =
         example_of(sources[i], net.inputs(), directional, Random(0).stream(i));
-    const std::vector<float> output = paper::infer(net, backend, training_example.sample);
+    const std::vector<float> output = paper::infer(net, backend, example.sample);
     for (std::size_t at = 0; at < output.size(); ++at) {
-      const float label =
-          training_example.labels[at / learn::kMapChannels][at % learn::kMapChannels];
-      if (std::isnan(label)) continue;
-      part.sum += std::abs(output[at] - label);
-      ++part.count;
+      const float label = example.labels[at / learn::kMapChannels][at % learn::kMapChannels];
+      if (!std::isnan(label)) losses.add(std::abs(output[at] - label));
     }
   }
-  return part;
+  return losses;
 }
 
 std::unique_ptr<learn::Backend> checked_backend(const Corpus& corpus, const Training& training,
@@ -126,22 +112,23 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
     allreduce->finish();
   };
 
-  Monitor monitor(
-      {training.steps, options.validate_every, training.patience, files, options.minutes}, ranks,
-      log, [&] { return validate(net, *backend, corpus.validation, training.directional, ranks); },
-      [&] {
-        ranks.on_root([&] {
-          learn::TrainingRecord record = training.record;
-          record.options += fmt::format("kept_step = {}\n", monitor.steps_done());
-          record.rooms = corpus.seen_rooms;
-          io::write_paper_model(files.checkpoint(),
-                                {options.inputs, net.to_host(), record, training.directional});
-        });
-      });
+  const auto score = [&] {
+    return validate(net, *backend, corpus.validation, training.directional, ranks);
+  };
+  const auto keep = [&](std::int64_t steps) {
+    ranks.on_root([&] {
+      learn::TrainingRecord record = training.record;
+      record.options += fmt::format("kept_step = {}\n", steps);
+      record.rooms = corpus.seen_rooms;
+      io::write_paper_model(files.checkpoint(),
+                            {options.inputs, net.to_host(), record, training.directional});
+    });
+  };
   return run_training(
-      {net.network, *backend, task, paper::training_options(training.steps, training.learning_rate),
-       allreduce.get(), &net.regime.statistics.values},
-      training, monitor, ranks);
+      {net.network, *backend, task, score, keep, options.validate_every, options.minutes,
+       paper::training_options(training.steps, training.learning_rate), allreduce.get(),
+       &net.regime.statistics.values},
+      training, files, ranks, log);
 }
 
 }  // namespace echofield::workflows

@@ -91,11 +91,8 @@ void plot_prediction(Estimator& model, const io::Dataset& dataset, std::int64_t 
                      model.definitions(), &used);
   for (const std::int64_t receiver : receivers) {
     const auto reference = mapped.reference(example.view, source, receiver);
-    if (reference) {
-      example.references.push_back(*reference);
-    } else {
-      refuse(fmt::format("the response at receiver {}", receiver));
-    }
+    if (!reference) refuse(fmt::format("the response at receiver {}", receiver));
+    example.references.push_back(reference.value());
   }
   if (example.references.empty()) refuse("each response that was tried");
 

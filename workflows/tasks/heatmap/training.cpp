@@ -7,6 +7,7 @@
 
 #include "io/model/model_file.hpp"
 #include "io/text/numbers.hpp"
+#include "learn/heatmap/model.hpp"
 #include "learn/heatmap/task.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/runtime/progress.hpp"
@@ -87,19 +88,18 @@ std::vector<learn::Example> validation_share(const Corpus& corpus, ExampleMaker 
   return examples;
 }
 
-Monitor::Part validate(learn::HeatmapPredictor& predictor,
-                       std::span<const learn::Example> examples) {
-  Monitor::Part part;
+learn::Moments validate(learn::HeatmapPredictor& predictor,
+                        std::span<const learn::Example> examples) {
+  learn::Moments losses;
   for (const learn::Example& example : examples) {
     const std::span<const learn::Reference> all = example.references;
     for (const auto references :
          {all.first(1), all.last(std::min(all.size(), kValidationReferences))}) {
-      part.sum += learn::heatmap_loss(predictor.predict(*example.map, example.view, references),
-                                      example.truth);
-      ++part.count;
+      losses.add(learn::heatmap_loss(predictor.predict(*example.map, example.view, references),
+                                     example.truth));
     }
   }
-  return part;
+  return losses;
 }
 
 }  // namespace
@@ -109,11 +109,10 @@ std::optional<sim::Beam> draw_beam(learn::Directional directional, Random random
   return sim::Beam{random.uniform(0, 360)};
 }
 
-TrainedHeatmaps train_heatmaps(const Corpus& corpus, const Training& training,
+TrainingSummary train_heatmaps(const Corpus& corpus, const Training& training,
                                const TrainingFiles& files, const Ranks& ranks, std::FILE* log) {
   const auto backend = ranks.together([&] { return backend_for(training.precision); });
-  TrainedHeatmaps trained;
-  learn::HeatmapModel& model = trained.model;
+  learn::HeatmapModel model;
   model.shape.directional = training.directional;
   std::vector<learn::PixelGrid> grids(corpus.training.size());
   std::ranges::transform(corpus.training, grids.begin(), &CorpusSource::grid);
@@ -148,25 +147,15 @@ TrainedHeatmaps train_heatmaps(const Corpus& corpus, const Training& training,
       static_cast<int>(std::min<std::int64_t>(most_references, learn::kMaxReferences));
 
   learn::HeatmapPredictor predictor(model);
-  Monitor monitor(
-      {training.steps, usual_validation_steps(training.steps), training.patience, files}, ranks,
-      log,
-      [&] {
-        predictor.assign(parameters.to_host());
-        return validate(predictor, validation);
-      },
-      [&] {
-        model.weights = parameters.to_host();
-        if (!files.model.empty())
-          ranks.on_root([&] { io::write_model(files.checkpoint(), model); });
-      });
-  trained.summary =
-      run_training({unet.network,
-                    *backend,
-                    task,
-                    {.steps = training.steps, .learning_rate = training.learning_rate}},
-                   training, monitor, ranks);
-  return trained;
+  const auto score = [&] {
+    predictor.assign(parameters.to_host());
+    return validate(predictor, validation);
+  };
+  const auto keep = [&](std::int64_t /*steps*/) {
+    model.weights = parameters.to_host();
+    if (!files.model.empty()) ranks.on_root([&] { io::write_model(files.checkpoint(), model); });
+  };
+  return run_training({unet.network, *backend, task, score, keep}, training, files, ranks, log);
 }
 
 }  // namespace echofield::workflows

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "io/text/numbers.hpp"
 #include "learn/localizer/interaural.hpp"
@@ -22,13 +23,9 @@ bool is_anechoic(const sim::Scene& scene) {
   });
 }
 
-struct Fitted {
-  learn::GllimFit gllim;
-  learn::LagLine line;
-};
-
-Fitted fit(std::span<const SourceRow> sources, int components, std::uint64_t seed,
-           learn::Backend& backend, const Ranks& ranks, std::FILE* log) {
+std::pair<learn::GllimFit, learn::LagLine> fit(std::span<const SourceRow> sources, int components,
+                                               std::uint64_t seed, learn::Backend& backend,
+                                               const Ranks& ranks, std::FILE* log) {
   std::vector<learn::Coordinates> positions;
   std::vector<double> azimuths_deg;
   for (const SourceRow& source : sources) {
@@ -81,13 +78,12 @@ PaperFit fit_paper_localizers(const LocalizerCorpus& corpus, std::uint64_t seed,
   const auto add = [&](const char* name, std::span<const SourceRow> sources, int components,
                        std::optional<learn::Gllim>& model) {
     if (sources.empty()) return;
-    Fitted fitted = fit(sources, components, seed, *backend, ranks, log);
-    made.report +=
-        fmt::format("GLLiM ({}): {} sources, {} components, {} iterations\n", name,
-                    io::with_commas(std::ssize(sources)), fitted.gllim.model.components.size(),
-                    fitted.gllim.log_likelihoods.size());
-    model = std::move(fitted.gllim.model);
-    methods.line = fitted.line;
+    auto [gllim, line] = fit(sources, components, seed, *backend, ranks, log);
+    made.report += fmt::format("GLLiM ({}): {} sources, {} components, {} iterations\n", name,
+                               io::with_commas(std::ssize(sources)), gllim.model.components.size(),
+                               gllim.log_likelihoods.size());
+    model = std::move(gllim.model);
+    methods.line = line;
   };
   // The anechoic line comes last, and so is the one that is kept.
   add("rooms", rooms, kRoomComponents, methods.rooms);

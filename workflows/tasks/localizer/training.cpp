@@ -52,16 +52,16 @@ class Validation {
     }
   }
 
-  Monitor::Part score(learn::LocalizerNet& net, learn::Backend& backend) const {
+  learn::Moments score(learn::LocalizerNet& net, learn::Backend& backend) const {
     if (targets_.empty()) return {};
     net.network.value(net.cues).assign({1, 1, static_cast<int>(targets_.size()), kInputs}, inputs_);
     const std::vector<float> outputs = net.network.forward(backend).to_host();
-    Monitor::Part part{0, static_cast<double>(targets_.size())};
+    learn::Moments losses;
     for (std::size_t i = 0; i < targets_.size(); ++i) {
-      part.sum += learn::localizer_loss(&outputs[i * learn::kTowers * learn::kTowerOutputs],
-                                        targets_[i], nullptr);
+      losses.add(learn::localizer_loss(&outputs[i * learn::kTowers * learn::kTowerOutputs],
+                                       targets_[i], nullptr));
     }
-    return part;
+    return losses;
   }
 
  private:
@@ -100,18 +100,12 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
       ranks.together([&] { return Validation(validating, sounds, ranks); });
 
   learn::LocalizerModel model = corpus.blank;
-  Monitor monitor(
-      {training.steps, usual_validation_steps(training.steps), training.patience, files}, ranks,
-      log, [&] { return validation.score(net, *backend); },
-      [&] {
-        model.method = learn::LocalizerWeights{shape, net.network.parameters().to_host()};
-        ranks.on_root([&] { io::write_localizer(files.checkpoint(), model); });
-      });
-  return run_training({net.network,
-                       *backend,
-                       task,
-                       {.steps = training.steps, .learning_rate = training.learning_rate}},
-                      training, monitor, ranks);
+  const auto score = [&] { return validation.score(net, *backend); };
+  const auto keep = [&](std::int64_t /*steps*/) {
+    model.method = learn::LocalizerWeights{shape, net.network.parameters().to_host()};
+    ranks.on_root([&] { io::write_localizer(files.checkpoint(), model); });
+  };
+  return run_training({net.network, *backend, task, score, keep}, training, files, ranks, log);
 }
 
 }  // namespace echofield::workflows

@@ -61,7 +61,7 @@ class Study {
           .steps = size_.steps, .batch = kSamplesEachRank * shares, .split = {0, 0}};
       const Timings timings =
           train_heatmaps(split_corpus(datasets, training.split, team), training, {}, team, nullptr)
-              .summary.timings;
+              .timings;
       return Spent{timings, team.is_root() ? training.steps * training.batch : 0};
     });
     ranks_.together([&] {

@@ -71,7 +71,7 @@ void Monitor::add_row(bool validates) {
   }
   if (!validates) return;
   validated_at_ = done_;
-  const Part part = ranks_.together(validate_);
+  const learn::Moments part = ranks_.together(validate_);
   std::array total{part.sum, part.count};
   ranks_.allreduce(std::span<double>(total));
   const double loss = rows_.back().validation_loss = total[1] > 0 ? total[0] / total[1] : NAN;
@@ -79,7 +79,7 @@ void Monitor::add_row(bool validates) {
     best_loss_ = loss;
     best_step_ = done_;
     misses_ = 0;
-    keep_();
+    keep_(done_);
   } else {
     ++misses_;
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "io/training/training_log.hpp"
+#include "learn/train/moments.hpp"
 #include "workflows/runtime/progress.hpp"
 #include "workflows/runtime/ranks.hpp"
 
@@ -36,14 +37,11 @@ class Monitor {
     TrainingFiles files;
     double minutes = HUGE_VAL;  ///< after which it ends as if the steps had
   };
-  /// This rank's part of the validation loss, which is the sum over the count of all ranks.
-  struct Part {
-    double sum = 0, count = 0;
-  };
-  using Validate = std::function<Part()>;
-  /// Called on every rank when the weights are the best so far; with nothing to validate on, the
-  /// latest are.
-  using Keep = std::function<void()>;
+  /// Returns this rank's share of the validation losses. Their mean is taken over all ranks.
+  using Validate = std::function<learn::Moments()>;
+  /// Called on every rank, with the steps done, when the weights are the best so far; with nothing
+  /// to validate on, the latest are.
+  using Keep = std::function<void(std::int64_t steps)>;
 
   /// `log` may be null.
   Monitor(Options options, const Ranks& ranks, std::FILE* log, Validate validate, Keep keep);

@@ -20,16 +20,17 @@ std::unique_ptr<learn::Backend> backend_for(learn::Precision precision) {
   return backend;
 }
 
-std::int64_t usual_validation_steps(std::int64_t steps) {
-  return std::max<std::int64_t>(divide_up<std::int64_t>(steps, 10), 100);
-}
-
 double example_memory_bytes(const Training& training, const Ranks& ranks) {
   return training.memory_bytes.value_or(allowed_memory_bytes(ranks.node()) / 3);
 }
 
-TrainingSummary run_training(const TrainingRun& run, const Training& training, Monitor& monitor,
-                             const Ranks& ranks) {
+TrainingSummary run_training(const TrainingRun& run, const Training& training,
+                             const TrainingFiles& files, const Ranks& ranks, std::FILE* log) {
+  const std::int64_t validate_every = run.validate_every.value_or(
+      max<std::int64_t>(divide_up<std::int64_t>(training.steps, 10), 100));
+  Monitor monitor({training.steps, validate_every, training.patience, files, run.minutes}, ranks,
+                  log, run.validate, run.keep);
+  const learn::TrainingOptions usual{training.steps, training.learning_rate};
   const auto own_allreduce =
       run.allreduce == nullptr ? learn::make_allreduce(team_of(ranks)) : nullptr;
   learn::Allreduce* allreduce = own_allreduce ? own_allreduce.get() : run.allreduce;
@@ -55,7 +56,8 @@ TrainingSummary run_training(const TrainingRun& run, const Training& training, M
   };
   learn::train(run.network, run.backend, run.task,
                learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size()), *allreduce,
-               run.options, after_step, [&](std::vector<DeviceArray<float>*> state) {
+               run.options.value_or(usual), after_step,
+               [&](std::vector<DeviceArray<float>*> state) {
                  if (run.statistics != nullptr) state.push_back(run.statistics);
                  resumer.attach(std::move(state));
                  return monitor.steps_done();

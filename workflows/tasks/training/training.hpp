@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <cstdio>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "learn/heatmap/directional.hpp"
@@ -49,9 +52,6 @@ struct TrainingSummary {
 /// Throws InputError if this machine cannot train in that precision.
 std::unique_ptr<learn::Backend> backend_for(learn::Precision precision);
 
-/// From one validation to the next: a tenth of the steps, and at least 100.
-std::int64_t usual_validation_steps(std::int64_t steps);
-
 /// The memory in which a rank may keep prepared examples. Every rank calls it.
 double example_memory_bytes(const Training& training, const Ranks& ranks);
 
@@ -60,14 +60,19 @@ struct TrainingRun {
   learn::Network& network;
   learn::Backend& backend;
   learn::Task& task;
-  learn::TrainingOptions options;
-  learn::Allreduce* allreduce = nullptr;     ///< if the network needs one for itself
-  DeviceArray<float>* statistics = nullptr;  ///< whatever else changes from step to step
+  Monitor::Validate validate;
+  Monitor::Keep keep;
+  std::optional<std::int64_t> validate_every{};  ///< by default a tenth of the steps, at least 100
+  double minutes = HUGE_VAL;                     ///< no step starts later
+  std::optional<learn::TrainingOptions> options{};  ///< by default AdamW's
+  learn::Allreduce* allreduce = nullptr;            ///< if the network needs one for itself
+  DeviceArray<float>* statistics = nullptr;         ///< whatever else changes from step to step
 };
 
-/// Trains until the steps end or the monitor says so, from where the same training stopped. If it
-/// is asked to stop, it keeps its state and throws Interrupted. Every rank calls it.
-TrainingSummary run_training(const TrainingRun& run, const Training& training, Monitor& monitor,
-                             const Ranks& ranks);
+/// Trains until the steps end or validation says so, from where the same training stopped. If it
+/// is asked to stop, it keeps its state and throws Interrupted. Every rank calls it. Progress goes
+/// to `log`, which may be null.
+TrainingSummary run_training(const TrainingRun& run, const Training& training,
+                             const TrainingFiles& files, const Ranks& ranks, std::FILE* log);
 
 }  // namespace echofield::workflows

@@ -16,9 +16,10 @@ std::vector<std::int64_t> kept_steps(std::vector<double> losses, int patience,
   Monitor monitor(
       {.steps = 55, .validate_every = 10, .patience = patience, .files = {}}, alone, nullptr,
       [&] {
-        return losses.empty() ? Monitor::Part{} : Monitor::Part{2 * losses.at(next++), 2};
+        return losses.empty() ? echofield::learn::Moments{}
+                              : echofield::learn::Moments{2, 2 * losses.at(next++)};
       },
-      [&] { kept.push_back(step); });
+      [&](std::int64_t steps) { kept.push_back(steps); });
   while (step < 55) {
     ++step;
     if (!monitor.after_step(step - 1, static_cast<double>(step))) break;
