@@ -10,7 +10,7 @@
 
 namespace echofield::io {
 
-/// docs/heatmaps.md describes the format.
+/// docs/formats.md describes the format.
 inline constexpr int kMapsFormatVersion = 1;
 
 /// What `write_maps` may replace.

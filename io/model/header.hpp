@@ -12,7 +12,7 @@
 #include "learn/heatmap/directional.hpp"
 #include "learn/train/record.hpp"
 
-/// What the files of all models share. docs/heatmaps.md describes it.
+/// What the files of all models share. docs/formats.md describes it.
 namespace echofield::io {
 
 inline constexpr int kModelFormatVersion = 1;

@@ -5,7 +5,7 @@
 
 #include "learn/localizer/model.hpp"
 
-/// docs/localizer.md describes the format.
+/// docs/formats.md describes the format.
 namespace echofield::io {
 
 /// See earlier_model.

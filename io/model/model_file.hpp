@@ -8,7 +8,7 @@
 
 namespace echofield::io {
 
-/// docs/heatmaps.md describes the format. See earlier_model.
+/// docs/formats.md describes the format. See earlier_model.
 void write_model(const std::filesystem::path& path, const learn::HeatmapModel& model);
 
 /// Throws InputError unless the file is a whole heatmap model that this version understands.

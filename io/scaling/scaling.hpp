@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-/// The results of a scaling study. docs/scaling.md describes the columns.
+/// The results of a scaling study. docs/cluster.md describes the columns.
 namespace echofield::io {
 
 struct ScalingRow {

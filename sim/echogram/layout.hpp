@@ -1,6 +1,6 @@
 #pragma once
 
-/// The bytes of a quantised echogram, as datasets store them (docs/echograms.md): a header, the
+/// The bytes of a quantised echogram, as datasets store them (docs/formats.md): a header, the
 /// paths, the tail's levels by bin, and its directions by span.
 
 #include <cstdint>

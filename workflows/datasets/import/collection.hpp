@@ -10,7 +10,7 @@
 #include "sim/scene/scene.hpp"
 #include "workflows/datasets/import/names.hpp"
 
-/// The folders of MRAS and of SoundSpaces, as docs/import.md describes them. Everything throws
+/// The folders of MRAS and of SoundSpaces, as docs/export.md describes them. Everything throws
 /// InputError.
 namespace echofield::workflows {
 
