@@ -2,6 +2,7 @@
 
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <future>
@@ -41,9 +42,25 @@ py::list python_of(const Warnings& warnings) {
   return all;
 }
 
+/// Python ends a daemon thread that asks for the GIL during its exit by unwinding it, which aborts
+/// in a destructor. Such a thread sleeps here instead.
+struct WithoutGil {
+  PyThreadState* state = PyEval_SaveThread();
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+};
+
 template <class Work>
 auto briefly(const Work& work) {
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   return work();
 }
 
@@ -69,8 +86,8 @@ auto interruptibly(const Work& work) {
 
 void bind_responses(py::module_& module) {
   py::class_<Responses>(module, "Responses")
-      .def("rendered_as", &Responses::rendered_as, py::call_guard<py::gil_scoped_release>())
-      .def("size", &Responses::size, py::call_guard<py::gil_scoped_release>())
+      .def("rendered_as", &Responses::rendered_as, py::call_guard<WithoutGil>())
+      .def("size", &Responses::size, py::call_guard<WithoutGil>())
       .def("job", &Responses::job)
       .def("warnings", [](const Responses& responses) { return python_of(responses.warnings()); })
       .def("at",

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <hdf5.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -129,7 +130,15 @@ Array make_array(const Place& place, hid_t parent, const std::string& name, Type
   return {Handle(id), place};
 }
 
+std::recursive_mutex library_mutex;
+/// A fork waits for the lock, since the child would get a copy of HDF5 in the middle of a call.
+[[maybe_unused]] const int kForkHandlers =
+    pthread_atfork([] { library_mutex.lock(); }, [] { library_mutex.unlock(); },
+                   [] { std::construct_at(&library_mutex); });
+
 }  // namespace
+
+std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(library_mutex); }
 
 void start_library() {
   [[maybe_unused]] static const bool started = [] {

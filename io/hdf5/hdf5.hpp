@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,18 +10,13 @@
 #include <utility>
 #include <vector>
 
-#include "sim/core/global_mutex.hpp"
-
 /// HDF5 files, with every call checked. A fault in a file that was opened for reading is an
 /// InputError, any other a std::runtime_error; both name the file and the object.
 namespace echofield::io::hdf5 {
 
 /// HDF5 takes one thread at a time. Code that may run beside other threads holds this from before
 /// it opens a file until it has closed it, or for each use of one that stays open.
-[[nodiscard]] inline std::unique_lock<std::recursive_mutex> lock() {
-  struct Tag;
-  return std::unique_lock(global_mutex<Tag>());
-}
+[[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
 
 using Shape = std::vector<std::int64_t>;
 

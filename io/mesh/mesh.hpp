@@ -37,7 +37,7 @@ MeshFile read_mesh_file(const std::filesystem::path& path);
 void exclude_from(MeshFile& file, const std::filesystem::path& path,
                   std::span<const std::string> patterns);
 /// Leaves out what is excluded and brings the rest to metres with z up. Refuses a room whose size
-/// is outside the limits of sim/settings.hpp.
+/// is outside the limits of sim/geometry/mesh.hpp.
 void place_mesh(MeshFile& file, const std::filesystem::path& path, const MeshOptions& options);
 sim::Cleaning clean_mesh(sim::Mesh& mesh, const std::filesystem::path& path,
                          const MeshOptions& options);

@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -6,7 +7,6 @@
 
 #include "sim/core/device.hpp"
 #include "sim/core/emulated_memory.hpp"
-#include "sim/core/global_mutex.hpp"
 #include "sim/core/kokkos.hpp"
 
 namespace echofield::device {
@@ -63,7 +63,11 @@ void choose(int gpu, int ranks_sharing) {
 
 std::unique_lock<std::recursive_mutex> lock() {
   if (kSerial && kKind == Kind::cpu) return {};
-  return std::unique_lock(global_mutex<Kind>());
+  static std::recursive_mutex mutex;
+  // A forked process has none of the other threads, which might have held it.
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { std::construct_at(&mutex); });
+  return std::unique_lock(mutex);
 }
 
 int concurrency() {

@@ -1,5 +1,7 @@
 """Threads that call the library at once get what each would get alone."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -39,3 +41,26 @@ def test_models_are_loaded_and_run_side_by_side():
         return ef.predict(stored.FOLDER / "room.obj", rirs[0, 0], stored.RATE, *points).c50
 
     same_from_threads(work, 12)
+
+
+BUSY_THREAD = f"""
+import os, threading, warnings
+import echofield as ef
+warnings.simplefilter("ignore")
+def read():
+    return ef.open({str(stored.FOLDER / "room")!r})[0]
+def read_for_ever():
+    while True:
+        read()
+threading.Thread(target=read_for_ever, daemon=True).start()
+for _ in range(40):
+    if (child := os.fork()) == 0:
+        read()
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0
+"""
+
+
+def test_python_may_fork_and_exit_while_another_thread_reads():
+    script = f"import sys; sys.path[:] = {sys.path!r}\n{BUSY_THREAD}"
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)

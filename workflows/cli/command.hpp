@@ -95,7 +95,7 @@ struct Command {
   void (*run)(const Call&) = nullptr;
 };
 
-/// A file in workflows/commands/ adds its command with `const Registration NAME_command({...});`.
+/// A file in commands/ adds its command with `const Registration NAME_command({...});`.
 struct Registration {
   explicit Registration(Command command);
 };
