@@ -173,12 +173,15 @@ class Measurer {
       strongest = energy;
       direct_ms_ = time_ms(arrivals_.paths[i]);
     }
+    // No path that is weaker than this can be the direct sound.
+    float least = float{kLeastShareOfFirst} * strongest;
     for (int bin = 0; bin < arrivals_.bins; ++bin) {
       const float centre_ms = bin_centre_ms(bin);
       const float share = kPeakMs / (2 * kSmoothingMs);
-      if (broadband(remaining_[max(bin - 2, 0)]) * share <= strongest) break;
+      if (broadband(remaining_[max(bin - 2, 0)]) * share <= least) break;
       const float energy = share * broadband(tail_after(centre_ms - kSmoothingMs) -
                                              tail_after(centre_ms + kSmoothingMs));
+      least = max(least, energy);
       if (energy <= strongest) continue;
       strongest = energy;
       direct_ms_ = centre_ms;
@@ -193,16 +196,17 @@ class Measurer {
       const float peak = broadband(arrivals_.tail(bin)) * kPeakMs / bin_width_ms(bin);
       if (peak >= 0.01F * strongest) first_ms_ = bin_centre_ms(bin);
     }
-    if (definitions == Definitions::current) prefer_an_earlier_path(strongest);
+    if (definitions == Definitions::current) prefer_an_earlier_path(strongest, least);
   }
 
-  ECHOFIELD_KERNEL void prefer_an_earlier_path(float strongest) {
+  ECHOFIELD_KERNEL void prefer_an_earlier_path(float strongest, float least_of_first) {
     constexpr float kFirstMs = 1000 * kFirstArrivalS;
     for (int i = 0; i < arrivals_.path_count; ++i) {
       const float ms = time_ms(arrivals_.paths[i]);
-      const float least =
-          ms <= first_ms_ + kFirstMs ? float{kLeastShareOfFirst} : float{kLeastShareOfTie};
-      if (ms < direct_ms_ && strength_of(arrivals_.paths[i]) >= least * strongest) direct_ms_ = ms;
+      const float least = ms <= first_ms_ + kFirstMs
+                              ? least_of_first
+                              : max(least_of_first, float{kLeastShareOfTie} * strongest);
+      if (ms < direct_ms_ && strength_of(arrivals_.paths[i]) >= least) direct_ms_ = ms;
     }
   }
 
