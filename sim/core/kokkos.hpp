@@ -54,6 +54,14 @@ __attribute__((noinline)) void run_in_order(std::int64_t count, const Kernel ker
   for (std::int64_t i = 0; i < count; ++i) kernel(i, rest...);
 }
 
+/// Copies, unlike references, cannot alias what the kernel writes, and so stay in registers.
+template <class Kernel, class T>
+__attribute__((noinline)) T reduce_in_order(std::int64_t count, const Kernel& kernel, T value) {
+  const Kernel own = kernel;
+  for (std::int64_t i = 0; i < count; ++i) own(i, value);
+  return value;
+}
+
 /// Runs `kernel(i)` for i in 0 .. count - 1.
 template <class Kernel>
 void launch(const char* label, std::int64_t count, const Kernel& kernel) {
@@ -71,7 +79,7 @@ T launch_max(const char* label, std::int64_t count, const Kernel& kernel) {
   const Launching launching(label, kernel);
   T largest = Kokkos::reduction_identity<T>::max();
   if constexpr (kSerial) {
-    run_in_order(count, kernel, largest);
+    largest = reduce_in_order(count, kernel, largest);
   } else {
     Kokkos::parallel_reduce(label, Range(0, count), kernel, Kokkos::Max<T>(largest));
   }
