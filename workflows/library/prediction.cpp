@@ -11,6 +11,7 @@
 #include "sim/geometry/spaces.hpp"
 #include "sim/scene/settings.hpp"
 #include "workflows/library/models/models.hpp"
+#include "workflows/library/simulate/trace_warnings.hpp"
 #include "workflows/library/xyz.hpp"
 
 namespace echofield::workflows {
@@ -195,7 +196,7 @@ Prediction predict_heatmaps(const MapRequest& request, std::span<const Recording
   learn::Features features = learn::make_features(
       map, view, references, heights, model->shape.directional, model->shape.feature_set);
   Warnings warnings = doubts_about(*model, map, recordings, references);
-  if (constexpr double kAudibleShare = 0.01; view.sketch.leaked_share >= kAudibleShare) {
+  if (view.sketch.leaked_share >= kAudibleLeakShare) {
     warnings.push_back(
         fmt::format("{}: about {:.0f}% of the source's energy leaks out of it, and the model "
                     "learnt from closed rooms",

@@ -209,8 +209,7 @@ ImpulseResponse Responses::at(std::int64_t row) const {
   if (state.store == io::Store::echograms) {
     const sim::Orientation orientation{found.orientation[0], found.orientation[1],
                                        found.orientation[2]};
-    state.check_capsules(found.scene, {found.receiver[0], found.receiver[1], found.receiver[2]},
-                         orientation);
+    state.check_capsules(found.scene, workflows::vec_of(found.receiver), orientation);
     found.rir.values =
         workflows::render_row(state.echogram(row), state.response, orientation).samples;
   }

@@ -177,7 +177,7 @@ bool is_noisy(Trials trials, const ByOctave& targets_s, const ByOctave& gains,
   return false;
 }
 
-/// "0.83 s", or "0.476 and 0.537 s" where the time jumps past its target.
+/// "0.83 s", or "0.476 or 0.537 s" where the time jumps past its target.
 std::string nearest_times(const GainSearch& search, double target_s) {
   double below = -HUGE_VAL, above = HUGE_VAL;
   for (const auto& [gain, error] : search.errors()) {

@@ -14,9 +14,8 @@ namespace {
 /// some source's energy that can be heard.
 bool has_leak(const io::TraceTotals& totals) {
   constexpr std::int64_t kFewRays = 5, kRaysForEachLost = 100'000;
-  constexpr double kAudibleShare = 0.01;
   return totals.leaked_rays > kFewRays + totals.rays / kRaysForEachLost ||
-         totals.worst_leaked_energy_share >= kAudibleShare;
+         totals.worst_leaked_energy_share >= kAudibleLeakShare;
 }
 
 }  // namespace

@@ -4,6 +4,9 @@
 
 namespace echofield::workflows {
 
+/// A leak of this share of a source's energy draws a warning.
+inline constexpr double kAudibleLeakShare = 0.01;
+
 /// One sentence for each thing that went wrong in tracing: leaks, noise, sound that never died
 /// away.
 Warnings trace_warnings(const io::TraceTotals& totals);
