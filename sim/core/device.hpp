@@ -62,8 +62,10 @@ class Transfer {
   std::unique_ptr<State> state_;
 };
 
-/// Zeroed and aligned to 64 bytes.
+/// Zeroed and aligned to 64 bytes. It is got and given back in the order of the kernels, so another
+/// stream must follow them before it uses the memory, and lead them before the memory is freed.
 std::shared_ptr<void> allocate(const char* label, std::size_t bytes);
+/// Follows the kernels launched so far without waiting for them. The source is free on return.
 void upload(void* to_device, const void* from_host, std::size_t bytes);
 /// Waits for the kernels launched so far.
 void download(void* to_host, const void* from_device, std::size_t bytes);

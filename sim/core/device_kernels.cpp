@@ -2,10 +2,13 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <stdexcept>
 
 #include "sim/core/device.hpp"
+#include "sim/core/device_cuda.hpp"
+#include "sim/core/device_events.hpp"
 #include "sim/core/emulated_memory.hpp"
 #include "sim/core/kokkos.hpp"
 
@@ -14,8 +17,7 @@ namespace {
 
 using Execution = Kokkos::DefaultExecutionSpace;
 using Space = Execution::memory_space;
-using DeviceBytes = Kokkos::View<char*, Space, Kokkos::MemoryUnmanaged>;
-using HostBytes = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+using Bytes = Kokkos::View<char*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
 
 static_assert((kKind == Kind::cuda) != std::is_same_v<Space, Kokkos::HostSpace>,
               "Kokkos must run on the host, or on CUDA with ECHOFIELD_CUDA");
@@ -39,18 +41,36 @@ void prefer_huge_pages(void* address, std::size_t bytes) {
     madvise(address, bytes, MADV_HUGEPAGE);
 }
 
-template <class Bytes>
-Bytes bytes_at(const void* address, std::size_t bytes) {
+[[maybe_unused]] Bytes bytes_at(const void* address, std::size_t bytes) {
   return Bytes(static_cast<char*>(const_cast<void*>(address)), bytes);
 }
 
-/// In the kernels' own stream. Without one, Kokkos would wait for every other stream too.
-template <class To, class From>
-void copy_in_order(void* to, const void* from, std::size_t bytes) {
-  if (bytes == 0) return;
-  const Access access;
-  Kokkos::deep_copy(Execution(), bytes_at<To>(to, bytes), bytes_at<From>(from, bytes));
+/// Between any two places, where the device is a CPU.
+[[maybe_unused]] void copy_on_host(void* to, const void* from, std::size_t bytes) {
+  if constexpr (kKind == Kind::cpu) {
+    Kokkos::deep_copy(Execution(), bytes_at(to, bytes), bytes_at(from, bytes));
+  } else {
+    const Access access;
+    std::memcpy(to, from, bytes);
+  }
 }
+
+/// Frees an array of a GPU, or of an emulated one.
+struct Releaser {
+  const char* label;
+  std::size_t bytes;
+
+  void operator()(void* address) const {
+    if (!Kokkos::is_initialized()) return;  // the process is ending
+    events::released(label, address, bytes);
+    if (bytes > cuda::kMostPooledBytes) events::round_trip("release");
+    if constexpr (kKind == Kind::cuda) {
+      cuda::release(address, bytes);
+    } else {
+      emulated::release(address);
+    }
+  }
+};
 
 }  // namespace
 
@@ -77,14 +97,9 @@ int concurrency() {
 
 std::size_t memory_budget() {
   start();
-  std::size_t free =
-      kKind == Kind::emulated ? emulated::free_bytes() : std::numeric_limits<std::size_t>::max();
-#ifdef KOKKOS_ENABLE_CUDA
-  std::size_t total = 0;
-  if (const cudaError_t status = cudaMemGetInfo(&free, &total); status != cudaSuccess) {
-    throw std::runtime_error(cudaGetErrorString(status));
-  }
-#endif
+  std::size_t free = std::numeric_limits<std::size_t>::max();
+  if constexpr (kKind == Kind::cuda) free = cuda::free_bytes();
+  if constexpr (kKind == Kind::emulated) free = emulated::free_bytes();
   return free / ranks_on_gpu;
 }
 
@@ -99,7 +114,12 @@ void* stream() {
 
 void wait() {
   start();
-  Execution().fence();
+  if constexpr (kKind != Kind::cpu) events::round_trip("wait");
+  if constexpr (kKind == Kind::cuda) {
+    cuda::wait();
+  } else {
+    Execution().fence();
+  }
 }
 
 Access::Access() {
@@ -112,35 +132,61 @@ Access::~Access() {
 std::shared_ptr<void> allocate(const char* label, std::size_t bytes) {
   start();
   std::shared_ptr<void> memory;
-  if constexpr (kKind == Kind::emulated) {
-    memory = {emulated::allocate(bytes), emulated::release};
-  } else {
+  if constexpr (kKind == Kind::cpu) {
     memory = {Kokkos::kokkos_malloc<Space>(label, bytes),
               [](void* address) { Kokkos::kokkos_free<Space>(address); }};
+    prefer_huge_pages(memory.get(), bytes);
+  } else {
+    if constexpr (kKind == Kind::cuda) {
+      memory = {cuda::allocate(label, bytes), Releaser{label, bytes}};
+    } else {
+      memory = {emulated::allocate(bytes), Releaser{label, bytes}};
+    }
+    events::allocated(label, memory.get(), bytes);
   }
-  if constexpr (kKind == Kind::cpu) prefer_huge_pages(memory.get(), bytes);
   zero(memory.get(), bytes);
   return memory;
 }
 
-// CUDA has read pageable memory by the time that a copy from it returns, so this need not wait.
 void upload(void* to_device, const void* from_host, std::size_t bytes) {
-  copy_in_order<DeviceBytes, HostBytes>(to_device, from_host, bytes);
+  if (bytes == 0) return;
+  if constexpr (kKind == Kind::cuda) {
+    cuda::upload(to_device, from_host, bytes);
+  } else {
+    copy_on_host(to_device, from_host, bytes);
+  }
 }
 
 void download(void* to_host, const void* from_device, std::size_t bytes) {
-  copy_in_order<HostBytes, DeviceBytes>(to_host, from_device, bytes);
-  wait();
+  if (bytes == 0) return wait();
+  if constexpr (kKind != Kind::cpu) events::round_trip("download");
+  if constexpr (kKind == Kind::cuda) {
+    cuda::download(to_host, from_device, bytes);
+  } else {
+    copy_on_host(to_host, from_device, bytes);
+    Execution().fence();
+  }
 }
 
 void copy(void* to_device, const void* from_device, std::size_t bytes) {
-  copy_in_order<DeviceBytes, DeviceBytes>(to_device, from_device, bytes);
+  if (bytes == 0) return;
+  if constexpr (kKind == Kind::cuda) {
+    cuda::copy(to_device, from_device, bytes);
+  } else {
+    copy_on_host(to_device, from_device, bytes);
+  }
 }
 
 void zero(void* on_device, std::size_t bytes) {
   if (bytes == 0) return;
-  const Access access;
-  Kokkos::deep_copy(Execution(), bytes_at<DeviceBytes>(on_device, bytes), char{0});
+  if constexpr (kKind == Kind::cuda) {
+    cuda::zero(on_device, bytes);
+  } else if constexpr (kKind == Kind::emulated) {
+    const Access access;
+    std::memset(on_device, 0, bytes);
+  } else {
+    Kokkos::deep_copy(Execution(), bytes_at(on_device, bytes), char{0});
+  }
 }
 
 }  // namespace echofield::device

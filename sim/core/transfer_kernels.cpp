@@ -1,9 +1,10 @@
-#include <stdexcept>
-#include <string>
+#include <atomic>
 #include <utility>
 #include <vector>
 
 #include "sim/core/device.hpp"
+#include "sim/core/device_cuda.hpp"
+#include "sim/core/device_events.hpp"
 #include "sim/core/kokkos.hpp"
 
 namespace echofield::device {
@@ -12,12 +13,7 @@ namespace echofield::device {
 
 namespace {
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) {
-    throw std::runtime_error(std::string("a copy from the GPU failed: ") +
-                             cudaGetErrorString(status));
-  }
-}
+void check(cudaError_t status) { cuda::check(status, "copy results from the GPU"); }
 
 }  // namespace
 
@@ -27,6 +23,7 @@ struct Transfer::State {
   cudaEvent_t computed = nullptr;
   void* pinned = nullptr;
   std::size_t capacity = 0;
+  std::atomic<bool> pending = false;
 
   ~State() {
     if (stream == nullptr) return;
@@ -41,9 +38,9 @@ struct Transfer::State {
 void Transfer::start(const void* from_device, std::size_t bytes) {
   if (bytes == 0) return;
   State& state = *state_;
+  state.gpu = Kokkos::Cuda().cuda_device();
+  check(cudaSetDevice(state.gpu));
   if (state.stream == nullptr) {
-    state.gpu = Kokkos::Cuda().cuda_device();
-    check(cudaSetDevice(state.gpu));
     check(cudaStreamCreateWithFlags(&state.stream, cudaStreamNonBlocking));
     check(cudaEventCreateWithFlags(&state.computed, cudaEventDisableTiming));
   }
@@ -56,10 +53,12 @@ void Transfer::start(const void* from_device, std::size_t bytes) {
   check(cudaEventRecord(state.computed, Kokkos::Cuda().cuda_stream()));
   check(cudaStreamWaitEvent(state.stream, state.computed, 0));
   check(cudaMemcpyAsync(state.pinned, from_device, bytes, cudaMemcpyDeviceToHost, state.stream));
+  state.pending = true;
 }
 
 const void* Transfer::wait() {
   if (state_->stream == nullptr) return nullptr;
+  if (state_->pending.exchange(false)) events::transfer_wait();
   check(cudaSetDevice(state_->gpu));  // each thread has its own current GPU
   check(cudaStreamSynchronize(state_->stream));
   return state_->pinned;
@@ -82,6 +81,7 @@ const void* Transfer::wait() {
   if constexpr (kKind == Kind::cpu) return state_->from;
   // The emulated GPU copies as late as a real one might.
   if (const char* from = std::exchange(state_->from, nullptr)) {
+    events::transfer_wait();
     const Access access;
     state_->copy.assign(from, from + state_->bytes);
   }

@@ -10,9 +10,7 @@ namespace echofield::sim {
 
 ECHOFIELD_KERNEL void add_to(std::int64_t& total, std::int64_t amount) {
   if constexpr (kGpuLayout) {
-    // Unsigned addition is the one that a GPU does in a single instruction.
-    Kokkos::atomic_add(reinterpret_cast<unsigned long long*>(&total),
-                       static_cast<unsigned long long>(amount));
+    atomic_add(total, amount);
   } else {
     total += amount;
   }

@@ -47,8 +47,8 @@ struct PilotRayMover {
     if (pilot.mirror < 0) return;
     pilot.position = room.landing(pilot.position, pilot.direction, hit);
     pilot.direction = mirror_direction(pilot.direction, room.facets[hit.triangle].normal);
-    Kokkos::atomic_fetch_or(&images.nodes_of(unit)[pilot.node].child_mirrors[pilot.mirror / 64],
-                            std::uint64_t{1} << (pilot.mirror % 64));
+    atomic_or(images.nodes_of(unit)[pilot.node].child_mirrors[pilot.mirror / 64],
+              std::uint64_t{1} << (pilot.mirror % 64));
   }
 };
 

@@ -131,7 +131,7 @@ class Worker {
       add_to(epoch_tally_.zone_weight[rays[i].zone], rays[i].weight * kCountsPerWeight);
       furthest_m = max(furthest_m, rays[i].length_m);
     }
-    Kokkos::atomic_fetch_max(&epoch_tally_.furthest_m, static_cast<std::int32_t>(furthest_m) + 1);
+    atomic_max(epoch_tally_.furthest_m, static_cast<std::int32_t>(furthest_m) + 1);
   }
 
   const UnitView& view_;
