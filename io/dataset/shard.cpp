@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "io/dataset/layout.hpp"
+#include "sim/core/device.hpp"
 
 namespace echofield::io {
 namespace {
@@ -116,7 +117,9 @@ PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance
 
   const std::int64_t bytes = shape[0] * step_bytes_;
   if (bytes > 0) extent_ = {payload_->file_offset(), bytes, true};
-  if (has_waveforms && !is_shared_ && bytes >= kLeastDirectBytes)
+  // A GPU's shards are written by several threads, which HDF5 would make take turns.
+  const bool on_cpu = device::kKind == device::Kind::cpu;
+  if (!is_shared_ && (on_cpu ? has_waveforms && bytes >= kLeastDirectBytes : bytes > 0))
     direct_.emplace(path, extent_.offset, bytes);
 }
 
@@ -135,23 +138,30 @@ void PayloadWriter::sum_rows(std::int64_t first_row, std::span<const std::byte> 
   }
 }
 
-void PayloadWriter::write_waveforms(std::int64_t first_row, std::span<const float> samples) {
-  sum_rows(first_row, std::as_bytes(samples));
-  if (!direct_) return payload_.value().write(starts_.at(first_row), samples);
-  if (starts_.at(first_row) * payload_.value().row_size() != samples_appended_) {
-    throw std::logic_error("a rank alone must write its rows in order");
+template <class T>
+void PayloadWriter::write(std::int64_t first_row, std::span<const T> values) {
+  sum_rows(first_row, std::as_bytes(values));
+  if (!direct_) {
+    const auto lock = hdf5::lock();
+    return payload_.value().write(starts_.at(first_row), values);
   }
-  direct_->append(std::as_bytes(samples));
-  samples_appended_ += std::ssize(samples);
+  if (starts_.at(first_row) * step_bytes_ != bytes_appended_)
+    throw std::logic_error("a rank alone must write its rows in order");
+  direct_->append(std::as_bytes(values));
+  bytes_appended_ += static_cast<std::int64_t>(values.size_bytes());
+}
+
+void PayloadWriter::write_waveforms(std::int64_t first_row, std::span<const float> samples) {
+  write(first_row, samples);
 }
 
 void PayloadWriter::write_echograms(std::int64_t first_row, const sim::Echograms& echograms) {
-  sum_rows(first_row, std::as_bytes(std::span(echograms.bytes)));
-  payload_.value().write<std::uint8_t>(starts_.at(first_row), echograms.bytes);
+  write<std::uint8_t>(first_row, echograms.bytes);
 }
 
 Payload PayloadWriter::close() {
   if (direct_) direct_->close();
+  const auto lock = hdf5::lock();
   payload_.reset();
   file_.close();
   return extent_;
@@ -163,6 +173,7 @@ void write_shard_tables(const std::filesystem::path& path, const Provenance& pro
   const sim::Response& response = provenance.settings.response;
   const std::int64_t longest = std::ranges::max(rows, {}, &Row::length).length;
 
+  const auto lock = hdf5::lock();
   hdf5::File file = hdf5::File::extend(path);
   // A job that lists its points can run to megabytes.
   Provenance stored = provenance;

@@ -51,6 +51,8 @@ class PayloadWriter {
   const std::vector<std::uint64_t>& checksums() const { return checksums_; }
 
  private:
+  template <class T>
+  void write(std::int64_t first_row, std::span<const T> values);
   void sum_rows(std::int64_t first_row, std::span<const std::byte> bytes);
 
   hdf5::File file_;
@@ -60,7 +62,7 @@ class PayloadWriter {
   Payload extent_;
   std::int64_t step_bytes_ = 1;  ///< of one index of the payload's first axis
   std::vector<std::uint64_t> checksums_;
-  std::int64_t samples_appended_ = 0;
+  std::int64_t bytes_appended_ = 0;
   std::vector<std::int64_t> starts_;  ///< of each row, along the payload's first axis
 };
 

@@ -3,6 +3,7 @@
 /// Short vectors for kernels: SIMD registers on a CPU, unrolled loops on a GPU. Kokkos 3.4 has
 /// none.
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
@@ -35,6 +36,9 @@ inline constexpr int kWide = 4, kLanes = 4;
 /// Whether kernels are shaped for very many light threads.
 inline constexpr bool kGpuLayout = kLanes == 1;
 
+/// The most threads in a GPU's team. A multiprocessor holds two such, at 128 registers a thread.
+inline constexpr int kWidestTeam = 256;
+
 // ECHOFIELD_LANEWISE(out, a[i] + b[i], a.v + b.v) gives an operation lane by lane, and whole.
 #define ECHOFIELD_EACH_LANE(out, lane) \
   for (int i = 0; i < N; ++i) (out).v[i] = (lane)
@@ -42,6 +46,19 @@ inline constexpr bool kGpuLayout = kLanes == 1;
 #define ECHOFIELD_LANEWISE(out, lane, whole) ECHOFIELD_EACH_LANE(out, lane)
 #else
 #define ECHOFIELD_LANEWISE(out, lane, whole) (out).v = (whole)
+#endif
+
+#ifdef ECHOFIELD_AVX
+/// For each choice among eight lanes, the numbers of those chosen, a byte each.
+inline constexpr auto kChosenFirst = [] {
+  std::array<std::int64_t, 256> orders{};
+  for (int lanes = 0; lanes < 256; ++lanes) {
+    for (int lane = 7; lane >= 0; --lane) {
+      if ((lanes >> lane & 1) != 0) orders[lanes] = orders[lanes] << 8 | lane;
+    }
+  }
+  return orders;
+}();
 #endif
 
 template <class T, int N>
@@ -123,6 +140,7 @@ struct Pack {
   ECHOFIELD_OPERATOR(&)
   ECHOFIELD_OPERATOR(|)
   ECHOFIELD_OPERATOR(^)
+  ECHOFIELD_COMPARISON(==)
   ECHOFIELD_COMPARISON(<)
   ECHOFIELD_COMPARISON(<=)
   ECHOFIELD_COMPARISON(>)
@@ -206,6 +224,12 @@ struct Pack {
     if constexpr (N == 16 && sizeof(T) == 4) {
       return _mm512_storeu_ps(to, _mm512_maskz_compress_ps(lanes, bits_as<float>().v));
     }
+#elif defined(ECHOFIELD_AVX) && defined(__AVX2__)
+    if constexpr (N == 8 && sizeof(T) == 4) {
+      const __m256i order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kChosenFirst[lanes]));
+      return _mm256_storeu_ps(reinterpret_cast<float*>(to),
+                              _mm256_permutevar8x32_ps(bits_as<float>().v, order));
+    }
 #endif
     for (int i = 0; i < N; ++i) {
       *to = v[i];
@@ -225,6 +249,35 @@ struct Pack {
 
 using Wide = Pack<float, kWide>;
 using Lanes = Pack<float, kLanes>;
+using Ints = Pack<std::int32_t, kLanes>;
+using Words = Pack<std::uint32_t, kLanes>;
+
+/// Bit i is set where lane i is negative, as it is where a comparison holds.
+ECHOFIELD_KERNEL std::uint32_t lanes_of(Ints mask) {
+#if defined(ECHOFIELD_AVX512)
+  return _mm512_movepi32_mask(__m512i(mask.v));
+#elif defined(ECHOFIELD_AVX)
+  return _mm256_movemask_ps(__m256(mask.v));
+#else
+  std::uint32_t lanes = 0;
+  for (int i = 0; i < kLanes; ++i) lanes |= std::uint32_t{mask[i] < 0} << i;
+  return lanes;
+#endif
+}
+/// The reverse.
+ECHOFIELD_KERNEL Ints mask_of(std::uint32_t lanes) {
+  Ints bits = 0;
+  for (int i = 0; i < kLanes; ++i) bits.set(i, 1 << i);
+  return (bits & static_cast<std::int32_t>(lanes)) > 0;
+}
+/// A bit for each of the first lanes. `count` may be more than there are.
+ECHOFIELD_KERNEL std::uint32_t first_lanes(int count) { return (1U << min(count, kLanes)) - 1; }
+
+ECHOFIELD_KERNEL Lanes magnitude(Lanes a) { return (a.bits_as<std::int32_t>() & 0x7fffffff).bits_as<float>(); }
+/// `a`, negated where `b` is negative.
+ECHOFIELD_KERNEL Lanes times_sign(Lanes a, Lanes b) {
+  return (a.bits_as<std::uint32_t>() ^ (b.bits_as<std::uint32_t>() & 0x80000000U)).bits_as<float>();
+}
 
 /// Combines all lanes pairwise, halving the pack each time.
 template <class T, int N, class Combine>
@@ -273,6 +326,14 @@ struct Pack3 {
 
   ECHOFIELD_KERNEL Vec3f operator[](int lane) const { return {x[lane], y[lane], z[lane]}; }
   ECHOFIELD_KERNEL Pack3 operator-(Vec3f b) const { return {x - b.x, y - b.y, z - b.z}; }
+
+  /// This plus `scale` times `other`.
+  ECHOFIELD_KERNEL Pack3 plus(const Pack3& other, Pack<float, N> scale) const {
+    return {fma(other.x, scale, x), fma(other.y, scale, y), fma(other.z, scale, z)};
+  }
+  ECHOFIELD_KERNEL Pack3 operator*(Pack<float, N> scale) const {
+    return {x * scale, y * scale, z * scale};
+  }
 
   template <class Vector>
   ECHOFIELD_KERNEL Pack<float, N> dot(const Vector& other, Pack<float, N> plus = 0) const {

@@ -15,6 +15,15 @@ namespace echofield {
 ECHOFIELD_KERNEL Lanes reversed(Lanes a) { return a; }
 ECHOFIELD_KERNEL void transpose(Lanes (&/*rows*/)[kLanes]) {}
 
+template <class Address>
+ECHOFIELD_KERNEL void gather_quads(const Address& address, Lanes* columns) {
+  memcpy(static_cast<void*>(columns), address(0), 4 * sizeof(float));
+}
+template <class Address>
+ECHOFIELD_KERNEL void scatter_quads(const Lanes* columns, const Address& address) {
+  memcpy(static_cast<void*>(address(0)), columns, 4 * sizeof(float));
+}
+
 #else
 
 /// Before a loop over lanes, so that its packs stay in registers.
@@ -48,6 +57,57 @@ ECHOFIELD_KERNEL void transpose(Lanes (&rows)[kLanes]) {
     }
 #pragma GCC unroll 16
     for (int i = 0; i < kLanes; ++i) rows[i] = next[i];
+  }
+}
+
+using Quad = Pack<float, 4>;
+constexpr int low_pairs(int lane, int lanes) { return lane / 4 * 4 + low_halves(lane % 4, lanes); }
+constexpr int high_pairs(int lane, int lanes) { return low_pairs(lane, lanes) + 2; }
+
+/// Swaps the rows and lanes of each square of four.
+ECHOFIELD_KERNEL void transpose_quads(Lanes* rows) {
+  constexpr std::make_integer_sequence<int, kLanes> kEach;
+#pragma GCC unroll 2
+  for (int step = 0; step < 2; ++step) {
+    const Lanes a = rows[0], b = rows[1], c = rows[2], d = rows[3];
+    rows[0] = shuffle<low_pairs>(a, c, kEach);
+    rows[1] = shuffle<high_pairs>(a, c, kEach);
+    rows[2] = shuffle<low_pairs>(b, d, kEach);
+    rows[3] = shuffle<high_pairs>(b, d, kEach);
+  }
+}
+
+/// Fills four packs from the four floats at each `address(lane)`.
+template <class Address>
+ECHOFIELD_KERNEL void gather_quads(const Address& address, Lanes* columns) {
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) {
+    const auto quad = [&](int lane) {
+      Quad::Vector values;
+      memcpy(&values, address(lane), sizeof(values));
+      return values;
+    };
+#if defined(ECHOFIELD_AVX512)
+    const __m512 two = _mm512_insertf32x4(_mm512_castps128_ps512(quad(i)), quad(i + 4), 1);
+    columns[i].v = _mm512_insertf32x4(_mm512_insertf32x4(two, quad(i + 8), 2), quad(i + 12), 3);
+#elif defined(ECHOFIELD_AVX)
+    columns[i].v = _mm256_set_m128(quad(i + 4), quad(i));
+#else
+    columns[i].v = quad(i);
+#endif
+  }
+  transpose_quads(columns);
+}
+
+/// The reverse. Lanes are stored in order, so that they may share an address.
+template <class Address>
+ECHOFIELD_KERNEL void scatter_quads(const Lanes* columns, const Address& address) {
+  Lanes rows[4] = {columns[0], columns[1], columns[2], columns[3]};
+  transpose_quads(rows);
+  ECHOFIELD_UNROLL_LANES
+  for (int lane = 0; lane < kLanes; ++lane) {
+    memcpy(static_cast<void*>(address(lane)),
+           reinterpret_cast<const char*>(rows + lane % 4) + lane / 4 * sizeof(Quad), sizeof(Quad));
   }
 }
 

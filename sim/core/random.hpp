@@ -7,6 +7,14 @@
 
 namespace echofield {
 
+/// MurmurHash3's finaliser. T is a 32-bit word or a pack of them.
+template <class T>
+ECHOFIELD_KERNEL T mixed(T x) {
+  x = (x ^ (x >> 16)) * 0x85ebca6bU;
+  x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+  return x ^ (x >> 16);
+}
+
 /// Counter-based random numbers: the n-th value is a hash of the key and n (SplitMix64; Steele, Lea
 /// and Flood 2014), so it never depends on ranks, threads or the order of work.
 class Random {

@@ -17,8 +17,9 @@ DecodedEchogram::DecodedEchogram(EchogramView echogram) : origin_ms(echogram.hea
 
 Parameters DecodedEchogram::measure(Definitions definitions) const {
   Parameters parameters;
+  Measurer::Scratch scratch;
   Measurer({paths.data(), static_cast<int>(paths.size()), tail.data(),
-            static_cast<int>(tail.size()), 1, origin_ms})
+            static_cast<int>(tail.size()), 1, origin_ms}, scratch)
       .measure(parameters, definitions);
   return parameters;
 }

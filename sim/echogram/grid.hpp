@@ -51,14 +51,19 @@ inline constexpr int kRings = 5;
 inline constexpr int kSectors = 8;
 inline constexpr int kCells = kRings * kSectors;
 
-ECHOFIELD_KERNEL int cell_of(Vec3f direction) {
+template <int N>
+ECHOFIELD_KERNEL Pack<std::int32_t, N> cell_of(const Pack3<N>& direction) {
+  using Cells = Pack<std::int32_t, N>;
   constexpr float kTanHalfSector = 0.41421356F;
-  const float x = fabsf(direction.x), y = fabsf(direction.y);
-  int sector = int{y > x * kTanHalfSector} + int{x < y * kTanHalfSector};
-  sector = direction.x < 0 ? 4 - sector : sector;
-  sector = (direction.y < 0 ? 8 - sector : sector) & 7;
-  const int ring = static_cast<int>((direction.z + 1) * (kRings / 2.0F));
-  return clamp(ring, 0, kRings - 1) * kSectors + sector;
+  const auto x = max(direction.x, -direction.x), y = max(direction.y, -direction.y);
+  Cells sector = -((y > x * kTanHalfSector) + (x < y * kTanHalfSector));
+  sector = select(direction.x < 0.0F, 4 - sector, sector);
+  sector = select(direction.y < 0.0F, 8 - sector, sector) & 7;
+  const Cells ring = ((direction.z + 1.0F) * (kRings / 2.0F)).template as<std::int32_t>();
+  return clamp(ring, Cells(0), Cells(kRings - 1)) * kSectors + sector;
+}
+ECHOFIELD_KERNEL int cell_of(Vec3f direction) {
+  return cell_of(Pack3<1>{direction.x, direction.y, direction.z})[0];
 }
 
 /// The direction at (u, v), each in [0, 1), of a cell; uniform over it if they are.

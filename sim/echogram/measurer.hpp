@@ -32,7 +32,6 @@ class DecayFit {
 
   /// Adds a straight piece of the curve.
   ECHOFIELD_KERNEL void add(float start_ms, float width_ms, Bands from_db, Bands to_db) {
-    if (lanes_at_most(bottom_db_, from_db) == 0) return;
     const Bands drop_db = max(from_db - to_db, Bands(1e-6F));
     const Bands per_db = 1.0F / drop_db;
     const Bands first = min(max((from_db - top_db_) * per_db, Bands(0)), Bands(1));
@@ -64,7 +63,13 @@ class DecayFit {
 /// Times here count from the echogram's origin.
 class Measurer {
  public:
-  ECHOFIELD_KERNEL explicit Measurer(const Arrivals& arrivals) : arrivals_(arrivals) {}
+  /// Too large for a GPU thread's stack.
+  struct Scratch {
+    Bands remaining[kMaxBins + 1];
+  };
+
+  ECHOFIELD_KERNEL Measurer(const Arrivals& arrivals, Scratch& scratch)
+      : arrivals_(arrivals), remaining_(scratch.remaining) {}
 
   ECHOFIELD_KERNEL void measure(Parameters& out, Definitions definitions = Definitions::current) {
     constexpr float kClarityMs = 50, kDirectMs = 1000 * kDirectS;
@@ -95,24 +100,31 @@ class Measurer {
         remaining_[min(bin_at(time_ms(path)), arrivals_.bins - 1)] += path.energy;
     }
     integrate_backwards(beyond);
-    DecayFit t30(-5, -35), edt(1, -10);
-    const int first_bin = min(bin_at(first_ms_), arrivals_.bins);
-    const Bands per_total = 1.0F / max(total, Bands(1e-37F));
-    Bands from_db = decibels(remaining_[first_bin] * per_total);
-    for (int bin = first_bin; bin < arrivals_.bins && lanes_at_most(-35.0F, from_db) != 0; ++bin) {
-      const Bands to_db = decibels(remaining_[bin + 1] * per_total);
-      const float start_ms = bin_start_ms(bin) - bin_start_ms(first_bin);
-      t30.add(start_ms, bin_width_ms(bin), from_db, to_db);
-      edt.add(start_ms, bin_width_ms(bin), from_db, to_db);
-      from_db = to_db;
-    }
     const float least_foot = definitions == Definitions::current ? float{kLeastShareForEdt} : 0;
-    copy(select(known_to(3e-4F), t30.time_s(), undefined()), out.t30_s);
-    copy(select(known_to(0.03F) & (foot >= total * least_foot), edt.time_s(), undefined()),
+    copy(select(known_to(0.03F) & (foot >= total * least_foot), decay_time_s(total, 1, -10),
+                undefined()),
          out.edt_s);
+    copy(select(known_to(3e-4F), decay_time_s(total, -5, -35), undefined()), out.t30_s);
   }
 
  private:
+  ECHOFIELD_KERNEL Bands decay_time_s(Bands total, float top_db, float bottom_db) const {
+    DecayFit fit(top_db, bottom_db);
+    const int first_bin = min(bin_at(first_ms_), arrivals_.bins);
+    const Bands per_total = 1.0F / max(total, Bands(1e-37F));
+    // Until some band has fallen to the top, there is nothing to fit.
+    const Bands top = max(total, Bands(1e-37F)) * exp2(Bands(top_db / kDecibelsPerOctave + 0.01F));
+    int bin = first_bin;
+    while (bin < arrivals_.bins && lanes_at_most(remaining_[bin + 1], top) == 0) ++bin;
+    Bands from_db = decibels(remaining_[bin] * per_total);
+    for (; bin < arrivals_.bins && lanes_at_most(bottom_db, from_db) != 0; ++bin) {
+      const Bands to_db = decibels(remaining_[bin + 1] * per_total);
+      fit.add(bin_start_ms(bin) - bin_start_ms(first_bin), bin_width_ms(bin), from_db, to_db);
+      from_db = to_db;
+    }
+    return fit.time_s();
+  }
+
   static ECHOFIELD_KERNEL void copy(Bands values, float (&to)[kReportedBands]) {
     for (int band = 0; band < kReportedBands; ++band) to[band] = values[band];
   }
@@ -211,8 +223,8 @@ class Measurer {
   }
 
   Arrivals arrivals_;
+  Bands* remaining_;
   float first_ms_ = 0, direct_ms_ = 0;
-  Bands remaining_[kMaxBins + 1];
 };
 
 }  // namespace echofield::sim

@@ -21,14 +21,13 @@ ECHOFIELD_KERNEL Vec3f spiral_direction(int index, int count, float jitter = 0.5
                    static_cast<float>(static_cast<std::int32_t>(angle)) * 0x1p-32F);
 }
 
+/// Keeps a scattered ray off its surface, and away from zero, whatever the rounding.
+inline constexpr float kLambertLift = 1.00002F;
+
 /// A chord, from the foot of a unit normal to a uniform point of the unit sphere that rests there,
 /// follows Lambert's cosine law. Takes two numbers uniform in [0, 1).
-ECHOFIELD_KERNEL Vec3f lambert_chord(Vec3f normal, float u, float v) {
-  // The lift keeps the chord off the surface, and away from zero, whatever the rounding.
-  return normal * 1.00002F + on_sphere(1 - 2 * u, v - 0.5F);
-}
 ECHOFIELD_KERNEL Vec3f lambert_direction(Vec3f normal, float u, float v) {
-  return normalized(lambert_chord(normal, u, v));
+  return normalized(normal * kLambertLift + on_sphere(1 - 2 * u, v - 0.5F));
 }
 
 template <class T>

@@ -1,4 +1,5 @@
 #include "sim/core/kokkos.hpp"
+#include "sim/core/random.hpp"
 #include "sim/render/tail.hpp"
 #include "sim/signal/harmonics.hpp"
 
@@ -6,18 +7,12 @@ namespace echofield::sim {
 namespace {
 
 using CellDraws = TailRenderer::CellDraws;
-using Words = Pack<std::uint32_t, kLanes>;
 constexpr int kDraws = TailRenderer::kDraws;
 
-/// Counter-based random words; T is a word or a pack of them. The mixer is MurmurHash3's finaliser.
+/// Counter-based random words; T is a word or a pack of them.
 template <class T>
 ECHOFIELD_KERNEL T random_word(const EchogramHeader& header, T counter) {
-  const auto mix = [](T x) {
-    x = (x ^ (x >> 16)) * 0x85ebca6bU;
-    x = (x ^ (x >> 13)) * 0xc2b2ae35U;
-    return x ^ (x >> 16);
-  };
-  return mix(mix(counter ^ header.seed[0]) + header.seed[1]);
+  return mixed(mixed(counter ^ header.seed[0]) + header.seed[1]);
 }
 /// Counters for signs count from 0, and the others from these.
 constexpr std::uint32_t kDirectionCounters = 1U << 30, kDrawCounters = 2U << 30;

@@ -2,9 +2,12 @@
 
 /// The units that are traced together, as every kernel sees them.
 
+#include "sim/echogram/measurer.hpp"
 #include "sim/source/directivity_view.hpp"
-#include "sim/trace/receivers_view.hpp"
-#include "sim/trace/room_view.hpp"
+#include "sim/trace/image_tree.hpp"
+#include "sim/trace/probe.hpp"
+#include "sim/trace/progress.hpp"
+#include "sim/trace/ray.hpp"
 
 namespace echofield::sim {
 
@@ -13,9 +16,22 @@ struct RayBudget {
   int emitted;    ///< in each round
   int least;      ///< the population that the late tail keeps
   float early_m;  ///< the population is whole until rays have flown this far
-  float late_m;   ///< from here on, receivers collect in their late spheres
+  float late_m;   ///< from here on, rays are collected in the late volumes
   int least_rounds, most_rounds;
   std::int64_t most_segments;  ///< no round starts once so many flights have been followed
+};
+
+struct ThreadScratch {
+  Bands tail[kMaxBins];
+  Measurer::Scratch measurer;
+};
+
+struct PopulationView {
+  Ray* rays;     ///< two arrays: parents and children
+  float* lists;  ///< three RayLists: two that take turns, and those that have landed
+  std::int32_t* importances;
+  std::int64_t* importance_before;  ///< by thread
+  int stride;
 };
 
 /// One trace. If it is reciprocal its source is the real receiver, and its `receivers` are the real
@@ -34,14 +50,33 @@ struct UnitView {
   std::int64_t first_receiver;
   std::int64_t first_row;  ///< in the batch
   bool reciprocal;
+  bool is_new;  ///< no ray of it has been followed yet
+
+  // Its Workspace.
+  ImageSourcesView images{};
+  TallyView tally{};
+  PopulationView population{};
+  Progress* progress = nullptr;
+  ProbeReceiver* probes = nullptr;
+  ThreadScratch* scratch = nullptr;  ///< by thread
+  Parameters* parameters = nullptr;  ///< by slot
+
+  ECHOFIELD_KERNEL Ray* rays() const {
+    return population.rays + progress->turn * population.stride;
+  }
+  ECHOFIELD_KERNEL Ray* other_rays() const {
+    return population.rays + (1 - progress->turn) * population.stride;
+  }
+  ECHOFIELD_KERNEL RayList list(int number) const {
+    return {population.lists + number * RayPack::kFields * population.stride, population.stride};
+  }
 };
 
 struct Batch {
   const UnitView* units;
   int unit_count;
-  /// Arrays by receiver give every unit this many slots, a multiple of kGroup.
+  /// Launches by receiver give every unit this many slots, a multiple of kGroup.
   int slots;
-  int most_emitted;
   float ms_per_m;
   bool has_air;
   Bands air_log2_per_m;  ///< negative

@@ -1,29 +1,97 @@
 #pragma once
 
-#include "sim/core/device.hpp"
-#include "sim/core/parameters.hpp"
+#include "sim/trace/counting.hpp"
 #include "sim/trace/results.hpp"
 
 namespace echofield::sim {
 
-/// Measures parameters, and decides from their spread between rounds when a unit has had enough.
+/// Decides, from the spread of parameters between rounds, when a trace has had enough.
 class Convergence {
  public:
-  /// What is known of one receiver's T30, EDT and C50, in units of their noise targets.
-  struct ProbeReceiver {
-    Bands estimate[3];
-    Bands squares[3];  ///< summed deviations of single rounds
-  };
+  ECHOFIELD_KERNEL Convergence(const Team& team, const Batch& batch, const UnitView& view)
+      : team_(team), batch_(batch), view_(view), outcome_(view.progress->outcome) {}
 
-  /// To be called after each round. Marks units as finished.
-  void check(const Results& results);
-  /// By row.
-  std::vector<Parameters> measure(const Results& results, std::int64_t rows,
-                                  Definitions definitions);
+  /// To be called after each round.
+  ECHOFIELD_KERNEL void check() const {
+    const RayBudget& budget = view_.budget;
+    const ReceiverVolumes& late = view_.receivers.late;
+    team_.each(is_flushed() || probe_count() == 0 ? 0 : late.count,
+               [&](int number) { flush(batch_, view_, late.first_slot + number, false); });
+    team_.each(probe_count(), [&](int number) { measure(number); });
+    team_.single([&] {
+      outcome_.converged =
+          outcome_.rounds >= budget.least_rounds && is_quiet(0) && is_quiet(1) && is_quiet(2);
+      outcome_.finished = outcome_.converged || outcome_.rounds >= budget.most_rounds ||
+                          outcome_.segments >= budget.most_segments;
+    });
+  }
 
  private:
-  DeviceArray<ProbeReceiver> probes_{"sim::probes"};
-  DeviceArray<Parameters> parameters_{"sim::parameters"};
+  /// Standard errors to reach, as a root mean square over receivers and bands.
+  static constexpr float kT30Target = 0.024F, kEdtTarget = 0.033F, kC50TargetDb = 0.42F;
+  /// Past this, what comes late is too faint for its exact level to matter.
+  static constexpr float kClearestDb = 30;
+  /// A parameter can be ill-conditioned, like EDT where direct sound is nine tenths of the whole.
+  /// One such must not hold up the rest.
+  static constexpr float kLargestVariance = 4;
+
+  ECHOFIELD_KERNEL bool is_flushed() const { return view_.progress->counting.to_m == 0; }
+
+  ECHOFIELD_KERNEL int probe_count() const {
+    const bool adaptive = view_.budget.least_rounds < view_.budget.most_rounds;
+    return adaptive ? min(view_.receivers.count, kProbes) : 0;
+  }
+
+  ECHOFIELD_KERNEL void measure(int number) const {
+    // Slots are in spatial order, so even steps spread the probes out.
+    const int slot = number * view_.receivers.count / probe_count();
+    if (!is_flushed()) flush(batch_, view_, slot, false);
+    Parameters& measured = view_.parameters[slot];
+    ThreadScratch& scratch = view_.scratch[number % team_.width()];
+    Arrivals arrivals = arrivals_at(batch_, view_, slot);
+    whole_tail(batch_, view_, slot, arrivals.bins, scratch.measurer.remaining, scratch.tail);
+    arrivals.tail_sums = scratch.tail;
+    Measurer(arrivals, scratch.measurer).measure(measured);
+
+    const auto bands = [](const float(&values)[kReportedBands]) {
+      Bands all = undefined();
+      for (int band = 0; band < kReportedBands; ++band) all.set(band, values[band]);
+      return all;
+    };
+    const auto logarithm = [](Bands x) {
+      return select(x > 0.0F, log2(x) * (1 / kLog2OfE), undefined());
+    };
+    const Bands estimate[3] = {
+        logarithm(bands(measured.t30_s)) * (1 / kT30Target),
+        logarithm(bands(measured.edt_s)) * (1 / kEdtTarget),
+        min(Bands(kClearestDb), bands(measured.c50_db)) * (1 / kC50TargetDb)};
+    // Welford's update: round n moves the mean by 1/n of its own deviation.
+    const auto n = static_cast<float>(outcome_.rounds);
+    ProbeReceiver& probe = view_.probes[number];
+    for (int i = 0; i < 3; ++i) {
+      const Bands step = estimate[i] - probe.estimate[i];
+      const Bands square = select(step * step >= 0.0F, step * step * (n * (n - 1)), Bands(0));
+      probe.squares[i] = n == 1 ? Bands(0) : probe.squares[i] + square;
+      probe.estimate[i] = estimate[i];
+    }
+  }
+
+  ECHOFIELD_KERNEL bool is_quiet(int parameter) const {
+    const auto n = static_cast<float>(outcome_.rounds);
+    Bands excess = 0;
+    for (int number = 0; number < probe_count(); ++number) {
+      const ProbeReceiver& probe = view_.probes[number];
+      const Bands variance =
+          min(probe.squares[parameter] * (1 / (n * (n - 1))), Bands(kLargestVariance));
+      excess += select(probe.estimate[parameter] > -1e30F, variance - 1.0F, Bands(0));
+    }
+    return sum(excess) <= 0;
+  }
+
+  const Team& team_;
+  const Batch& batch_;
+  const UnitView& view_;
+  Outcome& outcome_;
 };
 
 }  // namespace echofield::sim

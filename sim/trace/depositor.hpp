@@ -2,74 +2,109 @@
 
 /// Gives rays' energy to the receivers that they pass. For files that include Kokkos.
 
-#include "sim/core/kokkos.hpp"
-#include "sim/trace/block.hpp"
-#include "sim/trace/tally.hpp"
+#include "sim/trace/counting.hpp"
 
 namespace echofield::sim {
 
-ECHOFIELD_KERNEL void add_to(std::int64_t& total, std::int64_t amount) {
-  if constexpr (kGpuLayout) {
-    atomic_add(total, amount);
-  } else {
-    total += amount;
-  }
-}
-
-template <int N>
-ECHOFIELD_KERNEL void add_to(Pack<std::int64_t, N>& total, Pack<float, N> counts) {
-  const auto amount = counts.template as<std::int64_t>();
-  if constexpr (kGpuLayout) {
-    for (int i = 0; i < N; ++i) add_to(reinterpret_cast<std::int64_t*>(&total)[i], amount[i]);
-  } else {
-    total += amount;
-  }
-}
-
-/// Straight flights.
-struct Segments {
-  Bands weight[kBlock];  ///< counts for each metre
-  BlockVectors start, direction;
-  float flown_m[kBlock];  ///< before it
-  float length_m[kBlock];
-  std::int32_t first_cell[kBlock];
-  int count;
-};
-
 class Depositor {
  public:
-  ECHOFIELD_KERNEL Depositor(const Batch& batch, const TallyView& tally, int unit,
-                             std::int64_t copy, bool late)
-      : volumes_(late ? batch.units[unit].receivers.late : batch.units[unit].receivers.early),
-        receivers_(batch.units[unit].receivers.count),
-        origins_m_(tally.origins_m + std::int64_t{unit} * batch.slots),
-        counts_(tally.counts_of(copy)),
-        cell_counts_(tally.cell_counts_of(copy)),
+  ECHOFIELD_KERNEL Depositor(const Batch& batch, const UnitView& view)
+      : view_(view),
+        volumes_(view.receivers.late.count > 0 && view.progress->start_m >= view.budget.late_m
+                     ? view.receivers.late
+                     : view.receivers.early),
         ms_per_m_(batch.ms_per_m),
-        reciprocal_(batch.units[unit].reciprocal) {}
+        counts_per_m_(view.progress->energy_per_weight / view.progress->counting.energy_per_weight *
+                      (kCountsPerWeight / view.receivers.radius_m)) {}
 
-  ECHOFIELD_KERNEL void deposit(const Segments& segments) const {
-    Directed directed[kBlock];
-    for (int i = 0; i < segments.count && (kGpuLayout || cell_counts_ != nullptr); ++i) {
-      directed[i] = {pair_sums(segments.weight[i]),
-                     reciprocal_ ? segments.first_cell[i] : cell_of(-segments.direction[i])};
+  /// Takes the flights of the chosen lanes, unless an image source stands for them.
+  ECHOFIELD_KERNEL void add(const RayPack& rays, Lanes length_m, std::uint32_t lanes) {
+    lanes &= lanes_of((rays.image >= ImageTree::kNone) & (rays.image <= ImageTree::kNone));
+    if (lanes == 0) return;
+    const int first = kGpuLayout ? 0 : segments_.count;
+    const auto put = [&](auto values, auto* to) { values.store_chosen(lanes, to + first); };
+    ECHOFIELD_UNROLL_LANES
+    for (int band = 0; band < kBands; ++band) put(rays.weight[band], segments_.weight[band]);
+    put(rays.position.x, segments_.start.x);
+    put(rays.position.y, segments_.start.y);
+    put(rays.position.z, segments_.start.z);
+    put(rays.direction.x, segments_.direction.x);
+    put(rays.direction.y, segments_.direction.y);
+    put(rays.direction.z, segments_.direction.z);
+    put(rays.length_m, segments_.flown_m);
+    put(length_m, segments_.length_m);
+    put(rays.number, segments_.ray);
+    segments_.count = first + count_bits(lanes);
+  }
+
+  ECHOFIELD_KERNEL void deposit_if_full() {
+    if (segments_.count >= kBlock) finish();
+  }
+
+  ECHOFIELD_KERNEL void finish() {
+    if constexpr (kGpuLayout) segments_.count = 1;
+    Loads loads;
+    find_loads(loads);
+    if (!kGpuLayout && volumes_.count <= kGroup) {
+      deposit_by_receiver(segments_, loads);
+    } else {
+      deposit_by_group(segments_, loads);
     }
-    if constexpr (!kGpuLayout) {
-      if (receivers_ <= kGroup) return deposit_by_receiver(segments, directed);
-    }
-    deposit_by_segment(segments, directed);
+    segments_.count = 0;
   }
 
  private:
-  static constexpr int kRoom = 4 * kBlock + kWide;
+  /// Segments wait until there are this many, so that the loops over them are long.
+  static constexpr int kBlock = kGpuLayout ? 1 : 192;
+  static constexpr int kMostSegments = kGpuLayout ? 1 : 256;
+  static constexpr int kPlaces = kGpuLayout ? 1 : kMostSegments + kLanes;
+
+  struct Vectors {
+    float x[kPlaces], y[kPlaces], z[kPlaces];
+
+    ECHOFIELD_KERNEL Vec3f operator[](int i) const { return {x[i], y[i], z[i]}; }
+    ECHOFIELD_KERNEL Pack3<kLanes> lanes(int first) const {
+      return {Lanes::load(x + first), Lanes::load(y + first), Lanes::load(z + first)};
+    }
+  };
+  /// Straight flights.
+  struct Segments {
+    float weight[kBands][kPlaces];
+    Vectors start, direction;
+    float flown_m[kPlaces];  ///< before it
+    float length_m[kPlaces];
+    std::int32_t ray[kPlaces];
+    int count;
+  };
+  /// What each segment leaves for each metre in a receiver.
+  struct Loads {
+    Bands bands[kMostSegments];
+    BandPairs pairs[kMostSegments];
+    std::int32_t cell[kMostSegments];
+  };
+
+  static constexpr int kRoom = kGpuLayout ? kWide : 2 * kMostSegments;
   struct Chords {
     float length_m[kRoom];
-    std::int32_t place[kRoom];  ///< (slot × kCountStride + bin) × kBlock + segment
+    std::int32_t place[kRoom];  ///< count_index × kMostSegments + segment
   };
-  struct Directed {
-    BandPairs weight;
-    int cell;
-  };
+
+  ECHOFIELD_KERNEL void find_loads(Loads& loads) const {
+    for (int first = 0; first < segments_.count; first += kLanes) {
+      BandLanes counts;
+      ECHOFIELD_UNROLL_LANES
+      for (int band = 0; band < kBands; ++band)
+        counts[band] = Lanes::load(segments_.weight[band] + first) * counts_per_m_[band];
+      counts.scatter([&](int lane) -> Bands& { return loads.bands[first + lane]; });
+      if (view_.tally.cell_counts == nullptr) continue;
+      const Lanes pairs[kBandPairs] = {counts[0] + counts[1], counts[2] + counts[3],
+                                       counts[4] + counts[5], counts[6] + counts[7]};
+      scatter_quads(pairs, [&](int lane) { return loads.pairs + first + lane; });
+      cell_of(segments_.direction.lanes(first) * -1.0F).store(loads.cell + first);
+    }
+    for (int i = 0; i < segments_.count && view_.reciprocal; ++i)
+      loads.cell[i] = view_.rays()[segments_.ray[i]].first_cell;
+  }
 
   /// Where lines run through receivers, from their starts. A lane is a pair of one and the other.
   template <int N>
@@ -86,29 +121,35 @@ class Depositor {
       from_m = max(along_m - half_m, P(0));
       to_m = min(along_m + half_m, length_m);
     }
+    /// By a plane that lies `distance_m` from the centre, along its normal.
+    template <class Normal>
+    ECHOFIELD_KERNEL void cut(Pack3<N> offset, Pack3<N> d, const Normal& normal, P distance_m) {
+      const P approach = d.dot(normal, 1e-20F);
+      const P crossing_m = offset.dot(normal, distance_m) / approach;
+      from_m = select(approach < 0.0F, max(from_m, crossing_m), from_m);
+      to_m = select(approach < 0.0F, to_m, min(to_m, crossing_m));
+    }
     ECHOFIELD_KERNEL std::uint32_t lanes() const { return lanes_at_most(1e-9F, to_m - from_m); }
 
     /// Appends the chords of some lanes, and returns how many there are. `place` is that of bin 0.
     ECHOFIELD_KERNEL int append(std::uint32_t chosen, P flown_m, P origin_m, float ms_per_m,
-                                P share, typename P::Mask place, Chords& chords,
-                                int waiting) const {
+                                typename P::Mask place, Chords& chords, int waiting) const {
       const auto bin = min(bin_at((fma(from_m + to_m, 0.5F, flown_m) - origin_m) * ms_per_m),
                            typename P::Mask(kMaxBins - 1));
-      ((to_m - from_m) * share).store_chosen(chosen, chords.length_m + waiting);
-      (place + bin * kBlock).store_chosen(chosen, chords.place + waiting);
+      (to_m - from_m).store_chosen(chosen, chords.length_m + waiting);
+      (place + bin * (kGroup * kMostSegments)).store_chosen(chosen, chords.place + waiting);
       return count_bits(chosen);
     }
   };
 
   /// For receivers too few to fill the lanes, which segments fill instead.
-  ECHOFIELD_KERNEL void deposit_by_receiver(const Segments& segments,
-                                            const Directed* directed) const {
-    for (int slot = 0; slot < receivers_; ++slot) {
+  ECHOFIELD_KERNEL void deposit_by_receiver(const Segments& segments, const Loads& loads) const {
+    for (int slot = 0; slot < volumes_.count; ++slot) {
       Chords chords;
       int waiting = 0;
       for (int first = 0; first < segments.count; first += kLanes)
         waiting += chords_of_receiver(segments, first, slot, chords, waiting);
-      tally(segments, directed, chords, waiting);
+      tally(loads, chords, waiting);
     }
   }
 
@@ -116,101 +157,105 @@ class Depositor {
   ECHOFIELD_KERNEL int chords_of_receiver(const Segments& segments, int first, int slot,
                                           Chords& chords, int waiting) const {
     const Spheres& spheres = volumes_.spheres[slot / kWide];
-    const Cuts& cuts = volumes_.cuts[slot];
-    const Pack3<kLanes> start = segments.start.lanes(first), d = segments.direction.lanes(first);
-    const Pack3<kLanes> offset{cuts.centre.x - start.x, cuts.centre.y - start.y,
-                               cuts.centre.z - start.z};
-    Stretches<kLanes> inside(offset, spheres.radius_m2[slot % kWide], d,
+    const int lane = slot % kWide;
+    const Pack3<kLanes> d = segments.direction.lanes(first);
+    const Pack3<kLanes> offset = (segments.start.lanes(first) - spheres.centre[lane]) * -1.0F;
+    Stretches<kLanes> inside(offset, spheres.radius_m2[lane], d,
                              Lanes::load(segments.length_m + first));
-    for (int cut = 0; cut < kMaxCuts && cuts.distance_m[cut] < kFar; ++cut) {
-      const Vec3f normal = cuts.normal[cut];
-      const Lanes approach = d.dot(normal) + 1e-20F;
-      const Lanes crossing_m = (cuts.distance_m[cut] + offset.dot(normal)) / approach;
-      inside.from_m = select(approach < 0.0F, max(inside.from_m, crossing_m), inside.from_m);
-      inside.to_m = select(approach < 0.0F, inside.to_m, min(inside.to_m, crossing_m));
-    }
-    const std::uint32_t in_use = (1U << min(segments.count - first, kLanes)) - 1;
-    return inside.append(inside.lanes() & in_use, Lanes::load(segments.flown_m + first),
-                         origins_m_[slot], ms_per_m_, spheres.share[slot % kWide],
-                         Lanes::Mask::iota() + (slot * kCountStride * kBlock + first), chords,
-                         waiting);
+    for (int i = 0; i < spheres.cut_count && spheres.cuts[i].distance_m[lane] < kFar; ++i)
+      inside.cut(offset, d, spheres.cuts[i].normal[lane], spheres.cuts[i].distance_m[lane]);
+    const std::uint32_t in_use = first_lanes(segments.count - first);
+    return inside.append(
+        inside.lanes() & in_use, Lanes::load(segments.flown_m + first),
+        view_.tally.origins_m[volumes_.first_slot + slot], ms_per_m_,
+        Lanes::Mask::iota() + (count_index(volumes_.first_slot + slot, 0) * kMostSegments + first),
+        chords, waiting);
   }
 
-  ECHOFIELD_KERNEL void deposit_by_segment(const Segments& segments,
-                                           const Directed* directed) const {
-    constexpr int kMaxGroups = kMaxUnitReceivers / kGroup;
-    std::int32_t near[kBlock * kMaxGroups + kWide];  // segment × kMaxGroups + group
-    int near_count = 0;
-    for (int i = 0; i < segments.count; ++i) {
-      const Vec3f inverse = reciprocal(segments.direction[i]);
-      for (int first = 0; first * kGroup < receivers_; first += kWide) {
-        Wide entry_m;
-        const std::uint32_t groups = volumes_.group_boxes[first / kWide].crossed(
-            segments.start[i], inverse, segments.length_m[i], entry_m);
-        (Wide::Mask::iota() + (i * kMaxGroups + first)).store_chosen(groups, near + near_count);
-        near_count += count_bits(groups);
-      }
+  /// Takes each group in turn, with the segments that cross its box.
+  ECHOFIELD_KERNEL void deposit_by_group(const Segments& segments, const Loads& loads) const {
+    struct Slabs {
+      Pack3<kLanes> per_m, start, size;
+      Lanes length_m;
+    } slabs[kMostSegments / kLanes];
+    const int packs = divide_up(segments.count, kLanes);
+    for (int pack = 0; pack < packs; ++pack) {
+      const Pack3<kLanes> d = segments.direction.lanes(pack * kLanes);
+      const auto invert = [](Lanes x) { return 1.0F / (x + 1e-20F); };
+      const Pack3<kLanes> per_m{invert(d.x), invert(d.y), invert(d.z)};
+      slabs[pack] = {per_m,
+                     segments.start.lanes(pack * kLanes),
+                     {magnitude(per_m.x), magnitude(per_m.y), magnitude(per_m.z)},
+                     select(Ints::iota() < segments.count - pack * kLanes,
+                            Lanes::load(segments.length_m + pack * kLanes), Lanes(-1))};
     }
 
     Chords chords;
     int waiting = 0;
-    for (int pack = 0; pack < near_count * (kGroup / kWide); ++pack) {
-      const auto pair = static_cast<std::uint32_t>(near[pack / (kGroup / kWide)]);
-      const int slot =
-          static_cast<int>(pair % kMaxGroups) * kGroup + pack % (kGroup / kWide) * kWide;
-      waiting +=
-          chords_of_segment(segments, static_cast<int>(pair / kMaxGroups), slot, chords, waiting);
-      if (waiting <= kRoom - kWide && pack + 1 < near_count * (kGroup / kWide)) continue;
-      tally(segments, directed, chords, waiting);
-      waiting = 0;
-    }
-  }
-
-  /// Appends a segment's chords through kWide receivers, and returns how many there are.
-  ECHOFIELD_KERNEL int chords_of_segment(const Segments& segments, int number, int slot,
-                                         Chords& chords, int waiting) const {
-    const Spheres& spheres = volumes_.spheres[slot / kWide];
-    const Vec3f start = segments.start[number], d = segments.direction[number];
-    Stretches<kWide> inside(spheres.centre - start, spheres.radius_m2, {d.x, d.y, d.z},
-                            segments.length_m[number]);
-    const auto numbers = Wide::Mask::iota();
-    std::uint32_t lanes = inside.lanes();
-    if (spheres.cut_lanes != 0) {
-      for (std::uint32_t cut = lanes & spheres.cut_lanes; cut != 0; cut &= cut - 1) {
-        const int lane = first_bit(cut);
-        const Stretch kept = volumes_.cuts[slot + lane].stretch(start, d);
-        const auto here = (numbers <= lane) & (numbers >= lane);
-        inside.from_m = select(here, max(inside.from_m, Wide(kept.from_m)), inside.from_m);
-        inside.to_m = select(here, min(inside.to_m, Wide(kept.to_m)), inside.to_m);
+    for (int group = 0; group * kGroup < volumes_.count; ++group) {
+      const GroupBox box = volumes_.boxes[group];
+      std::int32_t near[kPlaces];
+      int near_count = 0;
+      for (int pack = 0; pack < packs; ++pack) {
+        const Slabs& own = slabs[pack];
+        const Lanes x = (box.centre.x - own.start.x) * own.per_m.x;
+        const Lanes y = (box.centre.y - own.start.y) * own.per_m.y;
+        const Lanes z = (box.centre.z - own.start.z) * own.per_m.z;
+        const Vec3f half = box.half_size;
+        const Lanes entry_m = max(max(fma(own.size.x, -half.x, x), fma(own.size.y, -half.y, y)),
+                                  max(fma(own.size.z, -half.z, z), Lanes(0)));
+        const Lanes exit_m = min(min(fma(own.size.x, half.x, x), fma(own.size.y, half.y, y)),
+                                 min(fma(own.size.z, half.z, z), own.length_m));
+        const std::uint32_t crossing = lanes_at_most(entry_m, exit_m);
+        (Ints::iota() + pack * kLanes).store_chosen(crossing, near + near_count);
+        near_count += count_bits(crossing);
       }
-      lanes = inside.lanes();
+      for (int slot = group * kGroup; near_count > 0 && slot < (group + 1) * kGroup;
+           slot += kWide) {
+        const Spheres& spheres = volumes_.spheres[slot / kWide];
+        const Wide origins_m = Wide::load(view_.tally.origins_m + volumes_.first_slot + slot);
+        const Wide::Mask places =
+            (Wide::Mask::iota() + count_index(volumes_.first_slot + slot, 0)) * kMostSegments;
+        for (int i = 0; i < near_count; ++i) {
+          const int number = kGpuLayout ? 0 : near[i];
+          const Vec3f way = segments.direction[number];
+          const Pack3<kWide> offset = spheres.centre - segments.start[number],
+                             d{way.x, way.y, way.z};
+          Stretches<kWide> inside(offset, spheres.radius_m2, d, segments.length_m[number]);
+          for (int cut = 0; cut < spheres.cut_count; ++cut)
+            inside.cut(offset, d, spheres.cuts[cut].normal, spheres.cuts[cut].distance_m);
+          waiting += inside.append(inside.lanes(), segments.flown_m[number], origins_m, ms_per_m_,
+                                   places + number, chords, waiting);
+          if (waiting <= kRoom - kWide) continue;
+          tally(loads, chords, waiting);
+          waiting = 0;
+        }
+      }
     }
-    return inside.append(lanes, segments.flown_m[number], Wide::load(origins_m_ + slot), ms_per_m_,
-                         spheres.share, (numbers + slot) * (kCountStride * kBlock) + number, chords,
-                         waiting);
+    tally(loads, chords, waiting);
   }
 
-  ECHOFIELD_KERNEL void tally(const Segments& segments, const Directed* directed,
-                              const Chords& chords, int count) const {
+  ECHOFIELD_KERNEL void tally(const Loads& loads, const Chords& chords, int count) const {
+    BandCounts* counts = view_.tally.counts;
+    PairCounts* cell_counts = view_.tally.cell_counts;
     for (int i = 0; i < count; ++i) {
       const auto place = static_cast<std::uint32_t>(chords.place[i]);
-      add_to(counts_[place / kBlock], segments.weight[place % kBlock] * chords.length_m[i]);
+      add_to(counts[place / kMostSegments],
+             loads.bands[place % kMostSegments] * chords.length_m[i]);
     }
-    for (int i = 0; i < count && cell_counts_ != nullptr; ++i) {
+    for (int i = 0; i < count && cell_counts != nullptr; ++i) {
       const auto place = static_cast<std::uint32_t>(chords.place[i]);
-      const Directed& ray = directed[place % kBlock];
-      add_to(cell_counts_[place / kBlock / kBinsPerSpan * kCells + ray.cell],
-             ray.weight * chords.length_m[i]);
+      const std::uint32_t segment = place % kMostSegments;
+      add_to(cell_counts[cell_count_index(place / kMostSegments, loads.cell[segment])],
+             loads.pairs[segment] * chords.length_m[i]);
     }
   }
 
-  ReceiverVolumes volumes_;
-  int receivers_;
-  const float* origins_m_;
-  BandCounts* counts_;
-  PairCounts* cell_counts_;
+  const UnitView& view_;
+  const ReceiverVolumes& volumes_;
   float ms_per_m_;
-  bool reciprocal_;
+  Bands counts_per_m_;
+  Segments segments_{};
 };
 
 }  // namespace echofield::sim

@@ -92,17 +92,18 @@ class Ways {
 
 struct DirectFinder {
   Batch batch;
-  ImageSourcesView images;
 
-  ECHOFIELD_KERNEL void operator()(std::int64_t slot) const {
-    const auto [unit, number] = UnitItem(slot, batch.slots);
-    const UnitView& view = batch.units[unit];
-    images.path_counts[slot] = 0;
-    if (number >= view.receivers.count || view.room.is_shoebox) return;
-    const Receiver& receiver = view.receivers.by_slot[number];
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const UnitItem place(index, batch.slots);
+    const UnitView& view = batch.units[place.unit];
+    const int slot = place.item;
+    if (slot >= view.receivers.count) return;
+    view.images.path_counts[slot] = 0;
+    if (view.room.is_shoebox) return;
+    const Receiver& receiver = view.receivers.by_slot[slot];
     const Vec3d straight = view.source - receiver.position;
     const auto add_straight = [&](Bands gain) {
-      images.add(batch, slot, view.reciprocal ? -straight : straight, gain, 0);
+      add_path(batch, view.images, slot, view.reciprocal ? -straight : straight, gain, 0);
     };
 
     const Ways ways(view, receiver.probe, exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m));
@@ -115,7 +116,7 @@ struct DirectFinder {
     for (int i = int{ways.in_sight()}; i < ways.count(); ++i) {
       const Vec3d from =
           normalized((view.reciprocal ? ways[i].leaves : ways[i].arrives).as<double>());
-      images.add(batch, slot, from * max(double{ways[i].length_m}, norm(straight)),
+      add_path(batch, view.images, slot, from * max(double{ways[i].length_m}, norm(straight)),
                  ways[i].field.energy(), 0);
     }
   }
@@ -123,8 +124,8 @@ struct DirectFinder {
 
 }  // namespace
 
-void find_direct_paths(const Batch& batch, const ImageSourcesView& images) {
-  launch("sim::find_direct_paths", batch.all_slots(), DirectFinder{batch, images});
+void find_direct_paths(const Batch& batch) {
+  launch("sim::find_direct_paths", batch.all_slots(), DirectFinder{batch});
 }
 
 }  // namespace echofield::sim

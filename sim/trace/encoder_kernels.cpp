@@ -21,23 +21,25 @@ ECHOFIELD_KERNEL int bins_to_keep(const Arrivals& arrivals, float share) {
 }
 
 struct HeaderWriter {
-  Results results;
+  Batch batch;
   EchogramHeader* headers;
+  Parameters* parameters;
   float cut_share;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const auto [unit, slot] = UnitItem(index, results.batch.slots);
-    const UnitView& view = results.batch.units[unit];
+    const auto [unit, slot] = UnitItem(index, batch.slots);
+    const UnitView& view = batch.units[unit];
     if (slot >= view.receivers.count) return;
-    const Arrivals arrivals = results.at(unit, slot);
+    const Arrivals arrivals = arrivals_at(batch, view, slot);
     const int row = view.receivers.by_slot[slot].row;
     const int bins = bins_to_keep(arrivals, cut_share);
-    const int spans = results.tally.cell_sums == nullptr ? 0 : divide_up(bins, kBinsPerSpan);
+    const int spans = view.tally.cell_sums == nullptr ? 0 : divide_up(bins, kBinsPerSpan);
     const Vec3d receiver = view.receivers.by_slot[slot].position;
     const Random of_source =
         stream_at(Random(view.noise_key), view.reciprocal ? receiver : view.source);
     const std::uint64_t seed =
         stream_at(of_source, view.reciprocal ? view.source : receiver).bits();
+    parameters[view.first_row + row] = view.parameters[slot];
     headers[view.first_row + row] = {
         kEchogramVersion,
         static_cast<std::uint16_t>(arrivals.path_count),
@@ -60,16 +62,16 @@ struct OffsetFinder {
 };
 
 struct BodyWriter {
-  Results results;
+  Batch batch;
   const EchogramHeader* headers;
   const std::uint64_t* offsets;
   std::uint8_t* all_bytes;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const auto [unit, slot] = UnitItem(index, results.batch.slots);
-    const UnitView& view = results.batch.units[unit];
+    const auto [unit, slot] = UnitItem(index, batch.slots);
+    const UnitView& view = batch.units[unit];
     if (slot >= view.receivers.count) return;
-    const Arrivals arrivals = results.at(unit, slot);
+    const Arrivals arrivals = arrivals_at(batch, view, slot);
     const std::int64_t row = view.first_row + view.receivers.by_slot[slot].row;
     const EchogramHeader header = headers[row];
     std::uint8_t* bytes = all_bytes + offsets[row];
@@ -89,7 +91,7 @@ struct BodyWriter {
     for (int bin = 0; bin < header.bins; ++bin) tail[bin] = Levels::of(arrivals.tail(bin));
     auto* spans = reinterpret_cast<StoredSpan*>(bytes + header.spans_offset());
     for (int span = 0; span < header.spans; ++span) {
-      write_span(results.tally.cell_sums + (index * kMaxSpans + span) * kCells, spans[span]);
+      write_span(view.tally.cell_sums + (slot * kMaxSpans + span) * kCells, spans[span]);
     }
   }
 
@@ -106,18 +108,21 @@ struct BodyWriter {
 
 }  // namespace
 
-Encoder::Encoded Encoder::encode(const Results& results, std::int64_t rows) {
-  const std::int64_t slots = results.batch.all_slots();
+std::shared_ptr<Encoded> Encoder::encode(const Batch& batch, std::int64_t rows) {
+  const std::int64_t slots = batch.all_slots();
   headers_.resize(rows);
+  parameters_.resize(rows);
   offsets_.resize(rows + 1);  // the first stays zero
-  launch("sim::write_headers", slots, HeaderWriter{results, headers_.data(), trim_ ? 1e-6F : 0});
+  launch("sim::write_headers", slots, HeaderWriter{batch, headers_.data(), parameters_.data(), trim_ ? 1e-6F : 0});
   launch_scan<std::uint64_t>("sim::find_offsets", rows,
                              OffsetFinder{headers_.data(), offsets_.data()});
-  Encoded encoded{offsets_.to_host(), nullptr};
-  encoded.bytes = bytes_.take(encoded.offsets.back());
+  auto encoded = std::make_shared<Encoded>();
+  encoded->parameters = parameters_.to_host();
+  encoded->offsets = offsets_.to_host();
+  encoded->outgoing_ = bytes_.take(encoded->offsets.back());
   launch("sim::write_echograms", slots,
-         BodyWriter{results, headers_.data(), offsets_.data(), encoded.bytes->array.data()});
-  encoded.bytes->send();
+         BodyWriter{batch, headers_.data(), offsets_.data(), encoded->outgoing_->array.data()});
+  encoded->outgoing_->send();
   return encoded;
 }
 

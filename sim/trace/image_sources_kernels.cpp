@@ -8,18 +8,16 @@ namespace {
 using Level = ImageSources::Level;
 using PilotRay = ImageSources::PilotRay;
 
-/// Also the most nodes of one order, so the tree grows with the order and not exponentially.
-constexpr int kPilotRays = 4096;
 /// An order with no more sequences than this takes them all, without asking the pilots.
 constexpr int kFewSequences = 1024;
 
 struct RootWriter {
   Batch batch;
-  ImageSourcesView images;
   Level* levels;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
-    images.nodes_of(static_cast<int>(unit))[0] = {{}, batch.units[unit].emitter, 0, 0, -1, 0};
+    const UnitView& view = batch.units[unit];
+    if (!view.room.is_shoebox) view.images.nodes[0] = {{}, view.emitter, 0, 0, -1, 0};
     levels[unit] = {0, 1};
   }
 };
@@ -27,7 +25,6 @@ struct RootWriter {
 /// Takes each pilot to its next mirror, and marks that as a child of the pilot's node.
 struct PilotRayMover {
   Batch batch;
-  ImageSourcesView images;
   PilotRay* pilots;
   int order;
 
@@ -35,11 +32,12 @@ struct PilotRayMover {
     const auto [unit, number] = UnitItem(index, kPilotRays);
     const RoomView& room = batch.units[unit].room;
     if (room.is_shoebox) return;
+    const ImageSourcesView& images = batch.units[unit].images;
     PilotRay& pilot = pilots[index];
     if (order == 1) {
       pilot = {batch.units[unit].emitter.as<float>(), spiral_direction(number, kPilotRays), 0, -1};
     } else {
-      pilot.node = images.tree(unit, room).child(pilot.node, pilot.mirror);
+      pilot.node = images.tree().child(pilot.node, pilot.mirror);
     }
     if (pilot.node == ImageTree::kNone) return;
     const Hit hit = room.bvh.nearest(pilot.position, pilot.direction);
@@ -47,20 +45,19 @@ struct PilotRayMover {
     if (pilot.mirror < 0) return;
     pilot.position = room.landing(pilot.position, pilot.direction, hit);
     pilot.direction = mirror_direction(pilot.direction, room.facets[hit.triangle].normal);
-    atomic_or(images.nodes_of(unit)[pilot.node].child_mirrors[pilot.mirror / 64],
-              std::uint64_t{1} << (pilot.mirror % 64));
+    atomic_or(images.nodes[pilot.node].child_mirrors[pilot.mirror / 64],
+                            std::uint64_t{1} << (pilot.mirror % 64));
   }
 };
 
 struct TreeGrower {
   Batch batch;
-  ImageSourcesView images;
   Level* levels;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
     const RoomView& room = batch.units[unit].room;
     if (room.is_shoebox) return;
-    ImageNode* nodes = images.nodes_of(static_cast<int>(unit));
+    ImageNode* nodes = batch.units[unit].images.nodes;
     const Level level = levels[unit];
     const bool take_all = (level.end - level.first) * room.mirror_count <= kFewSequences;
     std::int32_t end = level.end;
@@ -87,7 +84,6 @@ struct TreeGrower {
 /// fit.
 struct PathFinder {
   Batch batch;
-  ImageSourcesView images;
   const Level* levels;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index, int& longest) const {
@@ -96,17 +92,17 @@ struct PathFinder {
     const int count = min(kLanes, view.receivers.count - first);
     const Receiver* receivers = view.receivers.by_slot + first;
     for (int lane = 0; lane < count && view.room.is_shoebox; ++lane)
-      add_lattice(view, receivers[lane], index * kLanes + lane);
+      add_lattice(view, receivers[lane], first + lane);
     if (!view.room.is_shoebox && count > 0) {
-      add_tree(view, images.nodes_of(unit), levels[unit].end, receivers, count, index * kLanes);
+      add_tree(view, view.images.nodes, levels[unit].end, receivers, count, first);
     }
     for (int lane = 0; lane < count; ++lane)
-      longest = max(longest, images.path_counts[index * kLanes + lane]);
+      longest = max(longest, view.images.path_counts[first + lane]);
   }
 
   /// Allen and Berkley (1979).
   ECHOFIELD_KERNEL void add_lattice(const UnitView& view, const Receiver& receiver,
-                                    std::int64_t slot) const {
+                                    int slot) const {
     const Shoebox& box = view.room.shoebox;
     const auto place_m = [&](int axis, int cell) {
       return 2 * box.half_size_m[axis] * cell + (cell % 2 == 0 ? 1 : -1) * view.source[axis];
@@ -119,7 +115,7 @@ struct PathFinder {
       return product;
     };
     const auto sign = [](int cell) { return cell % 2 == 0 ? -1 : 1; };
-    const int order = images.max_order;
+    const int order = view.images.max_order;
     for (int i = -order; i <= order; ++i) {
       for (int j = abs(i) - order; j <= order - abs(i); ++j) {
         const Bands level = gain(0, i) * gain(1, j);
@@ -127,7 +123,7 @@ struct PathFinder {
         for (int k = -left; k <= left; ++k) {
           const Vec3d way = Vec3d{place_m(0, i), place_m(1, j), place_m(2, k)} - receiver.position;
           const Vec3d leaves{way.x * sign(i), way.y * sign(j), way.z * sign(k)};
-          images.add(batch, slot, view.reciprocal ? leaves : way,
+          add_path(batch, view.images, slot, view.reciprocal ? leaves : way,
                      level * gain(2, k) * view.directivity.energy(leaves),
                      abs(i) + abs(j) + abs(k));
         }
@@ -137,7 +133,7 @@ struct PathFinder {
 
   ECHOFIELD_KERNEL void add_tree(const UnitView& view, const ImageNode* nodes, int node_count,
                                  const Receiver* receivers, int count,
-                                 std::int64_t first_slot) const {
+                                 int first_slot) const {
     const RoomView& room = view.room;
     Pack3<kLanes> probes{0, 0, 0};
     for (int lane = 0; lane < count; ++lane) probes.set(lane, receivers[lane].probe);
@@ -149,7 +145,7 @@ struct PathFinder {
         if (highest(gain) <= 0) continue;
         const Vec3d way = nodes[node].position - receivers[lane].position;
         const Vec3d leaves = unfolded(room, nodes, node, -way);
-        images.add(batch, first_slot + lane, view.reciprocal ? leaves : way,
+        add_path(batch, view.images, first_slot + lane, view.reciprocal ? leaves : way,
                    gain * view.directivity.energy(leaves), nodes[node].order);
       }
     }
@@ -209,41 +205,21 @@ struct PathFinder {
 
 }  // namespace
 
-void ImageSources::grow_trees(const Batch& batch, ImageSourcesView& view) {
+void ImageSources::grow_trees(const Batch& batch, int max_order) {
   const std::int64_t units = batch.unit_count;
-  view.nodes_per_unit = 1 + kPilotRays * max_order_;
-  nodes_.resize(units * view.nodes_per_unit);
-  view.nodes = nodes_.data();
   levels_.resize(units);
   pilots_.resize(units * kPilotRays);
-  launch("sim::write_roots", units, RootWriter{batch, view, levels_.data()});
-  for (int order = 1; order <= max_order_; ++order) {
-    launch("sim::move_pilots", units * kPilotRays,
-           PilotRayMover{batch, view, pilots_.data(), order});
-    launch("sim::grow_trees", units, TreeGrower{batch, view, levels_.data()});
+  launch("sim::write_roots", units, RootWriter{batch, levels_.data()});
+  for (int order = 1; order <= max_order; ++order) {
+    launch("sim::move_pilots", units * kPilotRays, PilotRayMover{batch, pilots_.data(), order});
+    launch("sim::grow_trees", units, TreeGrower{batch, levels_.data()});
   }
 }
 
-std::size_t ImageSources::bytes(const Batch& batch) const {
-  const int lattice_paths = (2 * max_order_ + 1) * (2 * max_order_ * (max_order_ + 1) + 3) / 3;
-  return batch.unit_count * kPilotRays * (sizeof(PilotRay) + max_order_ * sizeof(ImageNode)) +
-         batch.all_slots() * max(paths_per_slot_, 2 * lattice_paths) * sizeof(Path);
-}
-
-ImageSourcesView ImageSources::find(const Batch& batch, bool any_mesh) {
-  path_counts_.resize(batch.all_slots());
-  ImageSourcesView view{nullptr, 0, max_order_, nullptr, 0, path_counts_.data()};
-  if (any_mesh) grow_trees(batch, view);
-  do {
-    paths_.resize(batch.all_slots() * paths_per_slot_);
-    view.paths = paths_.data();
-    view.paths_per_slot = paths_per_slot_;
-    find_direct_paths(batch, view);
-    const int longest = launch_max<int>("sim::find_paths", batch.all_slots() / kLanes,
-                                        PathFinder{batch, view, levels_.data()});
-    if (longest > paths_per_slot_) paths_per_slot_ = longest + longest / 4;
-  } while (view.paths_per_slot != paths_per_slot_);
-  return view;
+int ImageSources::find_paths(const Batch& batch) {
+  find_direct_paths(batch);
+  return launch_max<int>("sim::find_paths", batch.all_slots() / kLanes,
+                         PathFinder{batch, levels_.data()});
 }
 
 }  // namespace echofield::sim

@@ -1,9 +1,7 @@
 #pragma once
 
-/// The kernels, of one thread a unit, that start a round and steer it from epoch to epoch.
-
+#include "sim/trace/counting.hpp"
 #include "sim/trace/rays.hpp"
-#include "sim/trace/tally.hpp"
 
 namespace echofield::sim {
 
@@ -15,30 +13,13 @@ ECHOFIELD_KERNEL Bands full_band_importance() {
   return select(Bands::iota() < float{kReportedBands}, Bands(1), Bands(0.25F));
 }
 
-struct RoundStarter {
-  Batch batch;
-  Progress* all_progress;
-
-  ECHOFIELD_KERNEL void operator()(std::int64_t unit, int& largest) const {
-    Progress& progress = all_progress[unit];
-    if (progress.finished) return;
-    for (ZoneState& zone : progress.zones) zone.exposure = 0;
-    progress.energy_per_weight = kSourceEnergy;
-    progress.counting = {kSourceEnergy, 0, 0};
-    progress.band_importance = full_band_importance();
-    progress.start_m = 0;
-    progress.end_m = batch.units[unit].room.mean_free_path_m;
-    progress.population = batch.units[unit].budget.emitted;
-    progress.epoch = 0;
-    largest = max(largest, progress.population);
-  }
-};
-
-/// Reads a unit's epoch tally, and decides on its next epoch.
+/// The work, for one thread, that starts a round and steers it from epoch to epoch.
 struct EpochPlanner {
   /// Epochs last this many mean free paths, at least and at most; between, as long as a decay of
   /// kEpochDb takes.
   static constexpr float kShortestEpoch = 2, kLongestEpoch = 32, kEpochDb = 3;
+  /// The first is about one flight, after which rays have found other rooms.
+  static constexpr float kFirstEpoch = 0.3F;
   /// What is left to hear, as a share of what has been heard. It is taken as the energy now times
   /// the time so far, which is 10 dB too much for one slope, and safe for a slower second one.
   static constexpr float kMostlyMeasured = 1e-2F;  // the decay has fallen 30 dB
@@ -47,89 +28,55 @@ struct EpochPlanner {
   static constexpr float kSilent = 1e-14F;         // beyond single precision
   /// A zone that no ray has found counts as having heard this much of what all have.
   static constexpr float kQuietestZone = 1e-7F;
-  /// Counts are flushed, and given a new scale, when energy has fallen to this.
-  static constexpr float kFlushBelow = 1.0F / 64;
 
-  Batch batch;
-  TallyView tally;
+  const Batch& batch;
+  const UnitView& view;
   Horizon horizon;
-  Progress* all_progress;
+  Progress& progress;
 
-  ECHOFIELD_KERNEL void operator()(std::int64_t unit, int& largest) const {
-    Progress& progress = all_progress[unit];
-    progress.parents = progress.population;
-    progress.to_flush.to_m = 0;
-    if (progress.population == 0) return;
-    const UnitView& view = batch.units[unit];
+  ECHOFIELD_KERNEL void start_round() const {
+    for (ZoneState& zone : progress.zones) zone.exposure = 0;
+    progress.energy_per_weight = progress.counting.energy_per_weight = kSourceEnergy;
+    progress.counting.from_m = 0;
+    progress.band_importance = full_band_importance();
+    progress.start_m = 0;
+    progress.end_m = kFirstEpoch * view.room.mean_free_path_m;
+    progress.population = view.budget.emitted;
+    progress.epoch = 0;
+  }
+
+  /// Reads the epoch tally, and decides on the next epoch.
+  ECHOFIELD_KERNEL void end_epoch() const {
     const Zones& zones = *view.receivers.zones;
-    const Bands survival =
-        read_epoch_tally(merged_epoch_tally(static_cast<int>(unit)), zones.count, progress);
-    const float left = weigh_bands(zones, progress);
+    progress.parents = progress.population;
+    const Bands survival = read_epoch_tally(progress.epoch_tally, zones.count);
+    const float left = weigh_bands(zones);
 
     const bool extinct = highest(progress.energy_per_weight) == 0;
     // The first round can miss the few directions that ring longest in a hard room. A later one
     // that finds them moves the end.
     if (progress.end_m >= progress.stop_m && left > 10 * enough()) progress.stop_m = 0;
     if (progress.stop_m == 0)
-      find_stop(progress, left, extinct ? progress.counting.to_m + 2 * view.room.diagonal_m : 0);
-    const bool over = extinct || (progress.stop_m > 0 && progress.end_m >= progress.stop_m);
-    const Bands fallen = progress.energy_per_weight / progress.counting.energy_per_weight;
-    if (over || lowest(select(fallen > 0.0F, fallen, Bands(1))) < kFlushBelow) {
-      progress.to_flush = progress.counting;
-      progress.counting = {max(progress.energy_per_weight, Bands(1e-30F)), progress.end_m, 0};
-    }
-    if (over) {
+      find_stop(left, extinct ? progress.counting.to_m + 2 * view.room.diagonal_m : 0);
+    if (extinct || (progress.stop_m > 0 && progress.end_m >= progress.stop_m)) {
       progress.population = 0;
-      ++progress.rounds;
+      ++progress.outcome.rounds;
       return;
     }
-    plan_epoch(view, sum(survival * progress.band_importance) / sum(progress.band_importance), left,
-               progress);
-    share_out(zones, progress);
-    progress.comb_offset = epoch_random(view, progress).uniform();
-    largest = max(largest, progress.population);
-  }
-
-  /// Moves every copy of a unit's epoch tally into the first.
-  ECHOFIELD_KERNEL EpochTally& merged_epoch_tally(int unit) const {
-    EpochTally* copies = tally.epoch_tallies + tally.copy_index(unit, 0);
-    const auto move = [](auto& to, auto& from) {
-      to += from;
-      from = 0;
-    };
-    const int zones = batch.units[unit].receivers.zones->count;
-    for (EpochTally* part = copies + 1; part < copies + tally.copies; ++part) {
-      for (int zone = 0; zone < zones; ++zone)
-        move(copies->zone_weight[zone], part->zone_weight[zone]);
-      move(copies->leaked_weight, part->leaked_weight);
-      move(copies->leaked_rays, part->leaked_rays);
-      move(copies->segments, part->segments);
-      copies->furthest_m = max(copies->furthest_m, part->furthest_m);
-      part->furthest_m = 0;
-    }
-    return *copies;
-  }
-
-  static ECHOFIELD_KERNEL Bands weight_of(BandCounts counts) {
-    return counts.as<float>() * (1 / kCountsPerWeight);
+    plan_epoch(sum(survival * progress.band_importance) / sum(progress.band_importance), left);
+    share_out(zones);
+    progress.comb_offset = epoch_random(view).uniform();
   }
 
   /// Empties the epoch tally into `progress`, and returns the share of each band that survived.
-  static ECHOFIELD_KERNEL Bands read_epoch_tally(EpochTally& counts, int zones,
-                                                 Progress& progress) {
+  ECHOFIELD_KERNEL Bands read_epoch_tally(EpochTally& counts, int zones) const {
     Bands total = 0;
-    for (int zone = 0; zone < zones; ++zone) {
-      total += progress.zones[zone].weight = weight_of(counts.zone_weight[zone]);
-      counts.zone_weight[zone] = 0;
-    }
-
-    progress.leaked_share +=
-        highest(weight_of(counts.leaked_weight) * progress.energy_per_weight) / kSourceEnergy;
-    progress.leaked_rays += counts.leaked_rays;
-    progress.segments += counts.segments;
+    for (int zone = 0; zone < zones; ++zone)
+      total += progress.zones[zone].weight = take(counts.zone_weight[zone]);
+    progress.outcome.leaked_share +=
+        highest(take(counts.leaked_weight) * progress.energy_per_weight) / kSourceEnergy;
     progress.counting.to_m = max(progress.counting.to_m, static_cast<float>(counts.furthest_m));
-    counts.leaked_weight = 0;
-    counts.leaked_rays = counts.segments = counts.furthest_m = 0;
+    counts.landed = counts.furthest_m = 0;
 
     const auto audible = progress.energy_per_weight * total > 1e-25F;
     progress.energy_per_weight = select(audible, progress.energy_per_weight * total, Bands(0));
@@ -140,7 +87,7 @@ struct EpochPlanner {
 
   /// Sets the bands' importances, and returns the most that is left to hear in any band of any zone
   /// with receivers.
-  ECHOFIELD_KERNEL float weigh_bands(const Zones& zones, Progress& progress) const {
+  ECHOFIELD_KERNEL float weigh_bands(const Zones& zones) const {
     const Bands energy = progress.energy_per_weight * batch.through_air(progress.end_m);
     Bands everywhere = 1e-20F;
     for (int number = 0; number < zones.count; ++number) {
@@ -165,18 +112,17 @@ struct EpochPlanner {
   ECHOFIELD_KERNEL float enough() const { return horizon.wanted_m > 0 ? kMeasured : kInaudible; }
 
   /// `silence_m` is where all sound has ended, or 0 while there is some.
-  ECHOFIELD_KERNEL void find_stop(Progress& progress, float left, float silence_m) const {
+  ECHOFIELD_KERNEL void find_stop(float left, float silence_m) const {
     const bool long_enough = progress.end_m >= horizon.wanted_m && left < enough();
     if (silence_m > 0) {
       progress.stop_m = silence_m;
     } else if (long_enough || left < kSilent || progress.end_m >= horizon.limit_m) {
       progress.stop_m = progress.end_m;
     }
-    progress.decayed = silence_m > 0 || left < kMeasured;
+    progress.outcome.decayed = silence_m > 0 || left < kMeasured;
   }
 
-  static ECHOFIELD_KERNEL void plan_epoch(const UnitView& view, float survival, float left,
-                                          Progress& progress) {
+  ECHOFIELD_KERNEL void plan_epoch(float survival, float left) const {
     const float fall_db = max(-kDecibelsPerOctave * log2(Pack<float, 1>(survival))[0], 0.01F);
     const float step_m =
         min((progress.end_m - progress.start_m) * kEpochDb / fall_db, progress.end_m / 3);
@@ -191,13 +137,13 @@ struct EpochPlanner {
     progress.population =
         max(static_cast<int>(static_cast<float>(budget.emitted) * thinning), budget.least);
     // Chance that comes in late moves only the end of the curve, which a slope hardly feels.
-    if (left < kMostlyMeasured) progress.population = divide_up(progress.population, 2);
+    if (left < kMostlyMeasured) progress.population = divide_up(2 * progress.population, 5);
     if (left < kMeasured) progress.population = divide_up(budget.least, 4);
     // A round must be finished, but past the limit on work it goes on with ever fewer rays.
     constexpr int kFewestRays = 16;
     const float spent =
-        static_cast<float>(progress.segments) / static_cast<float>(budget.most_segments);
-    if (spent > 1 && progress.rounds == 0)
+        static_cast<float>(progress.outcome.segments) / static_cast<float>(budget.most_segments);
+    if (spent > 1 && progress.outcome.rounds == 0)
       progress.population = max(static_cast<int>(static_cast<float>(progress.population) /
                                                  (spent * spent * spent * spent)),
                                 kFewestRays);
@@ -205,7 +151,7 @@ struct EpochPlanner {
 
   /// Gives every zone and band a share of the rays, however little energy it has. A zone with much
   /// gets more, because its errors flow on to the others.
-  static ECHOFIELD_KERNEL void share_out(const Zones& zones, Progress& progress) {
+  ECHOFIELD_KERNEL void share_out(const Zones& zones) const {
     constexpr float kWithoutReceivers = 0.5F, kByEnergy = 3;
     float shares = 0;
     for (int number = 0; number < zones.count; ++number) {

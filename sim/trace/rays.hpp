@@ -1,22 +1,43 @@
 #pragma once
 
+#include "sim/core/device.hpp"
 #include "sim/core/random.hpp"
-#include "sim/trace/image_sources.hpp"
-#include "sim/trace/tally.hpp"
+#include "sim/trace/batch.hpp"
 
 namespace echofield::sim {
 
-/// The random numbers of one epoch of one unit.
-ECHOFIELD_KERNEL Random epoch_random(const UnitView& unit, const Progress& progress) {
+/// The random numbers of a trace's present epoch.
+ECHOFIELD_KERNEL Random epoch_random(const UnitView& unit) {
   return Random(unit.key)
       .stream(unit.first_receiver)
-      .stream(progress.rounds)
-      .stream(progress.epoch);
+      .stream(unit.progress->outcome.rounds)
+      .stream(unit.progress->epoch);
 }
 
-/// Follows every ray to the end of its unit's epoch. Each unit has `batch.most_emitted` places in
-/// `rays`, of which at most `population` are in use.
-void advance_rays(const Batch& batch, const ImageSourcesView& images, const TallyView& tally,
-                  const Progress* progress, Ray* rays, int population);
+/// How far one launch takes its traces.
+struct Stint {
+  int team_width;
+  /// The traces pause when fewer than this many are left, so that the host can add more.
+  int fewest_traces;
+  std::int64_t most_segments;  ///< of each trace
+};
+
+/// Gives each trace a team, which follows its rays, measures its parameters and ends it when they
+/// have converged. Where a trace pauses has no effect on its bits.
+class RayTracing {
+ public:
+  RayTracing(Horizon horizon, Definitions definitions)
+      : horizon_(horizon), definitions_(definitions) {}
+
+  void start(const Batch& batch, const Stint& stint);
+  /// Waits for the launch. By trace.
+  std::vector<Outcome> outcomes() const { return outcomes_.to_host(); }
+
+ private:
+  Horizon horizon_;
+  Definitions definitions_;
+  DeviceArray<Outcome> outcomes_{"sim::outcomes"};
+  DeviceArray<std::int64_t> ended_{"sim::traces_ended", 1};
+};
 
 }  // namespace echofield::sim

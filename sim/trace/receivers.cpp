@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sim/geometry/directions.hpp"
+#include "sim/trace/late_volumes.hpp"
 #include "sim/trace/zones.hpp"
 
 namespace echofield::sim {
@@ -14,7 +15,7 @@ constexpr double kRadiusInFreePaths = 0.22;
 constexpr double kLateRadiusInFreePaths = 0.7;
 
 /// The volume of a convex body is the mean of r³ over directions, times 4π/3.
-double volume_m3(const Cuts& cuts, int cut_count, double radius_m) {
+double volume_m3(std::span<const FreeSphere::Cut> cuts, double radius_m) {
   constexpr int kRays = 2048;
   static const auto directions = [] {
     std::vector<Pack3<kWide>> packs(kRays / kWide);
@@ -24,8 +25,8 @@ double volume_m3(const Cuts& cuts, int cut_count, double radius_m) {
   Wide sum_m3 = 0;
   for (const Pack3<kWide>& direction : directions) {
     Wide per_m = static_cast<float>(1 / radius_m);
-    for (int i = 0; i < cut_count; ++i)
-      per_m = max(per_m, direction.dot(cuts.normal[i]) * (1 / cuts.distance_m[i]));
+    for (const FreeSphere::Cut& cut : cuts)
+      per_m = max(per_m, direction.dot(cut.normal * (1 / cut.distance_m)));
     sum_m3 += 1.0F / (per_m * per_m * per_m);
   }
   return 4 * kPi / 3 * sum(sum_m3) / kRays;
@@ -38,6 +39,19 @@ double open_radius_m(Vec3d point, std::span<const Vec3d> sources) {
   double nearest_m = HUGE_VAL;
   for (const Vec3d& source : sources) nearest_m = min(nearest_m, norm(source - point));
   return max(kShareOfDistance * nearest_m, kLeastM);
+}
+
+/// Cuts that are square to an axis make it smaller.
+Bounds bounds_of(const FreeSphere& sphere) {
+  const auto reach_m = [&](Vec3f way) {
+    double least_m = sphere.radius_m;
+    for (const FreeSphere::Cut& cut : sphere.cuts)
+      least_m = min(least_m, cut.distance_m + norm(way - cut.normal) * sphere.radius_m);
+    return least_m * 1.001;
+  };
+  const Vec3d centre = sphere.centre.as<double>();
+  return {centre - Vec3d{reach_m({-1, 0, 0}), reach_m({0, -1, 0}), reach_m({0, 0, -1})},
+          centre + Vec3d{reach_m({1, 0, 0}), reach_m({0, 1, 0}), reach_m({0, 0, 1})}};
 }
 
 /// Halves the longest side again and again, at whole groups.
@@ -57,7 +71,7 @@ void sort_into_groups(std::span<std::int32_t> rows, std::span<const Vec3d> point
 FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
   // A slightly smaller sphere is cheaper than a cut one.
   constexpr double kLeastUncut = 0.8;
-  FreeSphere sphere{{{0, 0, 0}, kFar, geometry.local(point).as<float>()}, 0, radius_m, 0};
+  FreeSphere sphere{geometry.local(point).as<float>(), {}, radius_m, 0};
   std::vector<Geometry::Nearby> cutters;
   // The plane through a triangle's nearest point, square to the line of sight, has all of it
   // behind.
@@ -77,45 +91,47 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
       break;
     }
     cutters.push_back(near);
-    sphere.cuts.normal.set(sphere.cut_count, near.offset * (1 / near.distance_m));
     // Short of the surface, so that rounding lets in no ray from its far side.
-    sphere.cuts.distance_m.set(
-        sphere.cut_count++,
-        static_cast<float>(max(near.distance_m - geometry.standoff_m() / 2, near.distance_m / 2)));
+    sphere.cuts.push_back({(near.offset * (1 / near.distance_m)).as<float>(),
+                           static_cast<float>(max(near.distance_m - geometry.standoff_m() / 2,
+                                                  near.distance_m / 2))});
   }
   sphere.volume_m3 = cutters.empty() ? 4 * kPi / 3 * std::pow(sphere.radius_m, 3)
-                                     : volume_m3(sphere.cuts, sphere.cut_count, sphere.radius_m);
+                                     : volume_m3(sphere.cuts, sphere.radius_m);
   return sphere;
 }
 
-ReceiverVolumes ReceiverSet::Volumes::assign(std::span<const FreeSphere> own,
-                                             std::span<const FreeSphere> early, double radius_m) {
+ReceiverVolumes ReceiverSet::Volumes::assign(std::span<const FreeSphere> own, int first_slot) {
   const int count = static_cast<int>(own.size()), groups = divide_up(count, kGroup);
-  std::vector<Spheres> packs(groups * kGroup / kWide);
+  Spheres unused{};
+  for (Cuts& cuts : unused.cuts) cuts.distance_m = kFar;
+  std::vector<Spheres> packs(groups * kGroup / kWide, unused);
   std::vector<Bounds> bounds(groups);
-  std::vector<Cuts> planes;
   for (int slot = 0; slot < count; ++slot) {
     const FreeSphere& sphere = own[slot];
-    planes.push_back(sphere.cuts);
     Spheres& pack = packs[slot / kWide];
-    pack.centre.set(slot % kWide, sphere.cuts.centre);
-    pack.radius_m2.set(slot % kWide, static_cast<float>(sphere.radius_m * sphere.radius_m));
-    pack.share.set(slot % kWide, static_cast<float>(early[slot].volume_m3 / sphere.volume_m3));
-    if (sphere.cut_count > 0) pack.cut_lanes |= 1U << (slot % kWide);
-    bounds[slot / kGroup].include(sphere.cuts.centre.as<double>());
+    const int lane = slot % kWide, cuts = static_cast<int>(sphere.cuts.size());
+    pack.centre.set(lane, sphere.centre);
+    pack.radius_m2.set(lane, static_cast<float>(sphere.radius_m * sphere.radius_m));
+    pack.cut_count = max(pack.cut_count, cuts);
+    for (int cut = 0; cut < cuts; ++cut) {
+      pack.cuts[cut].normal.set(lane, sphere.cuts[cut].normal);
+      pack.cuts[cut].distance_m.set(lane, sphere.cuts[cut].distance_m);
+    }
+    bounds[slot / kGroup].include(bounds_of(sphere));
   }
-  std::vector<Boxes> boxes(divide_up(groups, kWide));
-  for (Boxes& pack : boxes) pack.clear();
-  for (int group = 0; group < groups; ++group)
-    boxes[group / kWide].set(group % kWide, bounds[group], radius_m);
-  return {cuts.to_device(planes), spheres.to_device(packs), group_boxes.to_device(boxes)};
+  std::vector<GroupBox> all;
+  all.reserve(groups);
+  for (const Bounds& box : bounds)
+    all.push_back({box.centre().as<float>(), (box.size() * 0.5).as<float>()});
+  return {spheres.to_device(packs), boxes.to_device(all), first_slot, count};
 }
 
 ReceiverSet::ReceiverSet(const Room& room, std::span<const Vec3d> receivers,
-                         std::span<const Vec3d> sources) {
+                         std::span<const Vec3d> sources)
+    : is_widened_(room.view().is_shoebox && receivers.size() < kFewReceivers) {
   const Geometry& geometry = room.geometry();
-  const double radius_m = kRadiusInFreePaths * room.view().mean_free_path_m;
-  const double late_radius_m = kLateRadiusInFreePaths * room.view().mean_free_path_m;
+  const double path_m = room.view().mean_free_path_m, radius_m = kRadiusInFreePaths * path_m;
   const int count = static_cast<int>(receivers.size());
 
   std::vector<std::int32_t> rows(count);
@@ -123,28 +139,48 @@ ReceiverSet::ReceiverSet(const Room& room, std::span<const Vec3d> receivers,
   sort_into_groups(rows, receivers);
 
   std::vector<Receiver> by_slot;
-  std::vector<FreeSphere> early, late;
+  std::vector<FreeSphere> early;
   std::vector<Vec3d> points;
+  std::vector<double> volumes_m3;
   for (const std::int32_t row : rows) {
     const Vec3d point = points.emplace_back(geometry.off_surfaces(receivers[row]));
     const FreeSphere& sphere = early.emplace_back(free_sphere(
         geometry, point, room.is_open() ? min(radius_m, open_radius_m(point, sources)) : radius_m));
-    const double nudge_m = min(8 * geometry.standoff_m(), sphere.cuts.distance_m[0] / 2.0);
+    const double nudge_m =
+        min(8 * geometry.standoff_m(),
+            sphere.cuts.empty() ? HUGE_VAL : sphere.cuts.front().distance_m / 2.0);
     by_slot.push_back({geometry.local(receivers[row]),
                        geometry.local(point + kOblique * nudge_m).as<float>(),
                        static_cast<float>(1 / sphere.volume_m3), row});
-    if (room.view().is_shoebox && count < kFewReceivers)
-      late.push_back(free_sphere(geometry, point, late_radius_m));
+    volumes_m3.push_back(sphere.volume_m3);
   }
-  const Zones zones = make_zones(room, points);
 
+  LateVolumes shared;
+  for (std::int32_t slot = 0; slot < count && is_widened_; ++slot) {
+    shared.chosen.push_back(slot);
+    shared.blends.push_back({{{slot, 1}}, 1});
+  }
+  if (count >= kFewReceivers && room.is_simple() && !room.is_open())
+    shared = share_late_volumes(room, points, volumes_m3);
+  const int first_late = divide_up(count, kGroup) * kGroup;
+  by_slot.resize(first_late);
+  std::vector<FreeSphere> late;
+  for (const std::int32_t slot : shared.chosen) {
+    late.push_back(is_widened_
+                       ? free_sphere(geometry, points[slot], kLateRadiusInFreePaths * path_m)
+                       : early[slot]);
+    by_slot.push_back(
+        {by_slot[slot].position, {}, static_cast<float>(1 / late.back().volume_m3), -1});
+  }
+
+  const Zones zones = make_zones(room, points);
   zone_count_ = zones.count;
-  const ReceiverVolumes first = early_.assign(early, early, radius_m);
   view_ = {count,
            static_cast<float>(radius_m),
            by_slot_.to_device(by_slot),
-           first,
-           late.empty() ? first : late_.assign(late, early, late_radius_m),
+           early_.assign(early, 0),
+           late_.assign(late, first_late),
+           blends_.to_device(shared.blends),
            zones_.to_device({&zones, 1})};
 }
 

@@ -13,8 +13,12 @@ inline constexpr int kFewReceivers = 32;
 
 /// The part of a sphere about `point` that is free of surfaces.
 struct FreeSphere {
-  Cuts cuts;
-  int cut_count;
+  struct Cut {
+    Vec3f normal;
+    float distance_m;  ///< from the centre
+  };
+  Vec3f centre;
+  std::vector<Cut> cuts;  ///< the nearest first
   double radius_m;
   double volume_m3;
 };
@@ -27,23 +31,23 @@ class ReceiverSet {
 
   const ReceiversView& view() const { return view_; }
   int zone_count() const { return zone_count_; }
-  bool is_widened() const { return late_.cuts.size() > 0; }
+  bool is_widened() const { return is_widened_; }
 
  private:
   struct Volumes {
     DeviceArray<Spheres> spheres{"sim::spheres"};
-    DeviceArray<Boxes> group_boxes{"sim::receiver_boxes"};
-    DeviceArray<Cuts> cuts{"sim::cuts"};
+    DeviceArray<GroupBox> boxes{"sim::receiver_boxes"};
 
-    ReceiverVolumes assign(std::span<const FreeSphere> own, std::span<const FreeSphere> early,
-                           double radius_m);
+    ReceiverVolumes assign(std::span<const FreeSphere> own, int first_slot);
   };
 
   DeviceArray<Receiver> by_slot_{"sim::receivers"};
   Volumes early_, late_;
+  DeviceArray<Blend> blends_{"sim::blends"};
   DeviceArray<Zones> zones_{"sim::zones"};
   ReceiversView view_{};
   int zone_count_ = 0;
+  bool is_widened_;
 };
 
 }  // namespace echofield::sim

@@ -3,6 +3,8 @@
 /// Receivers as kernels see them. A receiver's slot is its place in an order that keeps neighbours
 /// together.
 
+#include "sim/core/choice.hpp"
+#include "sim/core/pack_shuffle.hpp"
 #include "sim/geometry/bvh_view.hpp"
 #include "sim/scene/settings.hpp"
 
@@ -13,33 +15,30 @@ inline constexpr int kGroup = 16;
 inline constexpr int kMaxCuts = 8;
 inline constexpr int kMaxZones = 32;
 
-struct Stretch {
-  float from_m, to_m;
-};
-
-/// A receiver collects rays in a sphere, less whatever these planes cut off. What is left is convex
-/// and holds no surface, so the receiver sees all of it.
+/// A plane for each of kWide spheres.
 struct Cuts {
-  Pack3<kMaxCuts> normal;
-  Pack<float, kMaxCuts> distance_m;  ///< from the centre; kFar if unused
-  Vec3f centre;
-
-  /// The part of a line that no plane cuts off.
-  ECHOFIELD_KERNEL Stretch stretch(Vec3f origin, Vec3f direction) const {
-    using P = Pack<float, kMaxCuts>;
-    const P approach = normal.dot(direction) + 1e-20F;
-    const P crossing_m = (distance_m - normal.dot(origin - centre)) / approach;
-    return {highest(select(approach < 0.0F, crossing_m, P(-kFar))),
-            lowest(select(approach < 0.0F, P(kFar), crossing_m))};
-  }
+  Pack3<kWide> normal;
+  Wide distance_m;  ///< from the centre; kFar if unused
 };
 
-/// The spheres of kWide slots. An unused one has no radius.
+/// The volumes of kWide slots. A receiver collects rays in a sphere, less whatever some planes cut
+/// off. What is left is convex and holds no surface, so the receiver sees all of it.
 struct Spheres {
   Pack3<kWide> centre;
-  Wide radius_m2;
-  Wide share;  ///< of a chord that counts: the early sphere's volume over this one's
-  std::uint32_t cut_lanes;
+  Wide radius_m2;  ///< 0 if the slot is unused
+  Cuts cuts[kMaxCuts];
+  int cut_count;  ///< the most that any has
+};
+
+/// The late volumes whose energies a receiver takes a mean of.
+struct Blend {
+  static constexpr int kMostParts = 16;
+  struct Part {
+    std::int32_t volume;
+    float weight;
+  };
+  Part parts[kMostParts];
+  int count;
 };
 
 struct Receiver {
@@ -54,57 +53,68 @@ struct Receiver {
 /// Parts of the air, each of which is given its share of the rays: a point belongs to the nearest
 /// centre that it can see.
 struct Zones {
-  Pack3<kWide> centres[kMaxZones / kWide];
+  Vec3f centres[kMaxZones + 1];  ///< the last pads a read of four floats
   bool has_receivers[kMaxZones];
   int count;
 
-  ECHOFIELD_KERNEL Vec3f centre(int zone) const { return centres[zone / kWide][zone % kWide]; }
-
-  struct Nearest {
-    int zone;
-    float distance_m2;
-  };
-  /// Among the centres whose squared distance is more than `beyond_m2`.
-  ECHOFIELD_KERNEL Nearest nearest(Vec3f point, float beyond_m2 = -1) const {
-    Nearest best{0, kFar};
-    for (int first = 0; first < count; first += kWide) {
-      const Pack3<kWide> offset = centres[first / kWide] - point;
-      Wide m2 = offset.dot(offset);
-      m2 = select((m2 > beyond_m2) & (Wide::iota() < static_cast<float>(count - first)), m2,
-                  Wide(kFar));
-      const float least_m2 = lowest(m2);
-      const int zone = first + first_bit(lanes_at_most(m2, least_m2));
-      best = {least_m2 < best.distance_m2 ? zone : best.zone, min(least_m2, best.distance_m2)};
-    }
-    return best;
-  }
-
-  /// The nearest zone that can be seen, if it is nearer than `current` and among the nearest few.
-  ECHOFIELD_KERNEL int find(const BvhView& bvh, Vec3f point, int current) const {
+  /// For each point, the nearest zone that can be seen, if it is nearer than its `current` one and
+  /// among the nearest few. `blocked(from, to, lanes)` says which of those lanes cannot see.
+  template <class Blocked>
+  ECHOFIELD_KERNEL Ints find(const Pack3<kLanes>& points, Ints current, std::uint32_t lanes,
+                             const Blocked& blocked) const {
     constexpr int kTries = 3;
-    Nearest next{0, -1};
-    for (int attempt = 0; attempt < min(kTries, count); ++attempt) {
-      next = nearest(point, next.distance_m2);
-      if (next.zone == current || !bvh.blocked(point, centre(next.zone))) return next.zone;
+    Lanes beyond_m2 = -1;
+    for (int attempt = 0; attempt < min(kTries, count) && lanes != 0; ++attempt) {
+      Ints next = 0;
+      Lanes least_m2 = kFar;
+      for (int zone = 0; zone < count; ++zone) {
+        const Pack3<kLanes> offset = points - centres[zone];
+        const Lanes m2 = offset.dot(offset);
+        const Choice nearer = Choice().below(beyond_m2, m2).below(m2, least_m2);
+        next = nearer.pick(zone, next);
+        least_m2 = nearer.pick(m2.bits_as<std::int32_t>(), least_m2.bits_as<std::int32_t>())
+                       .bits_as<float>();
+      }
+      beyond_m2 = least_m2;
+      lanes &= ~lanes_of(next == current);
+      if (lanes == 0) break;
+      std::int32_t zones[kLanes];
+      next.store(zones);
+      Lanes to[4];
+      gather_quads([&](int lane) { return centres + zones[lane]; }, to);
+      const std::uint32_t hidden = blocked(points, Pack3<kLanes>{to[0], to[1], to[2]}, lanes);
+      current = select(mask_of(lanes & ~hidden), next, current);
+      lanes &= hidden;
     }
     return current;
   }
 };
 
+/// Holds the volumes of a group.
+struct GroupBox {
+  Vec3f centre, half_size;
+};
+
 /// Where receivers collect rays.
 struct ReceiverVolumes {
-  const Cuts* cuts;          ///< by slot
-  const Spheres* spheres;    ///< by slot / kWide, for whole groups
-  const Boxes* group_boxes;  ///< by group / kWide
+  const Spheres* spheres;  ///< for whole groups
+  const GroupBox* boxes;   ///< by group
+  int first_slot, count;
 };
 
 struct ReceiversView {
   int count;
-  float radius_m;  ///< of the largest sphere of `early`
-  const Receiver* by_slot;
-  ReceiverVolumes early;
-  ReceiverVolumes late;  ///< the same, or wider where sound has spread evenly by then
+  float radius_m;           ///< of the largest sphere of `early`
+  const Receiver* by_slot;  ///< and then the centres of the late volumes
+  ReceiverVolumes early;    ///< one for each receiver
+  ReceiverVolumes late;     ///< for sound that has spread evenly; there may be none
+  const Blend* blends;      ///< by slot, if there are
   const Zones* zones;
+
+  /// In the tally: whole groups.
+  ECHOFIELD_KERNEL int all_slots() const {
+    return late.first_slot + divide_up(late.count, kGroup) * kGroup;
+  }
 };
 
 }  // namespace echofield::sim

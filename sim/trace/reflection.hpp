@@ -1,94 +1,154 @@
 #pragma once
 
-/// What a ray does at a surface.
+/// What rays do at surfaces.
 
 #include "sim/core/random.hpp"
-#include "sim/geometry/directions.hpp"
-#include "sim/trace/block.hpp"
-#include "sim/trace/image_sources.hpp"
-#include "sim/trace/progress.hpp"
+#include "sim/trace/image_tree.hpp"
+#include "sim/trace/ray.hpp"
 #include "sim/trace/walls.hpp"
 
 namespace echofield::sim {
 
-/// The reflections of a block's rays, whose new directions are worked out together.
-struct Reflections {
-  BlockVectors normal, direction;
-  float u[kBlock], v[kBlock];  ///< uniform, for Lambert's law
-  float scattered[kBlock];     ///< 1 or 0
-  std::int32_t ray[kBlock];
-  int count;
+/// The facets of a pack's triangles.
+struct FacetPack {
+  Pack3<kLanes> normal;
+  std::int32_t surface[kLanes];
 
-  ECHOFIELD_KERNEL void turn(Ray* rays) {
-    // The compiler vectorises this loop, whose last lanes may work on earlier reflections.
-    const int lanes = divide_up(count, kLanes) * kLanes;
-    for (int i = 0; i < lanes; ++i) {
-      const float cosine = dot(normal[i], direction[i]);
-      const Vec3f diffuse = lambert_chord(normal[i] * copysignf(1, -cosine), u[i], v[i]);
-      direction.set(i, normalized(diffuse * scattered[i] +
-                                  mirror_direction(direction[i], normal[i]) * (1 - scattered[i])));
-    }
-    for (int i = 0; i < count; ++i) rays[ray[i]].direction = direction[i];
-    count = 0;
+  ECHOFIELD_KERNEL FacetPack(const RoomView& room, Ints triangles) {
+    std::uint32_t offsets[kLanes];
+    (triangles.bits_as<std::uint32_t>() * sizeof(Facet)).store(offsets);
+    const char* facets = reinterpret_cast<const char*>(room.facets);
+    Lanes rows[4];
+    gather_quads([&](int lane) { return facets + offsets[lane]; }, rows);
+    normal = {rows[0], rows[1], rows[2]};
+    rows[3].bits_as<std::int32_t>().store(surface);
+  }
+
+  ECHOFIELD_KERNEL BandLanes of_surfaces(const RoomView& room, Bands Surface::*values) const {
+    const Surface* surfaces = room.surfaces;
+    return BandLanes::gather(
+        [&](int lane) -> const Bands& { return surfaces[surface[lane]].*values; });
   }
 };
 
-/// Chooses how a ray leaves its triangle: specularly, or by Lambert's law.
+/// From the lowest `bits` bits of each word; above 0 and below 1.
+ECHOFIELD_KERNEL Lanes uniform_of(Words words, int bits) {
+  const Lanes steps = (words & ((1U << bits) - 1)).bits_as<std::int32_t>().as<float>();
+  return (steps + 0.5F) * (1 / static_cast<float>(1 << bits));
+}
+
+/// The random numbers of one flight of every ray.
+class Dice {
+ public:
+  ECHOFIELD_KERNEL explicit Dice(Random random) : bits_(random.bits()) {}
+
+  /// In steps of the golden ratio, so that neighbours, as a ray's children are, choose differently.
+  ECHOFIELD_KERNEL Lanes for_scattering(Ints number) const {
+    return uniform_of(counter(number, bits_) >> 10, 22);
+  }
+  ECHOFIELD_KERNEL Words for_direction(Ints number) const {
+    return mixed(counter(number, bits_ >> 32));
+  }
+  ECHOFIELD_KERNEL Lanes for_walls(Ints number) const {
+    return uniform_of(mixed(counter(number, bits_ >> 16)), 22);
+  }
+
+ private:
+  static ECHOFIELD_KERNEL Words counter(Ints number, std::uint64_t key) {
+    return number.bits_as<std::uint32_t>() * 0x9e3779b9U + static_cast<std::uint32_t>(key);
+  }
+  std::uint64_t bits_;
+};
+
+/// Sends some rays through their triangles, and returns which. They come out of a thick wall
+/// opposite where they went in, so none is lost inside. The others are left to be reflected.
+ECHOFIELD_KERNEL Ints transmit(const RoomView& room, const FacetPack& facets, const Dice& dice,
+                               std::uint32_t lanes, RayPack& rays) {
+  float chances[kLanes];
+  for (int lane = 0; lane < kLanes; ++lane)
+    chances[lane] = room.surfaces[facets.surface[lane]].chance_through;
+  const Ints through = dice.for_walls(rays.number) < Lanes::load(chances);
+  BandLanes factor = facets.of_surfaces(room, &Surface::if_reflected);
+  for (lanes &= lanes_of(through); lanes != 0; lanes &= lanes - 1) {
+    const int lane = first_bit(lanes);
+    const Surface& surface = room.surfaces[facets.surface[lane]];
+    const Vec3f normal = facets.normal[lane];
+    const Vec3f way = normal * copysignf(1, dot(normal, rays.direction[lane]));
+    const Crossing crossing = cross_wall(room, rays.position[lane], way, rays.triangle[lane]);
+    const Bands gain = crossing.transmission / (surface.kept * surface.chance_through);
+    for (int band = 0; band < kBands; ++band) factor[band].set(lane, gain[band]);
+    rays.position.set(lane, crossing.position);
+    rays.length_m.set(lane, rays.length_m[lane] + crossing.length_m);
+    const bool direct = rays.image[lane] == 0 || rays.image[lane] == ImageTree::kThrough;
+    rays.image.set(lane, direct ? ImageTree::kThrough : ImageTree::kNone);
+  }
+  for (int band = 0; band < kBands; ++band) rays.weight[band] *= factor[band];
+  return through;
+}
+
+/// Chooses the rays that are scattered, of those that have not gone `through`.
 ///
 /// All bands take one way. Where they scatter unequally, the way is chosen by the bands that the
 /// ray carries most of, and the weights make up for it (spectral tracking; Kutz et al. 2017).
-ECHOFIELD_KERNEL void reflect(const RoomView& room, const ImageTree& tree, Bands band_importance,
-                              std::uint64_t bits, Ray& ray, int number, Reflections& reflections) {
-  const auto uniform = [bits](int part) {
-    return (static_cast<float>(static_cast<std::int32_t>((bits >> (21 * part)) & 0x1fffff)) +
-            0.5F) *
-           0x1p-21F;
-  };
-  const Facet& facet = room.facets[ray.triangle];
-  const Surface& surface = room.surfaces[facet.surface];
-  float chance = surface.scattering[0];
-  if (!surface.scatters_evenly) {
-    const Bands importance = ray.weight * band_importance;
-    chance = sum(importance * surface.scattering) / sum(importance);
+ECHOFIELD_KERNEL Ints choose_scattered(const RoomView& room, const FacetPack& facets,
+                                       const Bands& band_importance, Lanes uniform, Ints through,
+                                       BandLanes& weight) {
+  const BandLanes scattering = facets.of_surfaces(room, &Surface::scattering);
+  if (room.scatters_evenly) return uniform < scattering[0];
+  Lanes all = 0, part = 0;
+  ECHOFIELD_UNROLL_LANES
+  for (int band = 0; band < kBands; ++band) {
+    const Lanes importance = weight[band] * band_importance[band];
+    all += importance;
+    part = fma(importance, scattering[band], part);
   }
-  // Both ways are worked out and one is multiplied by zero: a branch at random costs more.
-  const int scatters = uniform(0) < chance ? 1 : 0;
-  const auto scattered = static_cast<float>(scatters);
-  const float mirrored = 1 - scattered;
-  if (!surface.scatters_evenly) {
-    ray.weight *= fma(surface.scattering, scattered - mirrored, mirrored) *
-                  (1 / (chance * (scattered - mirrored) + mirrored));
-  }
-  const int place = kGpuLayout ? 0 : reflections.count;
-  reflections.normal.set(place, facet.normal);
-  reflections.direction.set(place, ray.direction);
-  reflections.u[place] = uniform(1);
-  reflections.v[place] = uniform(2);
-  reflections.scattered[place] = scattered;
-  reflections.ray[place] = number;
-  reflections.count = place + 1;
-  if (ray.image != ImageTree::kNone)
-    ray.image = scatters != 0 ? ImageTree::kNone : tree.child(ray.image, facet.mirror);
+  const Ints scattered = uniform * all < part;
+  const Lanes per_chance = all / select(scattered, part, all - part);
+  const Lanes slope = select(through, Lanes(0), select(scattered, per_chance, -per_chance));
+  const Lanes base = select(through, Lanes(1), select(scattered, Lanes(0), per_chance));
+  ECHOFIELD_UNROLL_LANES
+  for (int band = 0; band < kBands; ++band) weight[band] *= fma(scattering[band], slope, base);
+  return scattered;
 }
 
-/// Sends a ray through its triangle, or leaves it to be reflected, and says which. It comes out of
-/// a thick wall opposite where it went in, so none is lost inside.
-ECHOFIELD_KERNEL bool transmit(const RoomView& room, Random& random, Ray& ray) {
-  const Facet& facet = room.facets[ray.triangle];
-  const Surface& surface = room.surfaces[facet.surface];
-  if (!surface.transmits()) return false;
-  if (random.uniform() >= surface.chance_through) {
-    ray.weight *= surface.reflectance / (surface.kept * (1 - surface.chance_through));
-    return false;
+/// Turns the rays at their triangles: through them, specularly, or by Lambert's law. Returns those
+/// that went through.
+ECHOFIELD_KERNEL std::uint32_t leave_surfaces(const RoomView& room, const ImageTree& tree,
+                                              const Bands& band_importance, const Dice& dice,
+                                              std::uint32_t lanes, RayPack& rays) {
+  const FacetPack facets(room, rays.triangle);
+  const Ints through = room.transmits ? transmit(room, facets, dice, lanes, rays) : Ints(0);
+  const Ints scattered = choose_scattered(room, facets, band_importance,
+                                          dice.for_scattering(rays.number), through, rays.weight);
+
+  // As `lambert_direction`.
+  const Words word = dice.for_direction(rays.number);
+  const Lanes z = fma(uniform_of(word, 16), -2.0F, 1.0F), radius = sqrt(1.0F - z * z);
+  const SinCos<Lanes> angle = sin_cos_turns(uniform_of(word >> 16, 16) - 0.5F);
+  const Lanes cosine = rays.direction.dot(facets.normal);
+  const Lanes lift = select(scattered, times_sign(-kLambertLift, cosine), cosine * -2.0F);
+  const Pack3<kLanes> turned =
+      Pack3<kLanes>{select(scattered, radius * angle.cos, rays.direction.x),
+                    select(scattered, radius * angle.sin, rays.direction.y),
+                    select(scattered, z, rays.direction.z)}
+          .plus(facets.normal, lift);
+  const Pack3<kLanes> unit = turned * (1.0F / sqrt(turned.dot(turned)));
+  rays.direction = {select(through, rays.direction.x, unit.x),
+                    select(through, rays.direction.y, unit.y),
+                    select(through, rays.direction.z, unit.z)};
+
+  const Ints mirrored = (scattered ^ -1) & (rays.image >= 0);
+  rays.image = select(through | mirrored, rays.image, Ints(ImageTree::kNone));
+  if (std::uint32_t imaged = lanes & lanes_of(mirrored) & ~lanes_of(through); imaged != 0) {
+    std::int32_t images[kLanes];
+    rays.image.store(images);
+    for (; imaged != 0; imaged &= imaged - 1) {
+      const int lane = first_bit(imaged);
+      images[lane] = tree.child(images[lane], room.facets[rays.triangle[lane]].mirror);
+    }
+    rays.image = Ints::load(images);
   }
-  const Vec3f way = facet.normal * copysignf(1, dot(facet.normal, ray.direction));
-  const Crossing crossing = cross_wall(room, ray.position, way, ray.triangle);
-  ray.weight *= crossing.transmission / (surface.kept * surface.chance_through);
-  ray.position = crossing.position;
-  ray.length_m += crossing.length_m;
-  ray.image =
-      ray.image == 0 || ray.image == ImageTree::kThrough ? ImageTree::kThrough : ImageTree::kNone;
-  return true;
+  return lanes_of(through);
 }
 
 }  // namespace echofield::sim

@@ -5,6 +5,7 @@
 #include "sim/core/random.hpp"
 #include "sim/diffraction/find_wedges.hpp"
 #include "sim/geometry/directions.hpp"
+#include "sim/geometry/panels.hpp"
 #include "sim/trace/mirrors.hpp"
 #include "sim/trace/noise_key.hpp"
 
@@ -26,9 +27,25 @@ std::vector<Surface> surfaces_of(const Scene& scene) {
       surface.chance_through =
           clamp(std::sqrt(highest(surface.transmission / surface.kept)), 0.03F, 0.9F);
     }
-    surface.scatters_evenly = lowest(surface.scattering) == highest(surface.scattering);
+    surface.if_reflected = surface.reflectance / (surface.kept * (1 - surface.chance_through));
   }
   return surfaces;
+}
+
+bool scatters_evenly(const Surface& surface) {
+  return lowest(surface.scattering) == highest(surface.scattering);
+}
+
+/// Triangles of one kind treat a ray alike. One that lies on another is a kind of its own.
+std::vector<std::int64_t> kinds_of(std::span<const Facet> facets, const Layers& layers) {
+  std::vector<std::int64_t> kinds;
+  for (const Facet& facet : facets) {
+    const std::int64_t index = std::ssize(kinds);
+    const bool layered = !layers.ranks().empty() && layers.ranks()[index] != 0;
+    kinds.push_back(layered ? -1 - index
+                            : std::int64_t{facet.surface} * (kMaxMirrors + 1) + facet.mirror + 1);
+  }
+  return kinds;
 }
 
 }  // namespace
@@ -37,14 +54,17 @@ Room::Room(const Scene& scene, bool diffraction)
     : geometry_(scene.mesh), noise_key_(sim::noise_key(scene)) {
   const Mirrors mirrors = find_mirrors(scene.mesh, geometry_);
   const std::vector<Surface> surfaces = surfaces_of(scene);
-  scatters_evenly_ = std::ranges::all_of(surfaces, &Surface::scatters_evenly);
+  const bool transmits = std::ranges::any_of(surfaces, &Surface::transmits);
   const Layers layers(scene.mesh, geometry_);
+  const Panels panels = make_panels(geometry_, kinds_of(mirrors.facets, layers));
   Bounds all = geometry_.bounds();
   for (const std::vector<Vec3d>* points : {&scene.sources, &scene.receivers}) {
     for (const Vec3d& point : *points) all.include(point);
   }
   view_ = {
       .bvh = {nodes_.to_device(geometry_.bvh().nodes), leaves_.to_device(geometry_.bvh().leaves)},
+      .panels = {panel_frames_.to_device(panels.frames), panels_.to_device(panels.panels),
+                 panels.view().frame_count},
       .facets = facets_.to_device(mirrors.facets),
       .layer_ranks = layers.ranks().empty() ? nullptr : layer_ranks_.to_device(layers.ranks()),
       .surfaces = surfaces_.to_device(surfaces),
@@ -53,16 +73,23 @@ Room::Room(const Scene& scene, bool diffraction)
       .mirror_count = static_cast<int>(mirrors.planes.size()),
       .wedge_count = 0,
       .is_shoebox = mirrors.shoebox.has_value(),
-      .is_sealed_shoebox = mirrors.shoebox && std::ranges::none_of(surfaces, &Surface::transmits),
+      .is_sealed_shoebox = mirrors.shoebox && !transmits,
+      .transmits = transmits,
+      .scatters_evenly = std::ranges::all_of(surfaces, scatters_evenly),
       .shoebox = mirrors.shoebox.value_or(Shoebox{}),
       .standoff_m = static_cast<float>(geometry_.standoff_m()),
       .diagonal_m = static_cast<float>(norm(all.size())),
       .mean_free_path_m = 0};
   explore(scene, mirrors.facets);
-  if (diffraction && !view_.is_shoebox) add_wedges(scene, layers);
+  if (view_.is_shoebox || (!diffraction && !is_simple())) return;
+  find_edges(scene, layers);
+  if (!diffraction) return;
+  graph_ = WedgeGraph(edges_, geometry_.bvh().view());
+  view_.wedges = wedges_.to_device(graph_.wedges());
+  view_.wedge_count = static_cast<int>(wedges_.size());
 }
 
-void Room::add_wedges(const Scene& scene, const Layers& layers) {
+void Room::find_edges(const Scene& scene, const Layers& layers) {
   constexpr std::size_t kMostOfEachRole = 32;
   std::vector<Vec3d> viewpoints;
   for (const std::vector<Vec3d>* points : {&scene.sources, &scene.receivers}) {
@@ -70,10 +97,7 @@ void Room::add_wedges(const Scene& scene, const Layers& layers) {
     for (std::size_t i = 0; i < points->size(); i += step) viewpoints.push_back((*points)[i]);
   }
   viewpoints.insert(viewpoints.end(), air_points_.begin(), air_points_.end());
-  graph_ =
-      WedgeGraph(find_wedges(scene.mesh, geometry_, layers, viewpoints), geometry_.bvh().view());
-  view_.wedges = wedges_.to_device(graph_.wedges());
-  view_.wedge_count = static_cast<int>(wedges_.size());
+  edges_ = find_wedges(scene.mesh, geometry_, layers, viewpoints);
 }
 
 /// Random walks give the mean free path without a volume, which an open or badly wound mesh lacks.
@@ -92,7 +116,7 @@ void Room::explore(const Scene& scene, std::span<const Facet> facets) {
     Vec3f origin = geometry_.local(geometry_.off_surfaces(start)).as<float>();
     Vec3f direction = spiral_direction(walk, kWalks);
     for (int step = 1; step <= kSteps; ++step) {
-      const Hit hit = host.next_hit(origin, direction);
+      const Hit hit = host.bvh.nearest(origin, direction);
       escapes += int{hit.triangle < 0 && step > 1};
       if (hit.triangle < 0) break;
       if (step > 1) {

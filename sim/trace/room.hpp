@@ -19,7 +19,10 @@ class Room {
   const Geometry& geometry() const { return geometry_; }
   const RoomView& view() const { return view_; }
   const WedgeGraph& graph() const { return graph_; }
-  bool scatters_evenly() const { return scatters_evenly_; }
+  /// Whether the mesh has so few faces that `edges` has all that matter.
+  bool is_simple() const { return view_.is_shoebox || view_.panels.frame_count > 0; }
+  /// Those that can be seen. Without diffraction, only a simple room has any.
+  std::span<const Wedge> edges() const { return edges_; }
   /// Whether a third of all flights, or more, meet no surface, as in a street.
   bool is_open() const { return is_open_; }
   std::uint64_t noise_key() const { return noise_key_; }
@@ -28,21 +31,23 @@ class Room {
 
  private:
   void explore(const Scene& scene, std::span<const Facet> facets);
-  void add_wedges(const Scene& scene, const Layers& layers);
+  void find_edges(const Scene& scene, const Layers& layers);
 
   Geometry geometry_;
   std::uint64_t noise_key_;
   std::vector<Vec3d> air_points_;
+  std::vector<Wedge> edges_;
   WedgeGraph graph_;
   DeviceArray<BvhNode> nodes_{"sim::bvh_nodes"};
   DeviceArray<BvhLeaf> leaves_{"sim::bvh_leaves"};
+  DeviceArray<PanelFrame> panel_frames_{"sim::panel_frames"};
+  DeviceArray<Panel> panels_{"sim::panels"};
   DeviceArray<Facet> facets_{"sim::facets"};
   DeviceArray<std::int32_t> layer_ranks_{"sim::layer_ranks"};
   DeviceArray<Surface> surfaces_{"sim::surfaces"};
   DeviceArray<Mirror> mirrors_{"sim::mirrors"};
   DeviceArray<Wedge> wedges_{"sim::wedges"};
   RoomView view_{};
-  bool scatters_evenly_ = true;
   bool is_open_ = false;
 };
 

@@ -4,7 +4,7 @@
 
 #include "sim/core/pack_math.hpp"
 #include "sim/diffraction/wedge.hpp"
-#include "sim/geometry/bvh_view.hpp"
+#include "sim/geometry/panels_view.hpp"
 
 namespace echofield::sim {
 
@@ -15,8 +15,8 @@ struct Surface {
   Bands scattering;
   Bands transmission;
   Bands kept;            ///< reflected or transmitted
+  Bands if_reflected;    ///< what the weight of a ray that is not sent through is multiplied by
   float chance_through;  ///< that a ray is sent through it
-  bool scatters_evenly;  ///< the same in every band
 
   ECHOFIELD_KERNEL bool transmits() const { return chance_through > 0; }
   ECHOFIELD_KERNEL Bands specular() const { return reflectance * (1.0F - scattering); }
@@ -45,23 +45,26 @@ struct Shoebox {
   std::int32_t surface[3][2];   ///< by axis, then low and high side
   std::int32_t triangle[3][2];  ///< one of each side's
 
-  /// Where a ray from inside meets a side.
-  ECHOFIELD_KERNEL Hit exit(Vec3f origin, Vec3f direction) const {
-    const Vec3f half = half_size_m.as<float>();
-    const Vec3f side{copysignf(half.x, direction.x), copysignf(half.y, direction.y),
-                     copysignf(half.z, direction.z)};
-    const float x = fabsf((side.x - origin.x) / direction.x);
-    const float y = fabsf((side.y - origin.y) / direction.y);
-    const float z = fabsf((side.z - origin.z) / direction.z);
-    const float distance_m = min(min(x, y), z);
-    const int axis = first_bit(int{x <= distance_m} | int{y <= distance_m} << 1 | 4);
-    const int high = int{side.x > 0} | int{side.y > 0} << 1 | int{side.z > 0} << 2;
-    return {distance_m, triangle[axis][(high >> axis) & 1]};
+  /// Where rays from inside meet a side.
+  ECHOFIELD_KERNEL Hits exits(const Pack3<kLanes>& origin, const Pack3<kLanes>& direction) const {
+    Hits hits{kFar, 0};
+    const auto try_axis = [&](int axis, Lanes from_m, Lanes along) {
+      const Lanes side_m = times_sign(static_cast<float>(half_size_m[axis]), along);
+      const Lanes distance_m = magnitude((side_m - from_m) / along);
+      const Ints side = select(side_m > 0.0F, Ints(triangle[axis][1]), Ints(triangle[axis][0]));
+      hits.triangle = select(distance_m < hits.distance_m, side, hits.triangle);
+      hits.distance_m = min(distance_m, hits.distance_m);
+    };
+    try_axis(0, origin.x, direction.x);
+    try_axis(1, origin.y, direction.y);
+    try_axis(2, origin.z, direction.z);
+    return hits;
   }
 };
 
 struct RoomView {
   BvhView bvh;
+  PanelsView panels;  ///< empty unless they are faster
   const Facet* facets;
   const std::int32_t* layer_ranks;  ///< by triangle, from `Layers`; null if there are none
   const Surface* surfaces;
@@ -70,14 +73,48 @@ struct RoomView {
   int mirror_count, wedge_count;
   bool is_shoebox;
   bool is_sealed_shoebox;  ///< and no ray goes through a side
+  bool transmits;
+  bool scatters_evenly;  ///< every surface does so alike in all bands
   Shoebox shoebox;
   float standoff_m;
   float diagonal_m;  ///< of a box round the mesh and the points
   float mean_free_path_m;
 
-  /// Where faces lie on each other, it may be any of them: see `exposed`.
-  ECHOFIELD_KERNEL Hit next_hit(Vec3f origin, Vec3f direction) const {
-    return is_sealed_shoebox ? shoebox.exit(origin, direction) : bvh.nearest(origin, direction);
+  /// `nearest`, for the chosen lanes. The others get some triangle, or none.
+  ECHOFIELD_KERNEL Hits next_hits(const Pack3<kLanes>& origin, const Pack3<kLanes>& direction,
+                                  std::uint32_t lanes) const {
+    const bool in_lanes = is_sealed_shoebox || panels.frame_count > 0;
+    const Hits hits = is_sealed_shoebox ? shoebox.exits(origin, direction) : panels.nearest(origin, direction);
+    if (in_lanes && layer_ranks == nullptr) return hits;
+    float distances_m[kLanes];
+    std::int32_t triangles[kLanes];
+    hits.distance_m.store(distances_m);
+    hits.triangle.store(triangles);
+    for (std::uint32_t left = in_lanes ? 0 : lanes; left != 0; left &= left - 1) {
+      const int lane = first_bit(left);
+      const Hit hit = bvh.nearest(origin[lane], direction[lane]);
+      distances_m[lane] = hit.distance_m;
+      triangles[lane] = hit.triangle;
+    }
+    // In the loop above, this would slow the rooms that have no layers too.
+    for (std::uint32_t left = layer_ranks == nullptr ? 0 : lanes; left != 0; left &= left - 1) {
+      const int lane = first_bit(left);
+      triangles[lane] =
+          exposed({distances_m[lane], triangles[lane]}, origin[lane], direction[lane]).triangle;
+    }
+    return {Lanes::load(distances_m), Ints::load(triangles)};
+  }
+
+  /// Those of the chosen lanes in which a surface lies between two points.
+  ECHOFIELD_KERNEL std::uint32_t blocked(const Pack3<kLanes>& from, const Pack3<kLanes>& to,
+                                         std::uint32_t lanes) const {
+    if (panels.frame_count > 0)
+      return lanes & lanes_at_most(panels.nearest(from, to.plus(from, -1.0F)).distance_m, 1.0F);
+    for (std::uint32_t left = lanes; left != 0; left &= left - 1) {
+      const int lane = first_bit(left);
+      lanes &= ~(std::uint32_t{!bvh.blocked(from[lane], to[lane])} << lane);
+    }
+    return lanes;
   }
 
   /// The first triangle along a ray, with the material that it has on that side.
@@ -96,11 +133,14 @@ struct RoomView {
     return bvh.exposed(triangle, facets[triangle].normal, point, side, layer_ranks);
   }
 
-  /// Where a ray rests after a hit. It stops short along its own line, which is known to be free,
-  /// so it cannot land behind a neighbouring wall.
+  /// A ray stops short of a hit along its own line, which is known to be free, so it cannot land
+  /// behind a neighbouring wall. T is a float or a pack.
+  template <class T>
+  ECHOFIELD_KERNEL T short_of(T distance_m, T cosine) const {
+    return max(distance_m - standoff_m / max(max(cosine, -cosine), T(1e-6F)), T(0));
+  }
   ECHOFIELD_KERNEL Vec3f landing(Vec3f origin, Vec3f direction, Hit hit) const {
-    const float cosine = max(fabsf(dot(direction, facets[hit.triangle].normal)), 1e-6F);
-    return origin + direction * max(hit.distance_m - standoff_m / cosine, 0.0F);
+    return origin + direction * short_of(hit.distance_m, dot(direction, facets[hit.triangle].normal));
   }
 };
 

@@ -4,14 +4,9 @@
 #include <limits>
 #include <utility>
 
-#include "sim/core/cancel.hpp"
-#include "sim/scene/air.hpp"
 #include "sim/source/directivity.hpp"
-#include "sim/trace/convergence.hpp"
-#include "sim/trace/encoder.hpp"
 #include "sim/trace/noise_key.hpp"
-#include "sim/trace/population.hpp"
-#include "sim/trace/rays.hpp"
+#include "sim/trace/pool.hpp"
 #include "sim/trace/receivers.hpp"
 
 namespace echofield::sim {
@@ -67,42 +62,49 @@ Prepared prepare(Prepared trace, const Prepared& last, const Solver& solver) {
   return trace;
 }
 
-TraceReport joined(std::span<const TraceReport> reports) {
-  TraceReport all;
-  for (const TraceReport& report : reports) {
-    all.rays += report.rays;
-    all.segments += report.segments;
-    all.leaked_rays += report.leaked_rays;
-    all.leaked_energy_share = max(all.leaked_energy_share, report.leaked_energy_share);
-    all.converged &= report.converged;
-    all.decayed &= report.decayed;
-  }
-  return all;
-}
+/// A unit whose traces are under way.
+struct Pending {
+  struct Part {
+    TracePool::Finished finished;
+    int emitted;  ///< in each round
+  };
+  std::int64_t rows_in_each;
+  std::vector<Part> parts;
+  std::size_t left;
+  Tracer::Done done;
 
-/// Takes rows and reports in the order of the traces, and gives them in that of the units.
-Traced by_unit(Traced traced, std::span<const Unit> units) {
-  if (traced.reports.size() == units.size()) return traced;
-  Traced sorted;
-  std::span<const TraceReport> reports = traced.reports;
-  for (const Unit& unit : units) {
-    const int traces = traces_in(unit);
-    const std::int64_t first = std::ssize(sorted.parameters), each = unit.rows() / traces;
-    for (std::int64_t row = 0; row < unit.rows(); ++row) {
-      const std::int64_t from = first + row % traces * each + row / traces;
-      sorted.echograms.push_back(traced.echograms[from]);
-      sorted.parameters.push_back(traced.parameters[from]);
+  /// The traces of a reciprocal unit take turns, row by row.
+  Traced joined() const {
+    Traced traced{{}, {}, {{}}};
+    TraceReport& all = traced.reports.front();
+    std::size_t bytes = 0;
+    for (const auto& [finished, emitted] : parts) {
+      const Outcome& outcome = finished.outcome;
+      all.rays += std::int64_t{outcome.rounds} * emitted;
+      all.segments += outcome.segments;
+      all.slots += outcome.slots;
+      all.leaked_rays += outcome.leaked_rays;
+      all.leaked_energy_share = max<double>(
+          all.leaked_energy_share, outcome.leaked_share / static_cast<float>(outcome.rounds));
+      all.converged &= outcome.converged;
+      all.decayed &= outcome.decayed;
+      bytes += finished.encoded->bytes(finished.first_row, rows_in_each).size();
     }
-    sorted.reports.push_back(joined(reports.first(traces)));
-    reports = reports.subspan(traces);
+    traced.echograms.bytes.reserve(bytes);
+    for (std::int64_t row = 0; row < rows_in_each; ++row) {
+      for (const auto& [finished, emitted] : parts) {
+        traced.echograms.push_back(finished.encoded->bytes(finished.first_row + row, 1));
+        traced.parameters.push_back(finished.encoded->parameters[finished.first_row + row]);
+      }
+    }
+    return traced;
   }
-  return sorted;
-}
+};
 
 RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   constexpr int kEmittedPerZone = 384, kFewestZones = 4;
   // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
-  const int least_per_zone = prepared.room->scatters_evenly() ? 48 : 144;
+  const int least_per_zone = prepared.room->view().scatters_evenly ? 48 : 72;
   // Wide spheres catch some ten times the rays.
   const bool wide = prepared.receivers->is_widened();
   // In the open, rays are short and few of them pass a receiver.
@@ -123,7 +125,7 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   RayBudget budget{.emitted = zones * kEmittedPerZone,
                    .least = zones * least_per_zone,
                    .early_m = furthest_m + (wide ? 2 : 4) * path_m,
-                   .late_m = furthest_m + path_m,
+                   .late_m = furthest_m + (wide ? 1 : 4) * path_m,
                    .least_rounds = prepared.points.size() < kFewReceivers ? 8 : 4,
                    .most_rounds = wide ? 256 : 64,
                    .most_segments = most_segments};
@@ -137,45 +139,19 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
   return budget;
 }
 
-void include(Batch& batch, const UnitView& view) {
-  ++batch.unit_count;
-  batch.slots = max(batch.slots, divide_up(view.receivers.count, kGroup) * kGroup);
-  batch.most_emitted = max(batch.most_emitted, view.budget.emitted);
-}
-
-Horizon horizon_of(const Settings& settings) {
-  // The bin in which a response ends must be whole, and bins last up to a sixteenth of their time.
-  const auto flight_m = [&](double seconds) {
-    return static_cast<float>((seconds * 17 / 16 + 0.002) * speed_of_sound_m_s(settings.air));
-  };
-  return {settings.response.seconds ? flight_m(*settings.response.seconds) : 0,
-          flight_m(kMaxSeconds)};
-}
-
 }  // namespace
 
 struct Tracer::State {
   Settings settings;
   std::uint64_t noise_key;
-  std::size_t memory_bytes;
-  ImageSources images;
-  Tally tally;
-  Population population;
-  Convergence convergence;
-  Encoder encoder;
-  Prepared last;
-  DeviceArray<UnitView> units{"sim::units"};
-  DeviceArray<Route> routes{"sim::routes"};
   DeviceArray<Bands> amplitudes{"sim::directivity"};
+  Prepared last;
+  TracePool pool;
 
-  State(const Settings& given, Directions directions, std::size_t memory)
+  State(const Settings& given, Directions directions, std::size_t memory_bytes)
       : settings(given),
         noise_key(sim::noise_key(given)),
-        memory_bytes(memory),
-        images(given.solver.image_order),
-        tally(directions == Directions::kept),
-        population(horizon_of(given)),
-        encoder(!given.response.seconds) {
+        pool(given, directions == Directions::kept, memory_bytes) {
     if (given.directivity) amplitudes.assign(given.directivity->amplitudes);
   }
 
@@ -197,90 +173,8 @@ struct Tracer::State {
                 .key(),
         .first_receiver = prepared.first_point,
         .first_row = 0,
-        .reciprocal = prepared.reciprocal};
-  }
-
-  /// All the traces' routes go in one array.
-  void add_routes(std::span<const Prepared> prepared, std::span<UnitView> views) {
-    std::vector<Route> all;
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      const std::vector<Route> own =
-          prepared[i].room->graph().routes_from(views[i].emitter.as<float>());
-      views[i].route_count = static_cast<int>(own.size());
-      all.insert(all.end(), own.begin(), own.end());
-    }
-    const Route* next = routes.to_device(all);
-    for (UnitView& view : views) view.routes = std::exchange(next, next + view.route_count);
-  }
-
-  Batch upload(std::span<const UnitView> views) {
-    Batch batch{};
-    batch.units = units.to_device(views);
-    batch.ms_per_m = static_cast<float>(1000 / speed_of_sound_m_s(settings.air));
-    batch.has_air = settings.air.absorption;
-    for (const UnitView& view : views) include(batch, view);
-    for (int band = 0; band < kBands; ++band) {
-      const double db_per_m = air_attenuation_db_per_m(settings.air, band_centre_hz(band));
-      batch.air_log2_per_m.set(band, static_cast<float>(-db_per_m / kDecibelsPerOctave));
-    }
-    return batch;
-  }
-
-  Results run(const Batch& batch, bool any_mesh) {
-    population.start(batch);
-    const Results results{batch, images.find(batch, any_mesh), tally.start(batch),
-                          population.progress().data()};
-    while (int rays = population.emit(batch)) {
-      while (rays > 0) {
-        throw_if_cancelled();
-        advance_rays(batch, results.images, results.tally, results.progress, population.rays(),
-                     rays);
-        rays = population.renew(batch, results.tally, rays);
-        Tally::flush(batch, results.tally, results.progress);
-      }
-      convergence.check(results);
-    }
-    return results;
-  }
-
-  /// How many of the first units fit in one batch: at least one. All get the room of the largest.
-  std::size_t units_that_fit(std::span<const UnitView> views) const {
-    Batch batch{};
-    std::size_t count = 0;
-    for (const UnitView& view : views) {
-      include(batch, view);
-      if (count > 0 &&
-          images.bytes(batch) + tally.bytes(batch) + Population::bytes(batch) > memory_bytes)
-        break;
-      ++count;
-    }
-    return count;
-  }
-
-  /// Adds the units' parameters and reports to `traced`.
-  Encoder::Encoded trace_batch(std::span<UnitView> views, Traced& traced) {
-    std::int64_t rows = 0;
-    for (UnitView& view : views) {
-      view.first_row = rows;
-      rows += view.receivers.count;
-    }
-    const bool any_mesh =
-        std::ranges::any_of(views, [](const UnitView& view) { return !view.room.is_shoebox; });
-    const Results results = run(upload(views), any_mesh);
-    std::ranges::copy(convergence.measure(results, rows, settings.solver.definitions),
-                      std::back_inserter(traced.parameters));
-    const std::vector<Progress> all_progress = population.progress().to_host();
-    for (std::size_t unit = 0; unit < views.size(); ++unit) {
-      const Progress& progress = all_progress[unit];
-      traced.reports.push_back(
-          {.rays = std::int64_t{progress.rounds} * views[unit].budget.emitted,
-           .segments = progress.segments,
-           .leaked_rays = progress.leaked_rays,
-           .leaked_energy_share = progress.leaked_share / static_cast<float>(progress.rounds),
-           .converged = progress.converged,
-           .decayed = progress.decayed});
-    }
-    return encoder.encode(results, rows);
+        .reciprocal = prepared.reciprocal,
+        .is_new = true};
   }
 };
 
@@ -291,42 +185,47 @@ Tracer::Tracer(const Settings& settings, Directions directions,
 Tracer::~Tracer() = default;
 
 std::size_t Tracer::preferred_units() {
-  // A late epoch has about a thousand rays a unit, and a large GPU holds a quarter of a million.
-  if (device::kKind == device::Kind::cuda) return 256;
-  return kGpuLayout ? 8 : divide_up(device::concurrency(), 4);
+  const Capacity capacity = Capacity::of_device();
+  return 4 * (capacity.teams - 1) + 1;
 }
 
-std::future<Traced> Tracer::start(std::span<const Unit> units) {
-  Traced traced;
-  std::vector<Encoder::Encoded> batches;
-  std::vector<Prepared> prepared;
-  std::vector<UnitView> views;
-  for (const Unit& unit : units) {
-    for (int trace = 0; trace < traces_in(unit); ++trace) {
-      const Prepared ends = choose_ends(unit, trace, Random(state_->settings.seed));
-      state_->last = prepared.emplace_back(prepare(ends, state_->last, state_->settings.solver));
-      views.push_back(state_->view_of(state_->last));
-    }
+void Tracer::submit(const Unit& unit, Done done) {
+  const auto traces = static_cast<std::size_t>(traces_in(unit));
+  const auto pending = std::make_shared<Pending>(Pending{
+      unit.rows() / traces_in(unit), std::vector<Pending::Part>(traces), traces, std::move(done)});
+  for (int trace = 0; trace < traces_in(unit); ++trace) {
+    const Prepared ends = choose_ends(unit, trace, Random(state_->settings.seed));
+    const Prepared& prepared = state_->last = prepare(ends, state_->last, state_->settings.solver);
+    const UnitView view = state_->view_of(prepared);
+    pending->parts[trace].emitted = view.budget.emitted;
+    const auto finish_part = [pending, trace, kept = prepared](TracePool::Finished finished) {
+      pending->parts[trace].finished = std::move(finished);
+      if (--pending->left > 0) return;
+      const Done tell = std::move(pending->done);
+      tell([pending] { return pending->joined(); });
+    };
+    state_->pool.add(
+        {view, prepared.room->graph().routes_from(view.emitter.as<float>()), finish_part});
   }
-  state_->add_routes(prepared, views);
-  for (std::span<UnitView> left = views; !left.empty();) {
-    const std::size_t count = state_->units_that_fit(left);
-    batches.push_back(state_->trace_batch(left.first(count), traced));
-    left = left.subspan(count);
+}
+
+void Tracer::finish() { state_->pool.finish(); }
+
+Traced Tracer::trace(std::span<const Unit> units) {
+  const auto parts = std::make_shared<std::vector<Traced>>(units.size());
+  for (std::size_t i = 0; i < units.size(); ++i)
+    submit(units[i], [parts, i](const Fetch& fetch) { (*parts)[i] = fetch(); });
+  finish();
+  if (units.size() == 1) return std::move(parts->front());
+  Traced all;
+  for (Traced& held : *parts) {
+    const Traced part = std::move(held);
+    for (std::size_t row = 0; row < part.echograms.size(); ++row)
+      all.echograms.push_back(part.echograms[row]);
+    std::ranges::copy(part.parameters, std::back_inserter(all.parameters));
+    all.reports.push_back(part.reports.front());
   }
-  return std::async(std::launch::deferred,
-                    [traced = std::move(traced), batches = std::move(batches),
-                     units = std::vector(units.begin(), units.end())]() mutable {
-                      Echograms& echograms = traced.echograms;
-                      for (Encoder::Encoded& batch : batches) {
-                        for (const std::uint64_t offset : std::span(batch.offsets).subspan(1))
-                          echograms.offsets.push_back(echograms.bytes.size() + offset);
-                        const std::span<const std::uint8_t> bytes = batch.bytes->wait();
-                        echograms.bytes.insert(echograms.bytes.end(), bytes.begin(), bytes.end());
-                        batch.bytes.reset();
-                      }
-                      return by_unit(std::move(traced), units);
-                    });
+  return all;
 }
 
 }  // namespace echofield::sim

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <future>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -34,6 +34,7 @@ struct Unit {
 struct TraceReport {
   std::int64_t rays = 0;           ///< emitted by the source
   std::int64_t segments = 0;       ///< straight flights followed
+  std::int64_t slots = 0;  ///< lanes or threads that were launched to follow them
   std::int64_t leaked_rays = 0;    ///< left the mesh; rays that were split count singly
   double leaked_energy_share = 0;  ///< of what the source emitted
   bool converged = true;           ///< false if the ray limit came before the noise target
@@ -62,10 +63,16 @@ class Tracer {
   /// How many units a call of `trace` should get to run at full speed.
   static std::size_t preferred_units();
 
-  Traced trace(std::span<const Unit> units) { return start(units).get(); }
-  /// Returns once the units are traced, with the echograms still on their way to the host. Any
-  /// thread may get them, while this one goes on to the next units.
-  std::future<Traced> start(std::span<const Unit> units);
+  Traced trace(std::span<const Unit> units);
+
+  /// Waits for a unit's echograms to reach the host. Any thread may call it.
+  using Fetch = std::function<Traced()>;
+  using Done = std::function<void(Fetch)>;
+  /// Keeps a GPU full: returns as soon as it has room for the unit. Units end in any order, and
+  /// each `done` is called from within this or a later call.
+  void submit(const Unit& unit, Done done);
+  /// Returns once every unit is done.
+  void finish();
 
  private:
   struct State;

@@ -55,13 +55,17 @@ Zones make_zones(const Room& room, std::span<const Vec3d> receivers) {
 
   Zones zones{};
   zones.count = min(static_cast<int>(centres.size()), kMaxZones);
-  for (int zone = 0; zone < zones.count; ++zone) {
-    zones.centres[zone / kWide].set(zone % kWide, geometry.local(centres[zone]));
-  }
+  for (int zone = 0; zone < zones.count; ++zone)
+    zones.centres[zone] = geometry.local(centres[zone]).as<float>();
+  const auto blocked = [&](const auto& from, const auto& to, std::uint32_t /*lanes*/) {
+    return std::uint32_t{geometry.bvh().view().blocked(from[0], to[0])};
+  };
+  const auto never = [](const auto&...) { return std::uint32_t{0}; };
   for (const Vec3d& receiver : receivers) {
     const Vec3f point = geometry.local(receiver).as<float>();
-    const int zone = zones.find(geometry.bvh().view(), point, -1);
-    zones.has_receivers[zone < 0 ? zones.nearest(point).zone : zone] = true;
+    const Pack3<kLanes> points{point.x, point.y, point.z};
+    const int zone = zones.find(points, -1, 1, blocked)[0];
+    zones.has_receivers[zone < 0 ? zones.find(points, 0, 1, never)[0] : zone] = true;
   }
   return zones;
 }

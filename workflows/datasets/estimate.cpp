@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "sim/head/hrtf.hpp"
-#include "workflows/datasets/shard_maker.hpp"
+#include "workflows/datasets/shard_file.hpp"
 
 namespace echofield::workflows {
 namespace {

@@ -8,6 +8,8 @@
 #include "io/text/numbers.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/datasets/shard_maker.hpp"
+#include "workflows/datasets/shard_stream.hpp"
+#include "workflows/runtime/cores.hpp"
 #include "workflows/runtime/counters.hpp"
 #include "workflows/runtime/forks.hpp"
 #include "workflows/runtime/progress.hpp"
@@ -37,41 +39,21 @@ Ranks form_group(const Ranks& node, int size) {
 
 constexpr bool kOnCpu = device::kKind == device::Kind::cpu;
 
-/// The shards of each batch: one on a CPU. A GPU gets as many as fill it, but leaves the other
-/// ranks their share.
-std::vector<std::span<const std::int64_t>> batches_of(const WorkPlan& plan,
-                                                      std::span<const std::int64_t> shards,
-                                                      int ranks) {
-  const std::int64_t units = workload_of(plan, shards).units;
-  const auto full = kOnCpu ? 1
-                           : std::min<std::int64_t>(sim::Tracer::preferred_units(),
-                                                    divide_up<std::int64_t>(units, ranks));
-  std::vector<std::span<const std::int64_t>> batches;
-  while (!shards.empty()) {
-    std::size_t count = 0;
-    for (std::int64_t taken = 0; taken < full && count < shards.size(); ++count) {
-      taken += plan.shards()[shards[count]].units;
-    }
-    batches.push_back(shards.first(count));
-    shards = shards.subspan(count);
-  }
-  return batches;
-}
-
 /// What the groups of one run share.
 struct Run {
-  const Job& job;
-  const WorkPlan& plan;
-  const fs::path& folder;
-  const std::vector<std::span<const std::int64_t>>& batches;
+  const ShardTarget& target;
+  const std::vector<std::int64_t>& shards;
   WorkQueue& queue;
+  int cores;  ///< of each rank
 
   /// Makes shards until none is left. A group that fails, or is asked to stop, stops the others at
   /// their next shard.
-  void make_shards(const Ranks& group, const ShardMaker::Tick& tick) const {
+  void make_shards(const Ranks& group, const Tick& tick) const {
     std::optional<ShardMaker> maker;
+    std::optional<ShardStream> stream;
     try {
-      maker.emplace(job, plan, folder, group, tick);
+      if (kOnCpu) maker.emplace(target, group, tick);
+      if (!kOnCpu) stream.emplace(target, cores);
       for (std::int64_t rows_made = 0;;) {
         std::array<std::int64_t, 1> stops{stop_requested() ? 1 : 0};
         group.allreduce(stops);
@@ -80,18 +62,16 @@ struct Run {
         if (group.is_root() && stops[0] == 0) item = queue.take(rows_made).value_or(-1);
         item = group.broadcast_value(item);
         if (item < 0) break;
-        if (kOnCpu) {
-          maker->make(batches[item].front());
-        } else {
-          maker->make_together(batches[item]);
-        }
-        rows_made = workload_of(plan, batches[item]).rows;
+        if (maker) maker->make(shards[item]);
+        if (stream) stream->start(shards[item]);
+        if (stream) tick(0);
+        rows_made = target.plan.shards()[shards[item]].rows.count;
       }
     } catch (const std::exception&) {
       if (group.is_root()) queue.cancel();
       throw;
     }
-    maker->finish();
+    if (stream) stream->finish();
   }
 };
 
@@ -102,13 +82,13 @@ void make_missing(const Job& job, const WorkPlan& plan, const fs::path& folder,
   const Ranks node = ranks.node();
   const Ranks group =
       form_group(node, kOnCpu ? group_size(ranks.size(), work.shards, work.units) : 1);
-  const auto batches = batches_of(plan, shards, ranks.size());
   std::int64_t group_count = group.is_root() ? 1 : 0;
   ranks.allreduce(std::span(&group_count, 1));
   WorkQueue queue(
-      ranks, std::ssize(batches),
+      ranks, std::ssize(shards),
       node.size() == ranks.size() ? WorkQueue::Through::memory : WorkQueue::Through::messages);
-  const Run run{job, plan, folder, batches, queue};
+  const ShardTarget target{job, plan, provenance_of(job), folder};
+  const Run run{target, shards, queue, kOnCpu ? 1 : allowed_cores(node) / node.size()};
 
   const auto processes =
       ranks.size() > 1 ? 1 : std::clamp<std::int64_t>(options.processes, 1, work.shards);

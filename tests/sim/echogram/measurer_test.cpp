@@ -24,8 +24,9 @@ std::vector<Bands> decay(double time_s, double onset_ms, double end_ms) {
 
 Parameters measure(const std::vector<Path>& paths, const std::vector<Bands>& tail) {
   Parameters parameters{};
+  Measurer::Scratch scratch;
   Measurer({paths.data(), static_cast<int>(paths.size()), tail.data(),
-            static_cast<int>(tail.size()), 1, kOriginMs})
+            static_cast<int>(tail.size()), 1, kOriginMs}, scratch)
       .measure(parameters);
   return parameters;
 }
