@@ -8,9 +8,9 @@
 
 namespace echofield::learn {
 
-std::unique_ptr<Backend> default_backend() {
+std::unique_ptr<Backend> default_backend([[maybe_unused]] Precision precision) {
 #ifdef ECHOFIELD_CUDA
-  return cuda::cudnn_backend();
+  return cuda::cudnn_backend(precision);
 #else
   return onednn_backend();
 #endif

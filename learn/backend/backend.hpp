@@ -74,7 +74,9 @@ class Backend {
                    const void* weights, const void* output) = 0;
 };
 
-/// The one that works on this build's device memory: cuDNN with CUDA, and otherwise oneDNN.
-std::unique_ptr<Backend> default_backend();
+/// The one that works on this build's device memory: cuDNN with CUDA, and otherwise oneDNN. Made
+/// for tf32, it does all its work on fp32 values in that precision, unless it has an obstacle to
+/// it.
+std::unique_ptr<Backend> default_backend(Precision precision = Precision::fp32);
 
 }  // namespace echofield::learn

@@ -53,7 +53,7 @@ Descriptor describe_tensor(std::int64_t id, Shape s, Precision precision) {
   const std::int64_t row = std::int64_t{s.columns} * s.channels;
   Descriptor tensor(CUDNN_BACKEND_TENSOR_DESCRIPTOR);
   tensor.set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
-             precision == Precision::fp32 ? CUDNN_DATA_FLOAT : CUDNN_DATA_BFLOAT16);
+             precision == Precision::bf16 ? CUDNN_DATA_BFLOAT16 : CUDNN_DATA_FLOAT);
   tensor.set(CUDNN_ATTR_TENSOR_DIMENSIONS, {s.samples, s.channels, s.rows, s.columns});
   tensor.set(CUDNN_ATTR_TENSOR_STRIDES, {s.rows * row, 1, row, s.channels});
   tensor.set(CUDNN_ATTR_TENSOR_UNIQUE_ID, {id});
@@ -196,7 +196,7 @@ ConvolutionPlan plan_convolution(Target target, const ConvolutionProblem& proble
   const ConvolutionProblem& p = problem;
   throw std::runtime_error(fmt::format(
       "cuDNN {} has no deterministic {} engine ({} tried) for the {} of a {} x {} convolution from "
-      "{} to {} channels (stride {}, groups {}) on {} images of {} x {}; try the other "
+      "{} to {} channels (stride {}, groups {}) on {} images of {} x {}; try another "
       "--precision, a smaller --batch, or --device cpu",
       cudnnGetVersion(), name_of(p.precision), tried, names_of(pass).title, p.kernel, p.kernel,
       p.input.channels, p.output_channels, p.stride, p.groups, p.input.samples, p.input.rows,

@@ -33,7 +33,7 @@ struct ConvolutionPlan {
   std::size_t workspace_bytes = 0;
 };
 
-/// Whether an engine with these notes gives the same bits every time, to the full precision.
+/// Whether an engine with these notes gives the same bits every time, to that precision.
 bool is_faithful(std::span<const cudnnBackendNumericalNote_t> notes, Precision precision);
 
 /// The first faithful engine, in the order of cuDNN's heuristics, that `works`. Nothing is timed

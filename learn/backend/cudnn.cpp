@@ -24,7 +24,8 @@ void make_room(Plans& plans) {
 
 class Cudnn final : public Backend {
  public:
-  Cudnn() {
+  explicit Cudnn(Precision precision)
+      : of_floats_(precision == Precision::tf32 ? Precision::tf32 : Precision::fp32) {
     check(cudaDeviceGetAttribute(&generation_, cudaDevAttrComputeCapabilityMajor, current_gpu()),
           "tell the GPU's generation");
     cudnnHandle_t cudnn = nullptr;
@@ -49,12 +50,15 @@ class Cudnn final : public Backend {
 
   void multiply(const MatrixProduct& product, const float* a, const float* b, float* c) override {
     if (!products_.contains(product)) make_room(products_);
-    products_.try_emplace(product, cublas_.get(), product).first->second.run(a, b, c, workspace_);
+    products_.try_emplace(product, cublas_.get(), product, of_floats_)
+        .first->second.run(a, b, c, workspace_);
   }
 
  private:
-  void run(const ConvolutionProblem& problem, ConvolutionPass pass, const void* input,
+  void run(const ConvolutionProblem& given, ConvolutionPass pass, const void* input,
            const void* weights, const void* output) override {
+    ConvolutionProblem problem = given;
+    if (problem.precision == Precision::fp32) problem.precision = of_floats_;
     const auto execute = [&](const ConvolutionPlan& plan) {
       const Descriptor addresses =
           bind_addresses(input, weights, output, workspace_.reserve(plan.workspace_bytes));
@@ -66,7 +70,10 @@ class Cudnn final : public Backend {
     // An engine may refuse only when it is run, so the first run is part of the choice.
     const auto runs = [&](const ConvolutionPlan& plan) {
       const cudnnStatus_t status = execute(plan);
-      if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) return false;
+      if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) {
+        forget_last_error();
+        return false;
+      }
       check(status, "convolve");
       return true;
     };
@@ -75,6 +82,7 @@ class Cudnn final : public Backend {
                           plan_convolution({cudnn_.get()}, problem, pass, runs));
   }
 
+  Precision of_floats_;
   int generation_ = 0;
   Owned<cudnnHandle_t, cudnnDestroy> cudnn_;
   Owned<cublasLtHandle_t, cublasLtDestroy> cublas_;
@@ -85,6 +93,8 @@ class Cudnn final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> cudnn_backend() { return std::make_unique<Cudnn>(); }
+std::unique_ptr<Backend> cudnn_backend(Precision precision) {
+  return std::make_unique<Cudnn>(precision);
+}
 
 }  // namespace echofield::learn::cuda

@@ -7,6 +7,6 @@
 namespace echofield::learn::cuda {
 
 /// cuDNN's graph API and cuBLASLt, on this rank's GPU and the kernels' stream.
-std::unique_ptr<Backend> cudnn_backend();
+std::unique_ptr<Backend> cudnn_backend(Precision precision);
 
 }  // namespace echofield::learn::cuda

@@ -26,13 +26,15 @@ void check(cublasStatus_t status, const char* action) {
       fmt::format("cuBLASLt could not {}: {}", action, cublasLtGetStatusString(status)));
 }
 
-MatrixDescription::MatrixDescription(const MatrixProduct& p)
+MatrixDescription::MatrixDescription(const MatrixProduct& p, Precision precision)
     : first(new_layout(p.columns, p.depth, p.b_transposed)),
       second(new_layout(p.depth, p.rows, p.a_transposed)),
       result(new_layout(p.columns, p.rows, false)) {
   cublasLtMatmulDesc_t made = nullptr;
   // Only the compute types named FAST may round their inputs to TF32.
-  check(cublasLtMatmulDescCreate(&made, CUBLAS_COMPUTE_32F, CUDA_R_32F), "describe a product");
+  const cublasComputeType_t type =
+      precision == Precision::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+  check(cublasLtMatmulDescCreate(&made, type, CUDA_R_32F), "describe a product");
   operation.reset(made);
   const auto turn = [&](cublasLtMatmulDescAttributes_t name, bool transposed) {
     const std::int32_t value = transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
@@ -60,8 +62,8 @@ MatrixDescription::MatrixDescription(const MatrixProduct& p)
   }
 }
 
-MatrixPlan::MatrixPlan(cublasLtHandle_t handle, const MatrixProduct& product)
-    : handle_(handle), description_(product) {
+MatrixPlan::MatrixPlan(cublasLtHandle_t handle, const MatrixProduct& product, Precision precision)
+    : handle_(handle), description_(product, precision) {
   const MatrixDescription& d = description_;
   int found = 0;
   check(cublasLtMatmulAlgoGetHeuristic(handle, d.operation.get(), d.first.get(), d.second.get(),

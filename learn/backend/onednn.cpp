@@ -20,7 +20,7 @@ using Pass = ConvolutionPass;
 
 dnnl::memory::data_type type_of(const ConvolutionProblem& p) {
   using Type = dnnl::memory::data_type;
-  return p.precision == Precision::fp32 ? Type::f32 : Type::bf16;
+  return p.precision == Precision::bf16 ? Type::bf16 : Type::f32;
 }
 
 Layout image_layout(const ConvolutionProblem& p, Shape s) {
@@ -72,6 +72,7 @@ class OneDnn final : public Backend {
   std::string_view name() const override { return "oneDNN"; }
 
   std::string obstacle_to(Precision precision) const override {
+    if (precision == Precision::tf32) return "it needs an NVIDIA GPU, and this runs on a CPU";
     try {
       make_plan({{1, 3, 3, 16}, 16, 3, 1, 1, 1, precision}, Pass::weight_gradient);
       return {};

@@ -287,6 +287,7 @@ Node convolution(Network& network, const std::string& name, Node input,
 }
 
 Node in_precision(Network& network, Node input, Precision precision) {
+  precision = stored_as(precision);
   if (input.precision == precision) return input;
   return network.add_layer(std::make_unique<Conversion>(precision), {input}, input.channels,
                            precision);

@@ -4,7 +4,7 @@ namespace echofield::learn {
 
 void Tensor::reshape(Shape shape, Precision precision) {
   shape_ = shape;
-  precision_ = precision;
+  precision_ = stored_as(precision);
   bytes_.resize(shape.size() * value_bytes(precision));
 }
 

@@ -13,8 +13,10 @@ namespace {
 
 void check_nccl(ncclResult_t result, const char* action) {
   if (result == ncclSuccess) return;
-  throw std::runtime_error(fmt::format("NCCL could not {}: {}; NCCL_DEBUG=WARN tells more", action,
-                                       ncclGetErrorString(result)));
+  // The result names only a kind of error. NCCL keeps the cause apart, for all communicators.
+  throw std::runtime_error(fmt::format("NCCL could not {}: {} ({}); NCCL_DEBUG=WARN tells more",
+                                       action, ncclGetErrorString(result),
+                                       ncclGetLastError(nullptr)));
 }
 
 class Nccl final : public Allreduce {
@@ -44,6 +46,7 @@ class Nccl final : public Allreduce {
   void wait() override {
     cudaError_t status = cudaSuccess;
     while ((status = cudaStreamQuery(stream_.get())) == cudaErrorNotReady) {
+      forget_last_error();
       ncclResult_t state = ncclSuccess;
       check_nccl(ncclCommGetAsyncError(communicator_.get(), &state), "report its state");
       check_nccl(state, "sum the gradients");

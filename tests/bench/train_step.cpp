@@ -26,7 +26,7 @@ namespace {
 
 constexpr int kWarmUpSteps = 5;
 constexpr const char* kUsage =
-    "usage: bench_train_step [--preset default|paper] [--precision fp32|bf16] [--batch N] "
+    "usage: bench_train_step [--preset default|paper] [--precision fp32|tf32|bf16] [--batch N] "
     "[--size PIXELS] [--steps N] [--dump FILE]";
 
 using Options = std::map<std::string, std::string>;
@@ -115,7 +115,7 @@ void run(const Options& options) {
   if (!is_paper && options.at("preset") != "default") throw InputError(kUsage);
   const int size = is_paper ? paper::kSide : count_of(options, "size", 512);
   const int steps = count_of(options, "steps", 100'000);
-  const auto backend = default_backend();
+  const auto backend = default_backend(precision);
   if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
     return fmt::print("{{\"skipped\": \"{}: {}\"}}\n", name_of(precision), obstacle);
   }

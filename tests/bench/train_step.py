@@ -25,8 +25,16 @@ WIDTHS, CONTEXT = (32, 48, 64, 64), 64
 PIXEL_FEATURES, SCENE_FEATURES, MAP_CHANNELS = 80, 99, 24
 LEARNING_RATE, WARM_UP_SHARE = 3e-3, 0.05
 # Of the first and the last loss. Rounding grows as training goes on.
-TOLERANCES = {"fp32": (1e-4, 0.02), "bf16": (4e-3, 0.05)}
+TOLERANCES = {"fp32": (1e-4, 0.02), "tf32": (1e-3, 0.05), "bf16": (4e-3, 0.05)}
 PAPER_TOLERANCES = (0.01, 0.05)
+
+
+def set_up(torch: Any, ours: dict[str, Any]) -> None:
+    """The same threads and precision on both sides."""
+    torch.set_num_threads(ours["threads"])
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = ours["precision"] == "tf32"
+    torch.backends.cuda.matmul.allow_tf32 = ours["precision"] == "tf32"
 
 
 class Peer:
@@ -35,9 +43,7 @@ class Peer:
     def __init__(self, ours: dict[str, Any], dump: Path) -> None:
         self.torch = torch = importlib.import_module("torch")
         self.ours, self.device = ours, ours["device"]
-        torch.set_num_threads(ours["threads"])
-        torch.backends.cudnn.benchmark = True
-        torch.backends.cudnn.allow_tf32 = False  # fp32 means fp32 on both sides
+        set_up(torch, ours)
         self.unread = torch.frombuffer(bytearray(dump.read_bytes()), dtype=torch.float32)
         self.layers: dict[str, tuple[Any, Any]] = {}
 
@@ -148,9 +154,7 @@ def train_paper_peer(ours: dict[str, Any], dump: Path, updates: bool = True) -> 
     """Without `updates`, a step is the forward and backward passes alone."""
     peer = importlib.import_module("paper_peer")
     torch, device = peer.torch, ours["device"]
-    torch.set_num_threads(ours["threads"])
-    torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = False
+    set_up(torch, ours)
     with dump.open("rb") as file:
         layers = peer.Layers(peer.Floats(file, device))
         network = layers.network()

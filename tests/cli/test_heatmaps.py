@@ -115,7 +115,18 @@ def test_bf16_trains_as_good_a_model_as_fp32(echofield, dataset, model, tmp_path
 
 def test_a_precision_that_cannot_be_had_is_refused(echofield, dataset, tmp_path, monkeypatch):
     words = ("train", "heatmap", dataset, "-o", tmp_path / "model.h5", "--device", "cpu")
-    assert "fp32 or bf16" in echofield.refuses(*words, "--precision", "fp16")
+    assert "fp32, tf32 or bf16" in echofield.refuses(*words, "--precision", "fp16")
+    for task in ("heatmap", "localizer"):  # before it looks for the dataset
+        absent = (
+            "train",
+            task,
+            tmp_path / "absent",
+            "-o",
+            tmp_path / "model.h5",
+            "--device",
+            "cpu",
+        )
+        assert "needs an NVIDIA GPU" in echofield.refuses(*absent, "--precision", "tf32")
     if platform.machine() == "x86_64":
         monkeypatch.setenv("DNNL_MAX_CPU_ISA", "AVX2")
         assert "AVX-512" in echofield.refuses(*words, "--precision", "bf16", ranks=2)

@@ -52,11 +52,19 @@ double excess_error(const Tensor& got, const std::vector<double>& exact) {
   return largest;
 }
 
+/// Noise with bf16's 8 bits where the back end may round it to TF32's 11, which then changes
+/// nothing.
+std::vector<float> factors(std::int64_t count, Precision precision, Random& random) {
+  const std::vector<float> values = noise(count, random);
+  if (precision != Precision::tf32) return values;
+  return floats_of(test::tensor_of({1, 1, 1, static_cast<int>(count)}, values, Precision::bf16));
+}
+
 void check_convolution(Backend& backend, const ConvolutionProblem& p, Random random) {
   CAPTURE(backend.name(), test::describe(p));
   const Shape weights{1, 1, 1, static_cast<int>(p.weight_count())};
   const auto draw = [&](Shape s) {
-    return test::tensor_of(s, noise(s.size(), random), p.precision);
+    return test::tensor_of(s, factors(s.size(), p.precision, random), p.precision);
   };
   const Tensor on_x = draw(p.input), on_w = draw(weights), on_dy = draw(p.output());
   const std::vector<float> x = floats_of(on_x), w = floats_of(on_w), dy = floats_of(on_dy);
@@ -90,11 +98,11 @@ void check_convolution(Backend& backend, const ConvolutionProblem& p, Random ran
 }  // namespace
 
 TEST_CASE("convolutions equal their slow twin, and give the same bits again") {
-  const Precision precision = GENERATE(Precision::fp32, Precision::bf16);
-  const auto backend = default_backend();
+  const Precision precision = GENERATE(Precision::fp32, Precision::tf32, Precision::bf16);
+  const auto backend = default_backend(precision);
   if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
     REQUIRE(precision != Precision::fp32);
-    WARN("skipped bf16: " << obstacle);
+    WARN("skipped " << name_of(precision) << ": " << obstacle);
     return;
   }
   for (const ConvolutionProblem& problem : test::conformance_problems(precision)) {
@@ -105,9 +113,12 @@ TEST_CASE("convolutions equal their slow twin, and give the same bits again") {
 TEST_CASE("matrix products equal their slow twin, with either factor transposed") {
   const MatrixProduct p{GENERATE(1, 5, 64), GENERATE(19, 64), GENERATE(1, 33),
                         GENERATE(false, true), GENERATE(false, true)};
+  const bool has_tf32 = default_backend()->obstacle_to(Precision::tf32).empty();
+  const Precision precision =
+      GENERATE_COPY(take(has_tf32 ? 2 : 1, values({Precision::fp32, Precision::tf32})));
   Random random(3);
-  const std::vector<float> a = noise(p.rows * p.depth, random);
-  const std::vector<float> b = noise(p.depth * p.columns, random);
+  const std::vector<float> a = factors(p.rows * p.depth, precision, random);
+  const std::vector<float> b = factors(p.depth * p.columns, precision, random);
   std::vector<double> c(p.rows * p.columns);
   for (int i = 0; i < p.rows; ++i) {
     for (int j = 0; j < p.columns; ++j) {
@@ -119,6 +130,6 @@ TEST_CASE("matrix products equal their slow twin, with either factor transposed"
   }
   const DeviceArray<float> on_a("a", a), on_b("b", b);
   DeviceArray<float> got("c", noise(std::ssize(c), random));
-  default_backend()->multiply(p, on_a.data(), on_b.data(), got.data());
+  default_backend(precision)->multiply(p, on_a.data(), on_b.data(), got.data());
   CHECK(largest_difference(got.to_host(), c) < 2e-5);
 }

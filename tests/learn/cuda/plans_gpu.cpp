@@ -58,7 +58,7 @@ struct ColumnMajor {
 
 TEST_CASE("cuBLASLt is told to multiply the elements that a row-major product does") {
   const MatrixProduct p{GENERATE(1, 5), 3, 7, GENERATE(false, true), GENERATE(false, true)};
-  const MatrixDescription d(p);
+  const MatrixDescription d(p, Precision::fp32);
   const ColumnMajor b(d.first.get(), d.operation.get(), CUBLASLT_MATMUL_DESC_TRANSA);
   const ColumnMajor a(d.second.get(), d.operation.get(), CUBLASLT_MATMUL_DESC_TRANSB);
   const ColumnMajor c(d.result.get());
@@ -75,12 +75,28 @@ TEST_CASE("cuBLASLt is told to multiply the elements that a row-major product do
   }
 }
 
+TEST_CASE("cuBLASLt may round to TF32 only when that is asked for") {
+  const auto type_for = [](Precision precision) {
+    const MatrixDescription d({5, 3, 7}, precision);
+    std::int32_t type = 0;
+    std::size_t written = 0;
+    check(cublasLtMatmulDescGetAttribute(d.operation.get(), CUBLASLT_MATMUL_DESC_COMPUTE_TYPE,
+                                         &type, sizeof type, &written),
+          "read");
+    return type;
+  };
+  CHECK(type_for(Precision::fp32) == CUBLAS_COMPUTE_32F);
+  CHECK(type_for(Precision::tf32) == CUBLAS_COMPUTE_32F_FAST_TF32);
+}
+
 TEST_CASE("engines that round floats, or whose bits vary, are passed over") {
   const auto allows = [](cudnnBackendNumericalNote_t note, Precision precision) {
     return is_faithful(std::array{CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP, note}, precision);
   };
   CHECK(is_faithful({}, Precision::fp32));
   CHECK(allows(CUDNN_NUMERICAL_NOTE_TENSOR_CORE, Precision::bf16));
+  CHECK(allows(CUDNN_NUMERICAL_NOTE_TENSOR_CORE, Precision::tf32));
+  CHECK_FALSE(allows(CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS, Precision::tf32));
   CHECK_FALSE(allows(CUDNN_NUMERICAL_NOTE_TENSOR_CORE, Precision::fp32));
   CHECK_FALSE(allows(CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS, Precision::fp32));
   CHECK_FALSE(allows(CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC, Precision::bf16));
@@ -102,9 +118,9 @@ TEST_CASE("cuDNN takes a convolution's addresses, which must be aligned") {
 
 TEST_CASE("the back end starts where there is a GPU, and elsewhere says why not") {
   if (int gpus = 0; cudaGetDeviceCount(&gpus) == cudaSuccess) {
-    CHECK(cudnn_backend()->name() == "cuDNN");
+    CHECK(cudnn_backend(Precision::fp32)->name() == "cuDNN");
   } else {
-    CHECK_THROWS_WITH(cudnn_backend(), Contains("CUDA could not find a GPU: "));
+    CHECK_THROWS_WITH(cudnn_backend(Precision::fp32), Contains("CUDA could not find a GPU: "));
 #ifdef ECHOFIELD_NCCL
     CHECK_THROWS_WITH(nccl_allreduce({}), Contains("CUDA could not find a GPU: "));
 #endif
@@ -192,7 +208,7 @@ TEST_CASE("every convolution of the conformance suite has a faithful engine") {
   const Gpu gpu = GENERATE(kH100, kA100);
   const Descriptor properties = properties_of(gpu);
   for (const auto& problem :
-       test::conformance_problems(GENERATE(Precision::fp32, Precision::bf16))) {
+       test::conformance_problems(GENERATE(Precision::fp32, Precision::tf32, Precision::bf16))) {
     for (const ConvolutionPass pass : kPasses) {
       CAPTURE(gpu.name, test::describe(problem));
       CHECK_NOTHROW(plan_convolution({nullptr, &properties}, problem, pass, any_plan));
@@ -201,7 +217,8 @@ TEST_CASE("every convolution of the conformance suite has a faithful engine") {
 }
 
 TEST_CASE("every convolution of the U-Net has a faithful engine") {
-  UNet unet({}, GENERATE(Precision::fp32, Precision::bf16));
+  const Precision precision = GENERATE(Precision::fp32, Precision::tf32, Precision::bf16);
+  UNet unet({}, precision);
   unet.network.parameters().initialise(1);
   Recorder recorder;
   for (const Shape image : {Shape{8, 64, 64}, Shape{3, 21, 37}, Shape{1, 1, 1}}) {
@@ -213,9 +230,26 @@ TEST_CASE("every convolution of the U-Net has a faithful engine") {
   }
   REQUIRE(recorder.asked.size() > 100);
   const Descriptor properties = properties_of(kH100);
-  for (const auto& [problem, pass] : recorder.asked) {
+  for (auto [problem, pass] : recorder.asked) {
+    problem.precision = precision;
     CHECK_NOTHROW(plan_convolution({nullptr, &properties}, problem, pass, any_plan));
   }
+}
+
+TEST_CASE("tf32 puts every pass of a convolution on an H100's tensor cores, and fp32 none") {
+  const Descriptor properties = properties_of(kH100);
+  const Precision precision = GENERATE(Precision::fp32, Precision::tf32);
+  const ConvolutionPlan plan =
+      plan_convolution({nullptr, &properties}, {{8, 64, 64, 32}, 32, 3, 1, 1, 1, precision},
+                       GENERATE(from_range(kPasses)), any_plan);
+  const auto notes =
+      plan.configuration.parts(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)
+          .at(0)
+          .values<cudnnBackendNumericalNote_t>(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+                                               CUDNN_TYPE_NUMERICAL_NOTE,
+                                               CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
+  CHECK((std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0) ==
+        (precision == Precision::tf32));
 }
 
 TEST_CASE("engines are tried in the same order every time, and then the error names the problem") {

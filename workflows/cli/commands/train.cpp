@@ -67,7 +67,8 @@ const Registration train_command({
           fmt::format("validations without a new best before it stops; 0 never stops (default: {}; "
                       "paper: {})",
                       kDefaults.patience, learn::paper::kPatience)},
-         with_default("precision", "fp32|bf16", "of the convolutions; the model is fp32 either way",
+         with_default("precision", "fp32|tf32|bf16",
+                      "of the convolutions; tf32 needs a GPU, and the model is always fp32",
                       learn::name_of(kDefaults.precision)),
          {"memory", "MB",
           "for prepared examples, on each rank; the rest are made as they are drawn (default: a "
@@ -107,6 +108,10 @@ Training training_of(const Arguments& arguments, const Training& defaults) {
                          std::int64_t most) {
     return arguments.has(name) ? arguments.integer(name, least, most) : usual;
   };
+  const learn::Precision precision = learn::precision_named(arguments.text("precision"));
+  // A GPU is asked later, by the rank that takes it.
+  if (device::kKind != device::Kind::cuda && precision != learn::Precision::fp32)
+    backend_for(precision);
   const std::optional<double> megabytes = arguments.optional_number("memory", 0, 1e9);
   return {
       .steps = whole("steps", defaults.steps, 1, 1'000'000'000),
@@ -118,7 +123,7 @@ Training training_of(const Arguments& arguments, const Training& defaults) {
           arguments.optional_number("learning-rate", 1e-9, 1000).value_or(defaults.learning_rate),
       .split = {arguments.number("hold-out", 0, 0.9), arguments.number("validation", 0, 0.5)},
       .patience = static_cast<int>(whole("patience", defaults.patience, 0, 1000)),
-      .precision = learn::precision_named(arguments.text("precision")),
+      .precision = precision,
       .directional = defaults.directional,
       .memory_bytes = megabytes ? std::optional(1e6 * *megabytes) : std::nullopt};
 }

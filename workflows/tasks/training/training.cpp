@@ -12,7 +12,7 @@
 namespace echofield::workflows {
 
 std::unique_ptr<learn::Backend> backend_for(learn::Precision precision) {
-  auto backend = learn::default_backend();
+  auto backend = learn::default_backend(precision);
   if (const std::string obstacle = backend->obstacle_to(precision); !obstacle.empty()) {
     throw InputError(fmt::format("the precision is {}, but {}; give --precision fp32",
                                  learn::name_of(precision), obstacle));
