@@ -18,9 +18,9 @@ Node block(Network& net, const std::string& name, Node input, Node context, int 
   const int width = input.channels;
   Node x = convolution(net, name + ".first", input,
                        {.channels = width, .bias = false, .gain = kActivationGain});
-  const Node controls = dense(net, name + ".film", context, 2 * width, kBranchGain);
-  x = modulation(net, x, bounds_gains ? bounded(net, controls) : controls);
-  x = convolution(net, name + ".second", activation(net, x),
+  const Node controls = dense(net, name + ".film", context, 2 * width, kBranchGain,
+                              bounds_gains ? Nonlinearity::isru : Nonlinearity::none);
+  x = convolution(net, name + ".second", modulation(net, x, controls, Nonlinearity::gated),
                   {.channels = width, .kernel = second_kernel, .bias = false, .gain = kBranchGain});
   return sum(net, input, x);
 }
@@ -34,9 +34,9 @@ UNet::UNet(const UNetShape& shape, Precision precision)
                                (directional == Directional::with_pose ? kPoseFeatures : 0))),
       scene(network.add_input(kSceneFeatures)) {
   Network& net = network;
-  Node context = activation(net, dense(net, "context.first", scene, shape.context_width));
-  context =
-      activation(net, dense(net, "context.second", context, shape.context_width, kActivationGain));
+  Node context = dense(net, "context.first", scene, shape.context_width, 1, Nonlinearity::gated);
+  context = dense(net, "context.second", context, shape.context_width, kActivationGain,
+                  Nonlinearity::gated);
 
   // Most of the work is at the finest level, so its blocks have one 3 × 3 convolution, not two.
   const auto second_kernel = [](std::size_t level) { return level == 0 ? 1 : 3; };

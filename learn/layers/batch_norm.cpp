@@ -56,16 +56,14 @@ class BatchNorm final : public Layer {
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
     if (regime_.batch == 0) throw std::logic_error("inference has no gradient");
     const Tensor& x = *pass.inputs[0];
-    const std::size_t bytes = channels_ * sizeof(float);
     operations::normalise_sums(how(pass), x, dy, pass.scratch, sums_.data());
     // This rank's share: the trainer sums the parameters' gradients.
-    device::zero(pass.gradients + bias_, bytes);
-    device::copy(pass.gradients + gain_, sums_.data(), bytes);
-    device::copy(pass.gradients + shift_, sums_.data() + channels_, bytes);
+    operations::hand_out_sums(channels_, sums_.data(), pass.gradients + bias_,
+                              pass.gradients + gain_, pass.gradients + shift_);
     sum_over_ranks(sums_, 2 * channels_);
     if (dx[0]) operations::normalise_gradient(how(pass), x, dy, sums_.data(), count(x), *dx[0]);
-    if (options_.addend && dx[1]) operations::copy(dy, *dx[1]);
   }
+  bool passes_gradient_to(std::size_t input) const override { return input == 1; }
 
   std::string add_to(Graph& graph, const Names& x) const override {
     std::vector<float> mean(channels_), variance(channels_);

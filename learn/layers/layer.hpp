@@ -33,6 +33,10 @@ class Layer {
   virtual void backward(const Pass& pass, const Tensor& output_gradient,
                         Gradients input_gradients) const = 0;
 
+  /// Whether that input's gradient is the output's. The network then shares it, with no copy, and
+  /// `backward` is given null for it.
+  virtual bool passes_gradient_to(std::size_t /*input*/) const { return false; }
+
   /// Adds what `forward` does at inference, and returns its output.
   virtual std::string add_to(Graph& graph, const Names& inputs) const = 0;
 };

@@ -4,20 +4,25 @@
 #include <optional>
 #include <stdexcept>
 
-#include "learn/tensor/operations.hpp"
 #include "sim/core/portable.hpp"
 
 namespace echofield::learn {
 namespace {
 
-using operations::Nonlinearity;
-
 void require(bool condition, const char* fault) {
   if (!condition) throw std::logic_error(fault);
 }
 
-void pass_on(const Tensor& gradient, Tensor* target) {
-  if (target) operations::copy(gradient, *target);
+std::string add_nonlinearity(Graph& graph, Nonlinearity kind, const std::string& x) {
+  if (kind == Nonlinearity::none) return x;
+  const auto isru = [&] {
+    const std::string square = graph.apply("Mul", {x, x});
+    return graph.apply("Div",
+                       {x, graph.apply("Sqrt", {graph.apply("Add", {graph.number(1), square})})});
+  };
+  if (kind == Nonlinearity::isru) return isru();
+  const std::string gate = graph.apply("Add", {graph.number(1), isru()});
+  return graph.apply("Mul", {graph.apply("Mul", {x, graph.number(0.5F)}), gate});
 }
 
 /// For kernels that always write a gradient: `wanted`, or else `spare` shaped like `value`.
@@ -37,7 +42,7 @@ class Conversion final : public Layer {
   }
 
   void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
-    pass_on(dy, dx[0]);
+    if (dx[0]) operations::copy(dy, *dx[0]);
   }
 
   std::string add_to(Graph& /*graph*/, const Names& x) const override { return x[0]; }
@@ -123,65 +128,60 @@ class Convolution final : public Layer {
 
 class Dense final : public Layer {
  public:
-  Dense(int inputs, int outputs, std::size_t weights, std::size_t bias)
-      : inputs_(inputs), outputs_(outputs), weights_(weights), bias_(bias) {}
+  Dense(int inputs, int outputs, std::size_t weights, std::size_t bias, Nonlinearity then)
+      : inputs_(inputs), outputs_(outputs), weights_(weights), bias_(bias), then_(then) {}
 
   void forward(const Pass& pass, Tensor& y) const override {
     const Tensor& x = *pass.inputs[0];
     require(x.shape().channels == inputs_, "a dense layer got other channels");
     y.reshape(x.shape().with_channels(outputs_));
+    product_.reshape_like(y);
     pass.backend.multiply({static_cast<int>(x.shape().pixels()), outputs_, inputs_, false, true},
-                          x.data(), pass.parameters + weights_, y.data());
-    operations::add_bias(pass.parameters + bias_, y);
+                          x.data(), pass.parameters + weights_, product_.data());
+    operations::activate_biased(then_, product_, pass.parameters + bias_, y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
     const Tensor& x = *pass.inputs[0];
     const int pixels = static_cast<int>(x.shape().pixels());
-    operations::bias_gradient(dy, pass.scratch, pass.gradients + bias_);
-    pass.backend.multiply({outputs_, inputs_, pixels, true, false}, dy.data(), x.data(),
-                          pass.gradients + weights_);
+    product_gradient_.reshape_like(product_);
+    operations::activate_biased_gradient(then_, product_, pass.parameters + bias_, dy, pass.scratch,
+                                         product_gradient_, pass.gradients + bias_);
+    pass.backend.multiply({outputs_, inputs_, pixels, true, false}, product_gradient_.data(),
+                          x.data(), pass.gradients + weights_);
     if (dx[0]) {
-      pass.backend.multiply({pixels, inputs_, outputs_}, dy.data(), pass.parameters + weights_,
-                            dx[0]->data());
+      pass.backend.multiply({pixels, inputs_, outputs_}, product_gradient_.data(),
+                            pass.parameters + weights_, dx[0]->data());
     }
   }
 
   std::string add_to(Graph& graph, const Names& x) const override {
-    return graph.apply("Conv", {x[0], graph.parameter(weights_), graph.parameter(bias_)});
+    return add_nonlinearity(
+        graph, then_,
+        graph.apply("Conv", {x[0], graph.parameter(weights_), graph.parameter(bias_)}));
   }
 
  private:
   int inputs_, outputs_;
   std::size_t weights_, bias_;
+  Nonlinearity then_;
+  mutable Tensor product_, product_gradient_;  ///< of the last pass
 };
 
 class Activation final : public Layer {
  public:
-  explicit Activation(Nonlinearity kind) : kind_(kind) {}
-
   void forward(const Pass& pass, Tensor& y) const override {
     y.reshape_like(*pass.inputs[0]);
-    operations::activate(kind_, *pass.inputs[0], y);
+    operations::activate(Nonlinearity::gated, *pass.inputs[0], y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
-    if (dx[0]) operations::activate_gradient(kind_, *pass.inputs[0], dy, *dx[0]);
+    if (dx[0]) operations::activate_gradient(Nonlinearity::gated, *pass.inputs[0], dy, *dx[0]);
   }
 
   std::string add_to(Graph& graph, const Names& x) const override {
-    const auto isru = [&] {
-      const std::string square = graph.apply("Mul", {x[0], x[0]});
-      return graph.apply(
-          "Div", {x[0], graph.apply("Sqrt", {graph.apply("Add", {graph.number(1), square})})});
-    };
-    if (kind_ == Nonlinearity::isru) return isru();
-    const std::string gate = graph.apply("Add", {graph.number(1), isru()});
-    return graph.apply("Mul", {graph.apply("Mul", {x[0], graph.number(0.5F)}), gate});
+    return add_nonlinearity(graph, Nonlinearity::gated, x[0]);
   }
-
- private:
-  Nonlinearity kind_;
 };
 
 class Sum final : public Layer {
@@ -192,24 +192,22 @@ class Sum final : public Layer {
     operations::add(*pass.inputs[0], *pass.inputs[1], y);
   }
 
-  void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
-    pass_on(dy, dx[0]);
-    pass_on(dy, dx[1]);
-  }
+  void backward(const Pass& /*pass*/, const Tensor& /*dy*/, Gradients /*dx*/) const override {}
+  bool passes_gradient_to(std::size_t /*input*/) const override { return true; }
 
   std::string add_to(Graph& graph, const Names& x) const override { return graph.apply("Add", x); }
 };
 
 class Modulation final : public Layer {
  public:
-  explicit Modulation(int channels) : channels_(channels) {}
+  Modulation(int channels, Nonlinearity then) : channels_(channels), then_(then) {}
 
   void forward(const Pass& pass, Tensor& y) const override {
     const Shape shape = pass.inputs[0]->shape();
     require(pass.inputs[1]->shape() == Shape{shape.samples, 1, 1, 2 * shape.channels},
             "the controls do not fit the image");
     y.reshape_like(*pass.inputs[0]);
-    operations::modulate(*pass.inputs[0], pass.inputs[1]->data(), y);
+    operations::modulate(then_, *pass.inputs[0], pass.inputs[1]->data(), y);
   }
 
   void backward(const Pass& pass, const Tensor& dy, Gradients dx) const override {
@@ -217,7 +215,7 @@ class Modulation final : public Layer {
     Tensor spare_controls;
     const Tensor& x = *pass.inputs[0];
     const Tensor& controls = *pass.inputs[1];
-    operations::modulate_gradient(x, controls.data(), dy, pass.scratch,
+    operations::modulate_gradient(then_, x, controls.data(), dy, pass.scratch,
                                   wanted_or_spare(dx[0], spare_image, x),
                                   wanted_or_spare(dx[1], spare_controls, controls).data());
   }
@@ -225,12 +223,15 @@ class Modulation final : public Layer {
   std::string add_to(Graph& graph, const Names& x) const override {
     const std::string gain =
         graph.apply("Add", {graph.number(1), graph.channels_of(x[1], 0, channels_)});
-    return graph.apply("Add", {graph.apply("Mul", {x[0], gain}),
-                               graph.channels_of(x[1], channels_, 2 * channels_)});
+    const std::string modulated = graph.apply(
+        "Add",
+        {graph.apply("Mul", {x[0], gain}), graph.channels_of(x[1], channels_, 2 * channels_)});
+    return add_nonlinearity(graph, then_, modulated);
   }
 
  private:
   int channels_;
+  Nonlinearity then_;
 };
 
 class UpsampledSum final : public Layer {
@@ -245,9 +246,9 @@ class UpsampledSum final : public Layer {
   }
 
   void backward(const Pass& /*pass*/, const Tensor& dy, Gradients dx) const override {
-    pass_on(dy, dx[0]);
     if (dx[1]) operations::upsample_gradient(dy, *dx[1]);
   }
+  bool passes_gradient_to(std::size_t input) const override { return input == 0; }
 
   std::string add_to(Graph& graph, const Names& x) const override {
     const std::string doubled = graph.apply("Resize", {x[1], "", graph.constant({4}, {1, 1, 2, 2})},
@@ -293,25 +294,22 @@ Node in_precision(Network& network, Node input, Precision precision) {
                            precision);
 }
 
-Node dense(Network& network, const std::string& name, Node input, int channels, float gain) {
+Node dense(Network& network, const std::string& name, Node input, int channels, float gain,
+           Nonlinearity then) {
   const std::size_t weights =
       add_weights(network, name, {channels, input.channels}, gain, input.channels);
   const std::size_t bias = add_bias(network, name, channels);
-  return network.add<Dense>({input}, channels, input.channels, channels, weights, bias);
+  return network.add<Dense>({input}, channels, input.channels, channels, weights, bias, then);
 }
 
 Node activation(Network& network, Node input) {
-  return network.add<Activation>({input}, input.channels, Nonlinearity::gated);
-}
-
-Node bounded(Network& network, Node input) {
-  return network.add<Activation>({input}, input.channels, Nonlinearity::isru);
+  return network.add<Activation>({input}, input.channels);
 }
 
 Node sum(Network& network, Node a, Node b) { return network.add<Sum>({a, b}, a.channels); }
 
-Node modulation(Network& network, Node image, Node controls) {
-  return network.add<Modulation>({image, controls}, image.channels, image.channels);
+Node modulation(Network& network, Node image, Node controls, Nonlinearity then) {
+  return network.add<Modulation>({image, controls}, image.channels, image.channels, then);
 }
 
 Node upsampled_sum(Network& network, Node fine, Node coarse) {

@@ -3,10 +3,13 @@
 #include <string>
 
 #include "learn/layers/network.hpp"
+#include "learn/tensor/operations.hpp"
 
 /// Each function adds one layer to a network and returns its output. A layer with parameters names
 /// them NAME.weight and NAME.bias. Weights start with a deviation of gain / √(inputs of a unit).
 namespace echofield::learn {
+
+using operations::Nonlinearity;
 
 struct ConvolutionOptions {
   int channels = 0;
@@ -28,19 +31,18 @@ Node convolution(Network& network, const std::string& name, Node input,
 Node in_precision(Network& network, Node input, Precision precision);
 
 /// A matrix of outputs × inputs and a bias, applied to each pixel. It works in fp32 only.
-Node dense(Network& network, const std::string& name, Node input, int channels, float gain = 1);
+Node dense(Network& network, const std::string& name, Node input, int channels, float gain = 1,
+           Nonlinearity then = Nonlinearity::none);
 
-/// See operations::Nonlinearity::gated.
+/// See Nonlinearity::gated.
 Node activation(Network& network, Node input);
-
-/// Keeps values between -1 and 1: see operations::Nonlinearity::isru.
-Node bounded(Network& network, Node input);
 
 Node sum(Network& network, Node a, Node b);
 
 /// FiLM (Perez et al. 2018). `controls` has one pixel a sample, twice the image's channels, and
 /// fp32.
-Node modulation(Network& network, Node image, Node controls);
+Node modulation(Network& network, Node image, Node controls,
+                Nonlinearity then = Nonlinearity::none);
 
 /// Adds `coarse`, which has half the rows and columns rounded up, to `fine`.
 Node upsampled_sum(Network& network, Node fine, Node coarse);

@@ -5,6 +5,12 @@
 #include "learn/tensor/operations.hpp"
 
 namespace echofield::learn {
+namespace {
+
+/// In the place of a holder, until a gradient has reached the step.
+constexpr std::size_t kUnreached = SIZE_MAX;
+
+}  // namespace
 
 Node Network::add_input(int channels, Gradient gradient) {
   steps_.emplace_back().wants_gradient = gradient == Gradient::wanted;
@@ -33,6 +39,14 @@ std::vector<const Tensor*> Network::inputs_of(const Step& step) const {
   tensors.reserve(step.inputs.size());
   for (const int input : step.inputs) tensors.push_back(&steps_[input].value);
   return tensors;
+}
+
+std::vector<Shape> Network::input_shapes() const {
+  std::vector<Shape> shapes;
+  for (const Step& step : steps_) {
+    if (!step.layer) shapes.push_back(step.value.shape());
+  }
+  return shapes;
 }
 
 const Tensor& Network::forward(Backend& backend) {
@@ -74,32 +88,50 @@ Tensor& Network::output_gradient() {
   return steps_.back().gradient;
 }
 
+void Network::backward_through(std::size_t index, Backend& backend) {
+  const Step& step = steps_[index];
+  const Tensor& output_gradient = steps_[holders_[index]].gradient;
+  std::vector<Tensor*> targets(step.inputs.size());
+  std::vector<const Tensor*> addends(step.inputs.size());
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    Step& input = steps_[step.inputs[i]];
+    if (!input.wants_gradient) continue;
+    std::size_t& holder = holders_[step.inputs[i]];
+    const bool passes = step.layer->passes_gradient_to(i);
+    if (!passes) {
+      targets[i] = holder == kUnreached ? &input.gradient : &addends_[i];
+      targets[i]->reshape_like(input.value);
+    }
+    if (holder == kUnreached) {
+      holder = passes ? holders_[index] : step.inputs[i];
+    } else {
+      addends[i] = passes ? &output_gradient : targets[i];
+    }
+  }
+  const auto inputs = inputs_of(step);
+  step.layer->backward({backend, parameters_.values.data(), rounded_parameters_.data(),
+                        parameters_.gradients.data(), scratch_, inputs},
+                       output_gradient, targets);
+  for (std::size_t i = 0; i < addends.size(); ++i) {
+    if (addends[i] == nullptr) continue;
+    Step& input = steps_[step.inputs[i]];
+    std::size_t& holder = holders_[step.inputs[i]];
+    input.gradient.reshape_like(input.value);
+    operations::add(steps_[holder].gradient, *addends[i], input.gradient);
+    holder = step.inputs[i];
+  }
+}
+
 void Network::backward(Backend& backend, const Finished& finished) {
   parameters_.gradients.resize(parameters_.size());
-  std::vector<bool> reached(steps_.size());
-  reached.back() = true;
+  holders_.assign(steps_.size(), kUnreached);
+  holders_.back() = steps_.size() - 1;
   for (std::size_t index = steps_.size(); index-- > 0;) {
     const Step& step = steps_[index];
     if (!step.layer || !step.wants_gradient) continue;
-    if (!reached[index]) throw std::logic_error("a layer does not lead to the network's output");
-
-    std::vector<Tensor*> targets(step.inputs.size());
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      Step& input = steps_[step.inputs[i]];
-      if (!input.wants_gradient) continue;
-      targets[i] = reached[step.inputs[i]] ? &addends_[i] : &input.gradient;
-      targets[i]->reshape_like(input.value);
-      reached[step.inputs[i]] = true;
-    }
-    const auto inputs = inputs_of(step);
-    step.layer->backward({backend, parameters_.values.data(), rounded_parameters_.data(),
-                          parameters_.gradients.data(), scratch_, inputs},
-                         step.gradient, targets);
-    for (std::size_t i = 0; i < targets.size(); ++i) {
-      if (targets[i] != &addends_[i]) continue;
-      Tensor& sum = steps_[step.inputs[i]].gradient;
-      operations::add(sum, addends_[i], sum);
-    }
+    if (holders_[index] == kUnreached)
+      throw std::logic_error("a layer does not lead to the network's output");
+    backward_through(index, backend);
     if (finished) finished(step.first_parameter);
   }
 }

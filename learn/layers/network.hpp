@@ -36,7 +36,10 @@ class Network {
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
   Tensor& value(Node node) { return steps_[node.index].value; }
-  const Tensor& gradient(Node node) const { return steps_[node.index].gradient; }
+  /// After `backward`.
+  const Tensor& gradient(Node node) const { return steps_[holders_[node.index]].gradient; }
+  /// In the order in which they were added.
+  std::vector<Shape> input_shapes() const;
 
   /// Runs on the values of the inputs.
   const Tensor& forward(Backend& backend);
@@ -62,6 +65,7 @@ class Network {
   };
 
   std::vector<const Tensor*> inputs_of(const Step& step) const;
+  void backward_through(std::size_t index, Backend& backend);
 
   std::vector<Step> steps_;
   Parameters parameters_;
@@ -70,6 +74,7 @@ class Network {
   bool has_bf16_ = false;
   DeviceArray<Bf16> rounded_parameters_{"learn::rounded_parameters"};
   Tensor scratch_;
+  std::vector<std::size_t> holders_;  ///< for each step, the one whose `gradient` is also its own
   std::vector<Tensor> addends_;  ///< gradients on their way to a tensor that several layers read
 };
 

@@ -3,6 +3,7 @@
 /// How the kernels of this folder read, write and share out values. For *_kernels.cpp only.
 
 #include <cstdint>
+#include <type_traits>
 
 #include "learn/tensor/precision.hpp"
 #include "sim/core/kokkos.hpp"
@@ -59,13 +60,29 @@ template <int N>
 ECHOFIELD_KERNEL void store(Floats<N> values, float* to) {
   write(values, to);
 }
+
+/// The nearest bf16, in the lower half of each word.
 template <int N>
-ECHOFIELD_KERNEL void store(Floats<N> values, Bf16* to) {
+ECHOFIELD_KERNEL Pack<std::uint32_t, N> narrowed(Floats<N> values) {
   using Bits = Pack<std::uint32_t, N>;
   const Bits bits = values.template bits_as<std::uint32_t>();
   const Bits nearest = (bits + 0x7fffU + ((bits >> 16) & 1U)) >> 16;
   // Rounding would carry a GPU's NaN, 0x7fffffff, over into −0.
-  write(select((bits & 0x7fffffffU) > 0x7f800000U, Bits(0x7fc0U), nearest).template as<Bf16>(), to);
+  return select((bits & 0x7fffffffU) > 0x7f800000U, Bits(0x7fc0U), nearest);
+}
+template <int N>
+ECHOFIELD_KERNEL void store(Floats<N> values, Bf16* to) {
+  write(narrowed(values).template as<Bf16>(), to);
+}
+
+/// What storing them as T and loading them again would give.
+template <class T, int N>
+ECHOFIELD_KERNEL Floats<N> as_stored(Floats<N> values) {
+  if constexpr (std::is_same_v<T, Bf16>) {
+    return (narrowed(values) << 16).template bits_as<float>();
+  } else {
+    return values;
+  }
 }
 
 template <class Kernel>

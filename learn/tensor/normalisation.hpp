@@ -37,6 +37,9 @@ void normalise(const Normalisation& how, const Tensor& x, const Tensor* addend, 
 /// Writes the gains' gradients, then the shifts'.
 void normalise_sums(const Normalisation& how, const Tensor& x, const Tensor& dy, Tensor& scratch,
                     float* sums);
+/// Copies those sums to the two gradients, and zeroes the bias's.
+void hand_out_sums(int channels, const float* sums, float* bias_gradient, float* gain_gradient,
+                   float* shift_gradient);
 /// `sums` are those of the global batch.
 void normalise_gradient(const Normalisation& how, const Tensor& x, const Tensor& dy,
                         const float* sums, float count, Tensor& dx);

@@ -127,6 +127,17 @@ struct NormaliseSums {
   }
 };
 
+struct HandOutSums {
+  int channels;
+  const float* sums;
+  float *bias_gradient, *gain_gradient, *shift_gradient;
+  ECHOFIELD_KERNEL void operator()(Index c) const {
+    bias_gradient[c] = 0;
+    gain_gradient[c] = sums[c];
+    shift_gradient[c] = sums[channels + c];
+  }
+};
+
 template <class T>
 struct NormaliseGradient {
   Runs runs;
@@ -195,6 +206,12 @@ void normalise_sums(const Normalisation& how, const Tensor& x, const Tensor& dy,
           NormaliseSums<T>{runs_of(s), s.channels, how, x.data<T>(), dy.data<T>(), partial});
     });
   });
+}
+
+void hand_out_sums(int channels, const float* sums, float* bias_gradient, float* gain_gradient,
+                   float* shift_gradient) {
+  launch("learn::hand_out_sums", channels,
+         HandOutSums{channels, sums, bias_gradient, gain_gradient, shift_gradient});
 }
 
 void normalise_gradient(const Normalisation& how, const Tensor& x, const Tensor& dy,

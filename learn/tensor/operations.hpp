@@ -20,6 +20,7 @@ void copy(const Tensor& from, Tensor& to);
 void add(const Tensor& a, const Tensor& b, Tensor& sum);
 
 enum class Nonlinearity {
+  none,
   isru,  ///< y = x / √(1 + x²), the inverse square root unit
   /// y = x (1 + isru(x)) / 2: shaped like SiLU and GELU, with no exponential to stop a loop from
   /// vectorising.
@@ -31,10 +32,16 @@ void activate_gradient(Nonlinearity kind, const Tensor& x, const Tensor& dy, Ten
 void add_bias(const float* bias, Tensor& y);
 void bias_gradient(const Tensor& dy, Tensor& scratch, float* bias_gradient);
 
-/// y = x (1 + gain) + shift. `controls` holds each sample's gains, then its shifts.
-void modulate(const Tensor& x, const float* controls, Tensor& y);
-void modulate_gradient(const Tensor& x, const float* controls, const Tensor& dy, Tensor& scratch,
-                       Tensor& dx, float* control_gradient);
+/// y = f(x + bias), in fp32.
+void activate_biased(Nonlinearity f, const Tensor& x, const float* bias, Tensor& y);
+void activate_biased_gradient(Nonlinearity f, const Tensor& x, const float* bias, const Tensor& dy,
+                              Tensor& scratch, Tensor& dx, float* bias_gradient);
+
+/// y = f(x (1 + gain) + shift), with f's argument rounded to the images' precision. `controls`
+/// holds each sample's gains, then its shifts.
+void modulate(Nonlinearity f, const Tensor& x, const float* controls, Tensor& y);
+void modulate_gradient(Nonlinearity f, const Tensor& x, const float* controls, const Tensor& dy,
+                       Tensor& scratch, Tensor& dx, float* control_gradient);
 
 /// y = fine + coarse, each coarse pixel covering 2 × 2 fine ones. Odd sides round up.
 void add_upsampled(const Tensor& fine, const Tensor& coarse, Tensor& y);

@@ -29,6 +29,21 @@ struct Add {
   }
 };
 
+template <int N>
+ECHOFIELD_KERNEL Floats<N> activated(Nonlinearity kind, Floats<N> v) {
+  if (kind == Nonlinearity::none) return v;
+  const Floats<N> isru = v / sqrt(1.0F + v * v);
+  return kind == Nonlinearity::isru ? isru : 0.5F * v * (1.0F + isru);
+}
+
+/// `d` times the slope at `v`.
+template <int N>
+ECHOFIELD_KERNEL Floats<N> through_slope(Nonlinearity kind, Floats<N> v, Floats<N> d) {
+  if (kind == Nonlinearity::none) return d;
+  const Floats<N> r = 1.0F / sqrt(1.0F + v * v);
+  return kind == Nonlinearity::isru ? d * r * r * r : d * 0.5F * (1.0F + v * r * (1.0F + r * r));
+}
+
 template <class T>
 struct Activate {
   Nonlinearity kind;
@@ -36,9 +51,7 @@ struct Activate {
   T* y;
   template <int N>
   ECHOFIELD_KERNEL void run(Index at) const {
-    const Floats<N> v = load<N>(x + at);
-    const Floats<N> isru = v / sqrt(1.0F + v * v);
-    store(kind == Nonlinearity::isru ? isru : 0.5F * v * (1.0F + isru), y + at);
+    store(activated(kind, load<N>(x + at)), y + at);
   }
 };
 
@@ -49,11 +62,40 @@ struct ActivateGradient {
   T* dx;
   template <int N>
   ECHOFIELD_KERNEL void run(Index at) const {
-    const Floats<N> v = load<N>(x + at);
-    const Floats<N> r = 1.0F / sqrt(1.0F + v * v);
-    const Floats<N> d = load<N>(dy + at);
-    store(kind == Nonlinearity::isru ? d * r * r * r : d * 0.5F * (1.0F + v * r * (1.0F + r * r)),
-          dx + at);
+    store(through_slope(kind, load<N>(x + at), load<N>(dy + at)), dx + at);
+  }
+};
+
+struct ActivateBiased {
+  Nonlinearity kind;
+  int channels;
+  const float *x, *bias;
+  float* y;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index pixel, int c) const {
+    const Index at = pixel * channels + c;
+    store(activated(kind, load<N>(x + at) + load<N>(bias + c)), y + at);
+  }
+};
+
+/// Also leaves each run's share of the bias's gradient.
+struct ActivateBiasedGradient {
+  Nonlinearity kind;
+  int channels;
+  Runs runs;
+  const float *x, *bias, *dy;
+  float *dx, *sums;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index number, int c) const {
+    const Runs::Run mine = runs[number];
+    Floats<N> total = 0.0F;
+    for (Index at = mine.first * channels + c; at < mine.end * channels; at += channels) {
+      const Floats<N> slope =
+          through_slope(kind, load<N>(x + at) + load<N>(bias + c), load<N>(dy + at));
+      total += slope;
+      store(slope, dx + at);
+    }
+    store(total, sums + number * channels + c);
   }
 };
 
@@ -71,6 +113,7 @@ struct AddBias {
 
 template <class T>
 struct Modulate {
+  Nonlinearity kind;
   Index area;
   int channels;
   const T* x;
@@ -80,13 +123,15 @@ struct Modulate {
   ECHOFIELD_KERNEL void run(Index pixel, int c) const {
     const float* gain = controls + pixel / area * 2 * channels + c;
     const Index at = pixel * channels + c;
-    store(load<N>(x + at) * (1.0F + load<N>(gain)) + load<N>(gain + channels), y + at);
+    const Floats<N> v = load<N>(x + at) * (1.0F + load<N>(gain)) + load<N>(gain + channels);
+    store(activated(kind, as_stored<T>(v)), y + at);
   }
 };
 
 /// Also leaves each run's share of the controls' gradient.
 template <class T>
 struct ModulateGradient {
+  Nonlinearity kind;
   Runs runs;
   int channels;
   const T *x, *dy;
@@ -97,12 +142,15 @@ struct ModulateGradient {
   ECHOFIELD_KERNEL void run(Index number, int c) const {
     const Runs::Run mine = runs[number];
     const Floats<N> factor = 1.0F + load<N>(controls + mine.group * 2 * channels + c);
+    const Floats<N> shift = load<N>(controls + (mine.group * 2 + 1) * channels + c);
     Floats<N> gain_sum = 0.0F;
     Floats<N> shift_sum = 0.0F;
     for (Index pixel = mine.first; pixel < mine.end; ++pixel) {
       const Index at = pixel * channels + c;
-      const Floats<N> slope = load<N>(dy + at);
-      gain_sum += slope * load<N>(x + at);
+      const Floats<N> value = load<N>(x + at);
+      const Floats<N> slope =
+          as_stored<T>(through_slope(kind, as_stored<T>(value * factor + shift), load<N>(dy + at)));
+      gain_sum += slope * value;
       shift_sum += slope;
       store(slope * factor, dx + at);
     }
@@ -273,24 +321,41 @@ void bias_gradient(const Tensor& dy, Tensor& scratch, float* bias_gradient) {
   });
 }
 
-void modulate(const Tensor& x, const float* controls, Tensor& y) {
+void activate_biased(Nonlinearity f, const Tensor& x, const float* bias, Tensor& y) {
+  const Shape shape = x.shape();
+  launch_channels("learn::activate_biased", shape.pixels(), shape.channels,
+                  ActivateBiased{f, shape.channels, x.data(), bias, y.data()});
+}
+
+void activate_biased_gradient(Nonlinearity f, const Tensor& x, const float* bias, const Tensor& dy,
+                              Tensor& scratch, Tensor& dx, float* bias_gradient) {
+  const int channels = x.shape().channels;
+  const Runs runs{x.shape().pixels(), kFirstRun};
+  sum_in_stages(1, runs.per_group(), channels, scratch, bias_gradient, [&](float* sums) {
+    launch_channels(
+        "learn::activate_biased_gradient", runs.per_group(), channels,
+        ActivateBiasedGradient{f, channels, runs, x.data(), bias, dy.data(), dx.data(), sums});
+  });
+}
+
+void modulate(Nonlinearity f, const Tensor& x, const float* controls, Tensor& y) {
   const Shape shape = x.shape();
   with_type(x, [&]<class T>(T) {
     launch_channels(
         "learn::modulate", shape.pixels(), shape.channels,
-        Modulate<T>{area_of(shape), shape.channels, x.data<T>(), controls, y.data<T>()});
+        Modulate<T>{f, area_of(shape), shape.channels, x.data<T>(), controls, y.data<T>()});
   });
 }
 
-void modulate_gradient(const Tensor& x, const float* controls, const Tensor& dy, Tensor& scratch,
-                       Tensor& dx, float* control_gradient) {
+void modulate_gradient(Nonlinearity f, const Tensor& x, const float* controls, const Tensor& dy,
+                       Tensor& scratch, Tensor& dx, float* control_gradient) {
   const Shape shape = x.shape();
   const Runs runs{area_of(shape), kFirstRun};
   const auto first_stage = [&](float* sums) {
     with_type(x, [&]<class T>(T) {
       launch_channels("learn::modulate_gradient", shape.samples * runs.per_group(), shape.channels,
-                      ModulateGradient<T>{runs, shape.channels, x.data<T>(), dy.data<T>(), controls,
-                                          dx.data<T>(), sums});
+                      ModulateGradient<T>{f, runs, shape.channels, x.data<T>(), dy.data<T>(),
+                                          controls, dx.data<T>(), sums});
     });
   };
   sum_in_stages(shape.samples, runs.per_group(), 2 * shape.channels, scratch, control_gradient,

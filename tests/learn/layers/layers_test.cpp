@@ -106,7 +106,15 @@ TEST_CASE_METHOD(Fixture, "every layer's gradients match finite differences") {
   }
   SECTION("dense") { dense(network, "d", x, 3); }
   SECTION("activation") { activation(network, x); }
-  SECTION("bounded") { bounded(network, x); }
+  SECTION("bounded dense") { dense(network, "d", x, 8, 1, Nonlinearity::isru); }
+  SECTION("activated dense") { dense(network, "d", x, 3, 1, Nonlinearity::gated); }
+  SECTION("activated modulation") {
+    modulation(network, x, input({2, 1, 1, 16}), Nonlinearity::gated);
+  }
+  SECTION("a gradient that two tensors share, and to which one adds") {
+    const Node y = input({2, 5, 6, 8}), z = activation(network, x);
+    sum(network, z, sum(network, x, y));
+  }
   SECTION("modulation") { modulation(network, x, input({2, 1, 1, 16})); }
   SECTION("upsampled sum") { upsampled_sum(network, x, input({2, 3, 3, 8})); }
   SECTION("a tensor that is read three times") {
@@ -142,6 +150,29 @@ TEST_CASE_METHOD(Fixture, "batch normalisation's gradients match finite differen
   regime.reset_statistics();
   regime.train(std::vector<std::uint32_t>{5, 6}, 2);
   check_gradients(network, inputs, 0.5F, "n.bias");
+}
+
+TEST_CASE("a layer with a nonlinearity gives the bits of the two apart") {
+  const Precision precision = GENERATE(Precision::fp32, Precision::bf16);
+  const auto results = [&](bool fused) {
+    Fixture f;
+    const Node image = f.input({2, 9, 8, 8}), scene = f.input({2, 1, 1, 5});
+    const Nonlinearity then = fused ? Nonlinearity::gated : Nonlinearity::none;
+    const auto finished = [&](Node x) { return fused ? x : activation(f.network, x); };
+    const Node controls = finished(dense(f.network, "d", scene, 16, 1, then));
+    const Node x = modulation(f.network, in_precision(f.network, image, precision), controls, then);
+    in_precision(f.network, finished(x), Precision::fp32);
+    f.network.parameters().initialise(1);
+    const auto backend = default_backend();
+    const Tensor& output = f.network.forward(*backend);
+    f.network.output_gradient().assign(output.shape(), noise(output.shape().size(), f.random));
+    f.network.backward(*backend);
+    return std::vector{output.to_host(), f.network.gradient(image).to_host(),
+                       f.network.gradient(scene).to_host(),
+                       f.network.parameters().gradients.to_host()};
+  };
+  const auto fused = results(true), apart = results(false);
+  for (std::size_t i = 0; i < fused.size(); ++i) CHECK(largest_difference(fused[i], apart[i]) == 0);
 }
 
 TEST_CASE_METHOD(Fixture, "an enlargement equals the back end's transposed convolution") {
