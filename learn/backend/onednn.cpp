@@ -6,6 +6,8 @@
 #include <oneapi/dnnl/dnnl.hpp>
 #include <utility>
 
+#include "sim/core/recording.hpp"
+
 namespace echofield::learn {
 namespace {
 
@@ -83,12 +85,13 @@ class OneDnn final : public Backend {
   }
 
   void multiply(const MatrixProduct& p, const float* a, const float* b, float* c) override {
-    const device::Access access;
-    dnnl::error::wrap_c_api(
-        dnnl_sgemm(p.a_transposed ? 'T' : 'N', p.b_transposed ? 'T' : 'N', p.rows, p.columns,
-                   p.depth, 1.0F, a, p.a_transposed ? p.rows : p.depth, b,
-                   p.b_transposed ? p.depth : p.columns, 0.0F, c, p.columns),
-        "oneDNN could not multiply two matrices");
+    device::stand_in("learn::multiply", [=] {
+      dnnl::error::wrap_c_api(
+          dnnl_sgemm(p.a_transposed ? 'T' : 'N', p.b_transposed ? 'T' : 'N', p.rows, p.columns,
+                     p.depth, 1.0F, a, p.a_transposed ? p.rows : p.depth, b,
+                     p.b_transposed ? p.depth : p.columns, 0.0F, c, p.columns),
+          "oneDNN could not multiply two matrices");
+    });
   }
 
  private:
@@ -133,7 +136,12 @@ class OneDnn final : public Backend {
 
   void run(const ConvolutionProblem& problem, Pass pass, const void* input, const void* weights,
            const void* output) override {
-    const device::Access access;
+    device::stand_in("learn::convolve",
+                     [=, this] { execute(problem, pass, input, weights, output); });
+  }
+
+  void execute(const ConvolutionProblem& problem, Pass pass, const void* input, const void* weights,
+               const void* output) {
     auto found = plans_.find({problem, pass});
     if (found == plans_.end()) {
       if (plans_.size() >= kMaxPlans) plans_.clear();

@@ -1,6 +1,23 @@
 #include "learn/heatmap/model.hpp"
 
+#include <algorithm>
+
 namespace echofield::learn {
+namespace {
+
+constexpr int kMirrorImages = 4;
+constexpr std::size_t kPixelsInAPass = std::size_t{1} << 18;
+
+/// They repeat after kMirrorImages. As in training, the longer side runs along the image's rows.
+Layout mirror_image(const PixelGrid& grid, std::size_t number) {
+  return {.rows = min(grid.rows, grid.columns),
+          .columns = max(grid.rows, grid.columns),
+          .flip_rows = number % 2 == 1,
+          .flip_columns = number / 2 % 2 == 1,
+          .transpose = grid.rows > grid.columns};
+}
+
+}  // namespace
 
 HeatmapPredictor::HeatmapPredictor(const HeatmapModel& model)
     : backend_(default_backend()), unet_(model.shape) {
@@ -9,41 +26,61 @@ HeatmapPredictor::HeatmapPredictor(const HeatmapModel& model)
 
 Heatmap HeatmapPredictor::predict(const FloorMap& map, const SourceView& view,
                                   std::span<const Reference> references, Heights heights) {
-  constexpr int kMirrorImages = 4;
-  const PixelGrid& grid = map.grid;
-  const Features features =
-      make_features(map, view, references, heights, unet_.directional, unet_.feature_set);
-  const int channels = unet_.pixels.channels;
-  unet_.network.value(unet_.scene).assign({1, 1, 1, kSceneFeatures}, features.scene);
+  const Question question{map, view, references, heights};
+  return std::move(predict_all({&question, 1}, Helpers::none())[0]);
+}
 
-  // As in training, the longer side runs along the image's rows.
-  Layout layout{.rows = min(grid.rows, grid.columns),
-                .columns = max(grid.rows, grid.columns),
-                .transpose = grid.rows > grid.columns};
-  std::vector<float> image(features.pixels.size() * channels);
-  std::vector<Figures> changes(grid.size());
-  for (int mirror = 0; mirror < kMirrorImages; ++mirror) {
-    layout.flip_rows = mirror % 2 == 1;
-    layout.flip_columns = mirror / 2 == 1;
-    layout.for_each(
-        grid, [&](int pixel, int at) { features.write(pixel, layout, &image[at * channels]); });
-    unet_.network.value(unet_.pixels).assign({1, layout.rows, layout.columns, channels}, image);
-    const std::vector<float> output = unet_.network.forward(*backend_).to_host();
-    layout.for_each(grid, [&](int pixel, int at) {
-      for (int c = 0; c < kMapChannels; ++c) {
-        changes[pixel][c] += output[at * kMapChannels + c] / kMirrorImages;
-      }
+std::vector<Heatmap> HeatmapPredictor::predict_all(std::span<const Question> questions,
+                                                   Helpers& helpers) {
+  const PixelGrid& grid = questions[0].map.grid;
+  const std::vector<Features> features = helpers.collect(questions.size(), [&](std::size_t i) {
+    const auto& [map, view, references, heights] = questions[i];
+    return make_features(map, view, references, heights, unet_.directional, unet_.feature_set);
+  });
+
+  const std::size_t area = grid.size(), channels = unet_.pixels.channels;
+  const std::size_t images = questions.size() * kMirrorImages;
+  const std::size_t together = at_once(max<std::size_t>(kPixelsInAPass / area, 1));
+  std::vector changes(questions.size(), std::vector<Figures>(area));
+  std::vector<float> pixels, scenes;
+  for (std::size_t first = 0; first < images; first += together) {
+    const std::size_t count = min(together, images - first);
+    pixels.resize(count * area * channels);
+    scenes.resize(count * kSceneFeatures);
+    helpers.share(count, [&](std::size_t i) {
+      const Features& own = features[(first + i) / kMirrorImages];
+      const Layout layout = mirror_image(grid, first + i);
+      std::ranges::copy(own.scene, &scenes[i * kSceneFeatures]);
+      layout.for_each(grid, [&](int pixel, int at) {
+        own.write(pixel, layout, &pixels[(i * area + at) * channels]);
+      });
     });
-  }
-
-  Heatmap heatmap(grid);
-  for (int pixel = 0; pixel < grid.size(); ++pixel) {
-    if (!map.inside[pixel]) continue;
-    for (int c = 0; c < kMapChannels; ++c) {
-      heatmap.pixels[pixel][c] = denormalised(c, features.pixels[pixel][c] + changes[pixel][c]);
+    const Layout frame = mirror_image(grid, 0);
+    const int samples = static_cast<int>(count);
+    unet_.network.value(unet_.scene).assign({samples, 1, 1, kSceneFeatures}, scenes);
+    unet_.network.value(unet_.pixels)
+        .assign({samples, frame.rows, frame.columns, unet_.pixels.channels}, pixels);
+    const std::vector<float> output = unet_.network.forward(*backend_).to_host();
+    for (std::size_t i = 0; i < count; ++i) {
+      std::vector<Figures>& own = changes[(first + i) / kMirrorImages];
+      mirror_image(grid, first + i).for_each(grid, [&](int pixel, int at) {
+        for (int c = 0; c < kMapChannels; ++c)
+          own[pixel][c] += output[(i * area + at) * kMapChannels + c] / kMirrorImages;
+      });
     }
   }
-  return heatmap;
+
+  return helpers.collect(questions.size(), [&](std::size_t i) {
+    Heatmap heatmap(grid);
+    for (int pixel = 0; pixel < grid.size(); ++pixel) {
+      if (!questions[i].map.inside[pixel]) continue;
+      for (int c = 0; c < kMapChannels; ++c) {
+        heatmap.pixels[pixel][c] =
+            denormalised(c, features[i].pixels[pixel][c] + changes[i][pixel][c]);
+      }
+    }
+    return heatmap;
+  });
 }
 
 }  // namespace echofield::learn

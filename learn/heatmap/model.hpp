@@ -33,6 +33,15 @@ class HeatmapPredictor {
   Heatmap predict(const FloorMap& map, const SourceView& view,
                   std::span<const Reference> references, Heights heights = Heights::known);
 
+  struct Question {
+    const FloorMap& map;
+    const SourceView& view;
+    std::span<const Reference> references;
+    Heights heights = Heights::known;
+  };
+  /// Several on grids of one size, which a GPU answers in the same passes.
+  std::vector<Heatmap> predict_all(std::span<const Question> questions, Helpers& helpers);
+
  private:
   std::unique_ptr<Backend> backend_;
   UNet unet_;

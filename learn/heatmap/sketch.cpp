@@ -65,33 +65,90 @@ struct ReceiverParameters {
   double leaked_share = 0;
 };
 
-enum class BandAxis { absorptions, octaves };
+/// A subject, in its canonical frame.
+struct Staged {
+  std::vector<int> pixels;       ///< by receiver
+  std::vector<Vec3d> receivers;  ///< as the subject has them
+  std::optional<sim::Beam> beam;
+  /// Without diffraction the tracer's bands can carry the absorptions, so one trace gives them all.
+  std::shared_ptr<const sim::Scene> straight, bent;
+};
 
-/// Without diffraction the tracer's bands can carry the absorptions, so one trace gives them all.
-ReceiverParameters trace(sim::Scene scene, BandAxis axis, std::int64_t rays,
-                         std::optional<sim::Beam> beam, sim::Definitions definitions) {
-  if (axis == BandAxis::absorptions)
-    std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
+Staged stage(const Sketcher::Subject& subject) {
+  const FloorMap& map = subject.map;
+  const sim::Geometry& geometry = subject.geometry;
+  const CanonicalFrame frame(geometry, subject.source);
+  const auto own = [&](Vec3d point) { return frame(geometry.local(geometry.off_surfaces(point))); };
+  Staged staged;
+  staged.pixels = receiver_pixels(map, subject.source);
+  std::ranges::sort(staged.pixels, {}, [&](int pixel) {
+    const Vec3d point = frame(geometry.local(map.centre(pixel)));
+    return std::pair(point.x, point.y);
+  });
+  sim::Scene scene = uniform_scene(geometry, frame);
+  scene.sources = {own(subject.source)};
+  for (const int pixel : staged.pixels)
+    scene.receivers.push_back(own(staged.receivers.emplace_back(map.centre(pixel))));
+  if (subject.beam) staged.beam = sim::Beam::along(frame(subject.beam->axis()));
+  staged.bent = std::make_shared<const sim::Scene>(scene);
+  std::ranges::copy(kSketchAbsorptions, scene.materials[0].absorption.begin());
+  staged.straight = std::make_shared<const sim::Scene>(std::move(scene));
+  return staged;
+}
+
+std::unique_ptr<sim::Tracer> sketch_tracer(std::int64_t rays, bool diffraction, bool has_beams,
+                                           sim::Definitions definitions) {
   const sim::Settings settings{.air = {.absorption = false},
                                .solver = {.rays = rays,
                                           .image_order = 3,
-                                          .diffraction = axis == BandAxis::octaves,
+                                          .diffraction = diffraction,
                                           .definitions = definitions},
                                .response = sim::kParametersOnly};
-  const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
-  const std::int64_t count = std::ssize(shared->receivers);
-  sim::Tracer tracer(settings, beam ? sim::Directions::kept : sim::Directions::left_out);
-  ReceiverParameters found;
-  for (std::int64_t first = 0; first < count; first += sim::kMaxUnitReceivers) {
-    const sim::Unit unit{
-        shared, 0, 0, first,
-        static_cast<int>(min<std::int64_t>(count - first, sim::kMaxUnitReceivers))};
-    const sim::Traced traced = tracer.trace({&unit, 1});
-    std::ranges::copy(traced.parameters, std::back_inserter(found.omnidirectional));
-    found.leaked_share = traced.reports[0].leaked_energy_share;
-    if (!beam) continue;
-    std::ranges::copy(beam->measure(traced.echograms, definitions),
-                      std::back_inserter(found.through_beam));
+  // There are two, and training needs memory beside them.
+  return std::make_unique<sim::Tracer>(
+      settings, has_beams ? sim::Directions::kept : sim::Directions::left_out,
+      device::memory_budget() / 3);
+}
+
+/// One of the two scenes of each subject.
+std::vector<ReceiverParameters> trace(sim::Tracer& tracer, std::span<const Staged> staged,
+                                      std::shared_ptr<const sim::Scene> Staged::*scene,
+                                      sim::Definitions definitions, Helpers& helpers) {
+  std::vector<sim::Unit> units;
+  std::vector<std::size_t> owners;
+  for (std::size_t i = 0; i < staged.size(); ++i) {
+    const std::int64_t count = std::ssize(staged[i].receivers);
+    for (std::int64_t first = 0; first < count; first += sim::kMaxUnitReceivers) {
+      units.push_back({staged[i].*scene, 0, 0, first,
+                       static_cast<int>(min<std::int64_t>(count - first, sim::kMaxUnitReceivers))});
+      owners.push_back(i);
+    }
+  }
+  std::vector<ReceiverParameters> found(staged.size());
+  const std::size_t together = at_once(units.size());
+  for (std::size_t first = 0; first < units.size(); first += together) {
+    auto lock = device::lock();
+    std::future<sim::Traced> arriving = tracer.start(std::span(units).subspan(first, together));
+    lock = {};
+    const sim::Traced traced = arriving.get();
+    std::vector<std::size_t> rows{0};
+    for (std::size_t i = 0; i < together; ++i)
+      rows.push_back(rows.back() + units[first + i].rows());
+    const auto aimed = helpers.collect(together, [&](std::size_t i) {
+      const std::optional<sim::Beam>& beam = staged[owners[first + i]].beam;
+      if (!beam) return std::vector<sim::Parameters>();
+      sim::Echograms own;
+      for (std::size_t row = rows[i]; row < rows[i + 1]; ++row)
+        own.push_back(traced.echograms[row]);
+      return beam->measure(own, definitions);
+    });
+    for (std::size_t i = 0; i < together; ++i) {
+      ReceiverParameters& own = found[owners[first + i]];
+      std::ranges::copy(std::span(traced.parameters).subspan(rows[i], rows[i + 1] - rows[i]),
+                        std::back_inserter(own.omnidirectional));
+      std::ranges::copy(aimed[i], std::back_inserter(own.through_beam));
+      own.leaked_share = traced.reports[i].leaked_energy_share;
+    }
   }
   return found;
 }
@@ -115,6 +172,35 @@ void overwrite(Sketched& sketched, const Figures& figures, const Figures& bent) 
   }
 }
 
+Sketch pooled_sketch(const Sketcher::Subject& subject, const Staged& staged,
+                     const ReceiverParameters& straight, const ReceiverParameters& bent) {
+  const FloorMap& map = subject.map;
+  const auto pool = [&](std::span<const sim::Parameters> parameters) {
+    return grown_by_a_pixel(map, grown_by_a_pixel(map, pool_heatmap(map, subject.geometry,
+                                                                    staged.receivers, parameters)));
+  };
+  const auto pooled_over = [&](std::vector<Sketched> sketched,
+                               auto ReceiverParameters::*microphone) {
+    const Heatmap first = pool(straight.*microphone), second = pool(bent.*microphone);
+    for (int pixel = 0; pixel < map.grid.size(); ++pixel)
+      overwrite(sketched[pixel], first.pixels[pixel], second.pixels[pixel]);
+    return sketched;
+  };
+
+  // Where no sound comes, as in a room with its door shut, the figures stay the typical ones.
+  Sketch sketch;
+  sketch.leaked_share = bent.leaked_share;
+  sketch.pooled =
+      pooled_over(std::vector<Sketched>(map.grid.size()), &ReceiverParameters::omnidirectional);
+  if (subject.beam) sketch.aimed = pooled_over(sketch.pooled, &ReceiverParameters::through_beam);
+  sketch.centres = sketch.pooled;
+  for (std::size_t i = 0; i < staged.pixels.size(); ++i) {
+    overwrite(sketch.centres[staged.pixels[i]], figures_of(straight.omnidirectional[i]),
+              figures_of(bent.omnidirectional[i]));
+  }
+  return sketch;
+}
+
 }  // namespace
 
 float Sketched::at(float place, int quantity) const {
@@ -136,48 +222,28 @@ float Sketched::place_of(float t30, float edt) const {
   return clamp(static_cast<float>(below) + share, -1.0F, kAbsorptions - 0.5F);
 }
 
+Sketcher::Sketcher(std::int64_t rays, bool has_beams, sim::Definitions definitions)
+    : definitions_(definitions),
+      straight_(sketch_tracer(rays, false, has_beams, definitions)),
+      bent_(sketch_tracer(rays, true, has_beams, definitions)) {}
+
+Sketcher::~Sketcher() = default;
+
+std::vector<Sketch> Sketcher::sketch(std::span<const Subject> subjects, Helpers& helpers) {
+  const auto staged =
+      helpers.collect(subjects.size(), [&](std::size_t i) { return stage(subjects[i]); });
+  const auto straight = trace(*straight_, staged, &Staged::straight, definitions_, helpers);
+  const auto bent = trace(*bent_, staged, &Staged::bent, definitions_, helpers);
+  return helpers.collect(subjects.size(), [&](std::size_t i) {
+    return pooled_sketch(subjects[i], staged[i], straight[i], bent[i]);
+  });
+}
+
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
                    std::int64_t rays, std::optional<sim::Beam> beam, sim::Definitions definitions) {
-  const CanonicalFrame frame(geometry, source);
-  const auto own = [&](Vec3d point) { return frame(geometry.local(geometry.off_surfaces(point))); };
-  std::vector<int> pixels = receiver_pixels(map, source);
-  std::ranges::sort(pixels, {}, [&](int pixel) {
-    const Vec3d point = frame(geometry.local(map.centre(pixel)));
-    return std::pair(point.x, point.y);
-  });
-  sim::Scene scene = uniform_scene(geometry, frame);
-  scene.sources = {own(source)};
-  std::vector<Vec3d> receivers;
-  for (const int pixel : pixels)
-    scene.receivers.push_back(own(receivers.emplace_back(map.centre(pixel))));
-  if (beam) beam = sim::Beam::along(frame(beam->axis()));
-  const ReceiverParameters straight = trace(scene, BandAxis::absorptions, rays, beam, definitions);
-  const ReceiverParameters bent =
-      trace(std::move(scene), BandAxis::octaves, rays, beam, definitions);
-  const auto pool = [&](std::span<const sim::Parameters> parameters) {
-    return grown_by_a_pixel(
-        map, grown_by_a_pixel(map, pool_heatmap(map, geometry, receivers, parameters)));
-  };
-  const auto pooled_over = [&](std::vector<Sketched> sketched,
-                               auto ReceiverParameters::*microphone) {
-    const Heatmap first = pool(straight.*microphone), second = pool(bent.*microphone);
-    for (int pixel = 0; pixel < map.grid.size(); ++pixel)
-      overwrite(sketched[pixel], first.pixels[pixel], second.pixels[pixel]);
-    return sketched;
-  };
-
-  // Where no sound comes, as in a room with its door shut, the figures stay the typical ones.
-  Sketch sketch;
-  sketch.leaked_share = bent.leaked_share;
-  sketch.pooled =
-      pooled_over(std::vector<Sketched>(map.grid.size()), &ReceiverParameters::omnidirectional);
-  if (beam) sketch.aimed = pooled_over(sketch.pooled, &ReceiverParameters::through_beam);
-  sketch.centres = sketch.pooled;
-  for (std::size_t i = 0; i < pixels.size(); ++i) {
-    overwrite(sketch.centres[pixels[i]], figures_of(straight.omnidirectional[i]),
-              figures_of(bent.omnidirectional[i]));
-  }
-  return sketch;
+  const Sketcher::Subject subject{map, geometry, source, beam};
+  return std::move(
+      Sketcher(rays, beam.has_value(), definitions).sketch({&subject, 1}, Helpers::none())[0]);
 }
 
 }  // namespace echofield::learn

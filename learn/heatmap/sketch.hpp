@@ -1,12 +1,18 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "learn/heatmap/heatmap.hpp"
+#include "learn/train/helpers.hpp"
 #include "sim/analysis/beam.hpp"
+
+namespace echofield::sim {
+class Tracer;
+}
 
 namespace echofield::learn {
 
@@ -32,6 +38,29 @@ struct Sketch {
   std::vector<Sketched> pooled;   ///< by pixel, as a heatmap would
   std::vector<Sketched> aimed;    ///< likewise through a beam; empty without one
   double leaked_share = 0;        ///< of the energy, with the usual absorption
+};
+
+/// Sketches many sources in the same launches. A sketch does not depend on what is beside it.
+class Sketcher {
+ public:
+  struct Subject {
+    const FloorMap& map;
+    const sim::Geometry& geometry;
+    Vec3d source;
+    std::optional<sim::Beam> beam;
+  };
+
+  /// Subjects may have beams only if it is told so.
+  Sketcher(std::int64_t rays, bool has_beams,
+           sim::Definitions definitions = sim::Definitions::current);
+  ~Sketcher();
+
+  /// On a GPU, several threads may call it. They take turns with the device.
+  std::vector<Sketch> sketch(std::span<const Subject> subjects, Helpers& helpers);
+
+ private:
+  sim::Definitions definitions_;
+  std::unique_ptr<sim::Tracer> straight_, bent_;  ///< without diffraction, and with it
 };
 
 Sketch sketch_room(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,

@@ -109,15 +109,20 @@ std::int64_t fine_sketch_rays(const FloorMap& map) {
   return max(kQuickSketchRays, 20'000 / max<std::int64_t>(traces, 1));
 }
 
-SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
-                       std::int64_t sketch_rays, std::optional<sim::Beam> beam,
-                       sim::Definitions definitions) {
+SourceView view_with(const Sketcher::Subject& subject, Sketch sketch) {
+  const auto& [map, geometry, source, beam] = subject;
   SourceView view{source, anchor_pixel(map, geometry, source),
-                  std::vector<Exposure>(map.grid.size()),
-                  sketch_room(map, geometry, source, sketch_rays, beam, definitions), beam};
+                  std::vector<Exposure>(map.grid.size()), std::move(sketch), beam};
   add_distances(map, geometry, view);
   add_bounces(map, view);
   return view;
+}
+
+SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
+                       std::int64_t sketch_rays, std::optional<sim::Beam> beam,
+                       sim::Definitions definitions) {
+  return view_with({map, geometry, source, beam},
+                   sketch_room(map, geometry, source, sketch_rays, beam, definitions));
 }
 
 }  // namespace echofield::learn

@@ -35,6 +35,8 @@ inline constexpr std::int64_t kQuickSketchRays = 3000;
 /// For a prediction: enough for the noise hardly to show, unless the plan needs many traces.
 std::int64_t fine_sketch_rays(const FloorMap& map);
 
+SourceView view_with(const Sketcher::Subject& subject, Sketch sketch);
+/// Makes the sketch too.
 SourceView view_source(const FloorMap& map, const sim::Geometry& geometry, Vec3d source,
                        std::int64_t sketch_rays = kQuickSketchRays,
                        std::optional<sim::Beam> beam = {},

@@ -1,8 +1,8 @@
 #include "learn/heatmap/task.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
+#include <set>
 
 #include "learn/tensor/operations.hpp"
 #include "learn/train/moments.hpp"
@@ -58,42 +58,77 @@ HeatmapTask::TrainingExample::TrainingExample(Example given)
   }
 }
 
-std::size_t HeatmapTask::add(std::size_t number, Example example) {
-  prepared_ = {};
+HeatmapTask::Prepared HeatmapTask::prepare(Example example) {
+  return example.usable() ? std::make_shared<const TrainingExample>(std::move(example)) : nullptr;
+}
+
+HeatmapTask::HeatmapTask(UNet& unet, const Schedule& schedule, Helpers& helpers)
+    : unet_(unet),
+      schedule_(schedule),
+      feed_({&unet.network.value(unet.pixels), &unet.network.value(unet.scene), &device_targets_,
+             &device_weights_},
+            helpers, [this](std::int64_t step, Slots slots) { return plan(step, slots); }) {}
+
+std::size_t HeatmapTask::add(std::size_t number, Prepared prepared) {
+  feed_.drop();
   constexpr std::size_t kMapBytes = 12;
+  const Example& example = prepared->example;
   const std::size_t sketches = example.view.beam ? 3 : 2;
   const std::size_t bytes =
       example.truth.pixels.size() *
           (sizeof(Figures) + sizeof(Exposure) + sketches * sizeof(Sketched) + kMapBytes) +
       example.references.size() * sizeof(Reference);
-  examples_.emplace(number, std::make_shared<const TrainingExample>(std::move(example)));
+  examples_.emplace(number, std::move(prepared));
   return bytes;
 }
 
-std::shared_ptr<const HeatmapTask::TrainingExample> HeatmapTask::training_example(
-    std::size_t number) const {
-  if (const auto found = examples_.find(number); found != examples_.end()) return found->second;
-  if (!make_) return nullptr;
-  Example example = make_(number);
-  return example.usable() ? std::make_shared<const TrainingExample>(std::move(example)) : nullptr;
+void HeatmapTask::stream_from(Make make, std::size_t at_once, std::int64_t steps) {
+  make_ = std::move(make);
+  made_at_once_ = at_once;
+  steps_ = steps;
 }
 
-void HeatmapTask::fill(BatchKey key, int sample) {
-  const auto cleared_part = [&](Incoming& batch) {
-    const std::size_t size = batch.values().size() / key.slots.count;
-    const std::span<float> part = batch.values().subspan(sample * size, size);
-    std::ranges::fill(part, 0.0F);
-    return part;
-  };
-  const std::span<float> pixels = cleared_part(pixels_);
-  const std::span<float> scene = cleared_part(scenes_);
-  const std::span<float> targets = cleared_part(targets_);
-  const std::span<float> weights = cleared_part(weights_);
-  const int slot = key.slots.first + sample;
-  if (!drawn_[sample]) return;
+void HeatmapTask::make_upcoming(std::int64_t step, Slots slots) {
+  constexpr std::int64_t kMostStepsAhead = 4096;
+  const std::int64_t end = min(steps_, step + kMostStepsAhead);
+  std::set<std::size_t> missing;
+  do {
+    for (int slot = slots.first; slot < slots.first + slots.count; ++slot) {
+      const std::size_t number = schedule_.example(step, slot);
+      if (!examples_.contains(number)) missing.insert(number);
+    }
+  } while (++step < end && missing.size() < made_at_once_);
+  upcoming_.clear();
+  const std::vector numbers(missing.begin(), missing.end());
+  std::vector<Prepared> made = make_(numbers);
+  for (std::size_t i = 0; i < numbers.size(); ++i) upcoming_[numbers[i]] = std::move(made[i]);
+}
 
-  Random random = schedule_.random(key.step, slot);
-  const TrainingExample& training_example = *drawn_[sample];
+Feed::Batch HeatmapTask::plan(std::int64_t step, Slots slots) {
+  std::vector<Prepared> drawn(slots.count);
+  for (int sample = 0; sample < slots.count; ++sample) {
+    const std::size_t number = schedule_.example(step, slots.first + sample);
+    if (const auto kept = examples_.find(number); kept != examples_.end()) {
+      drawn[sample] = kept->second;
+    } else if (make_) {
+      if (!upcoming_.contains(number)) make_upcoming(step, slots);
+      drawn[sample] = upcoming_.at(number);
+    }
+  }
+  const ImageSize image = schedule_.image(step);
+  const Shape maps{slots.count, image.rows, image.columns, kMapChannels};
+  return {
+      {maps.with_channels(unet_.pixels.channels), {slots.count, 1, 1, kSceneFeatures}, maps, maps},
+      [this, step, slots, drawn = std::move(drawn)](int sample, Feed::Parts parts) {
+        if (drawn[sample]) fill(*drawn[sample], step, slots.first + sample, parts);
+      }};
+}
+
+void HeatmapTask::fill(const TrainingExample& training_example, std::int64_t step, int slot,
+                       Feed::Parts parts) const {
+  const std::span<float> pixels = parts[0], scene = parts[1], targets = parts[2],
+                         weights = parts[3];
+  Random random = schedule_.random(step, slot);
   const Example& example = training_example.example;
   const PixelGrid& grid = example.map->grid;
   const std::size_t count = random.below(2) == 0 ? 1 : 2 + random.below(kMaxReferences - 1);
@@ -107,7 +142,7 @@ void HeatmapTask::fill(BatchKey key, int sample) {
   std::ranges::copy(features.scene, scene.begin());
 
   double labelled = 0;
-  const Layout layout = draw_layout(grid, schedule_.image(key.step), random);
+  const Layout layout = draw_layout(grid, schedule_.image(step), random);
   layout.for_each(grid, [&](int pixel, int at) {
     features.write(pixel, layout, &pixels[at * unet_.pixels.channels]);
     if (!example.map->inside[pixel]) return;
@@ -128,43 +163,9 @@ void HeatmapTask::fill(BatchKey key, int sample) {
   for (float& weight : weights) weight *= scale;
 }
 
-void HeatmapTask::prepare(BatchKey key) {
-  prepared_ = {};
-  prepared_key_ = key;
-  // On this thread, since making an example launches kernels.
-  drawn_.clear();
-  for (int slot = key.slots.first; slot < key.slots.first + key.slots.count; ++slot) {
-    drawn_.push_back(training_example(schedule_.example(key.step, slot)));
-  }
-  const ImageSize image = schedule_.image(key.step);
-  const Shape inputs{key.slots.count, image.rows, image.columns, unet_.pixels.channels};
-  pixels_.begin(inputs);
-  scenes_.begin({key.slots.count, 1, 1, kSceneFeatures});
-  targets_.begin(inputs.with_channels(kMapChannels));
-  weights_.begin(inputs.with_channels(kMapChannels));
-  prepared_ = std::async(helpers_ > 0 ? std::launch::async : std::launch::deferred, [this, key] {
-    std::atomic<int> next = 0;
-    const auto work = [&] {
-      for (int sample = next++; sample < key.slots.count; sample = next++) fill(key, sample);
-    };
-    std::vector<std::future<void>> others;
-    for (int i = 1; i < min(helpers_, key.slots.count); ++i) {
-      others.push_back(std::async(std::launch::async, work));
-    }
-    work();
-    for (std::future<void>& other : others) other.get();
-    for (Incoming* batch : {&pixels_, &scenes_, &targets_, &weights_}) batch->send();
-  });
-}
-
 void HeatmapTask::load(std::int64_t step, Slots slots) {
-  if (!prepared_.valid() || prepared_key_ != BatchKey{step, slots}) prepare({step, slots});
-  prepared_.get();
-  pixels_.deliver(unet_.network.value(unet_.pixels));
-  scenes_.deliver(unet_.network.value(unet_.scene));
-  targets_.deliver(device_targets_);
-  weights_.deliver(device_weights_);
-  if (helpers_ > 0) prepare({step + 1, slots});
+  feed_.load(step, slots);
+  if (step + 1 != steps_) feed_.look_ahead(step + 1, slots);
 }
 
 void HeatmapTask::loss(const Tensor& output, Tensor& output_gradient, float* share) {

@@ -14,8 +14,6 @@ constexpr int kMargin = 2 * kSamplesPerMs;
 constexpr int kPlayedResponse = 4096, kLongestRecording = 8 * kPlayedResponse;
 /// The shares that keep the simulated head as it is.
 constexpr double kCleanResponses = 0.4, kCleanRecordings = 0.2;
-constexpr std::array<float, kCoordinates> kWeights{3, 1, 0.5F};
-constexpr float kSpreadWeight = 0.02F;
 
 double decibels_down(double least, double most, Random& random) {
   return std::pow(10, -random.uniform(least, most) / 10);
@@ -73,59 +71,53 @@ Coordinates LocalizerExample::draw(Random random, float* inputs) const {
   return target;
 }
 
-float localizer_loss(const float* outputs, const Coordinates& target, float* gradient) {
-  float loss = 0;
-  for (int first = 0; first < kTowers * kTowerOutputs; first += kTowerOutputs) {
-    for (int i = 0; i < kCoordinates; ++i) {
-      const float error = outputs[first + i] -
-                          static_cast<float>((target[i] - kOutputCentres[i]) / kOutputUnits[i]);
-      loss += kWeights[i] * std::abs(error);
-      if (gradient == nullptr) continue;
-      gradient[first + i] = std::copysign(kWeights[i], error);
-      // Of the Laplace distribution's log-likelihood, whose best scale is the mean absolute error.
-      const float scaled_error = std::abs(error) * std::exp(-outputs[first + kCoordinates + i]);
-      gradient[first + kCoordinates + i] = kSpreadWeight * (1 - std::min(scaled_error, 30.0F));
-    }
-  }
-  return loss;
+LocalizerTask::LocalizerTask(LocalizerNet& net, int batch, Random random, std::int64_t count,
+                             Make make, Helpers& helpers)
+    : batch_(batch),
+      random_(random),
+      count_(count),
+      make_(std::move(make)),
+      feed_({&net.network.value(net.cues), &targets_}, helpers,
+            [this](std::int64_t step, Slots slots) { return plan(step, slots); }) {}
+
+std::size_t LocalizerTask::keep(std::int64_t number, LocalizerExample example) {
+  const std::size_t bytes = sizeof(example) + 2 * example.response.left.size() * sizeof(float);
+  kept_.emplace(number, std::move(example));
+  return bytes;
 }
 
-std::size_t LocalizerTask::keep(std::int64_t number) {
-  const LocalizerExample& example = kept_.emplace(number, make_(number)).first->second;
-  return sizeof(example) + 2 * example.response.left.size() * sizeof(float);
-}
-
-void LocalizerTask::load(std::int64_t step, Slots slots) {
-  const Shape shape{1, 1, slots.count, kTowers * kCues};
-  inputs_.resize(shape.size());
-  targets_.resize(slots.count);
-  for (std::size_t i = 0; i < targets_.size(); ++i) {
-    Random random = random_.stream(step).stream(slots.first + i);
-    const std::int64_t slot = slots.first + static_cast<std::int64_t>(i);
+Feed::Batch LocalizerTask::plan(std::int64_t step, Slots slots) {
+  std::vector<Random> randoms;
+  std::vector<const LocalizerExample*> drawn;
+  std::vector<std::int64_t> missing;
+  for (std::int64_t slot = slots.first; slot < slots.first + slots.count; ++slot) {
+    Random& random = randoms.emplace_back(random_.stream(step).stream(slot));
     const std::int64_t number =
         slot + batch_ * random.below(divide_up<std::int64_t>(count_ - slot, batch_));
     const auto found = kept_.find(number);
-    float* inputs = &inputs_[i * shape.channels];
-    targets_[i] = found != kept_.end() ? found->second.draw(random, inputs)
-                                       : make_(number).draw(random, inputs);
+    drawn.push_back(found != kept_.end() ? &found->second : nullptr);
+    if (found == kept_.end()) missing.push_back(number);
   }
-  net_.network.value(net_.cues).assign(shape, inputs_);
+  made_ = make_(missing);
+  const LocalizerExample* next = made_.data();
+  for (const LocalizerExample*& example : drawn) {
+    if (example == nullptr) example = next++;
+  }
+  return {{{1, 1, slots.count, kTowers * kCues}, {1, 1, slots.count, kCoordinates}},
+          [randoms = std::move(randoms), drawn = std::move(drawn)](int sample, Feed::Parts parts) {
+            const Coordinates position = drawn[sample]->draw(randoms[sample], parts[0].data());
+            std::ranges::copy(target_at(position), parts[1].begin());
+          }};
 }
 
-/// On the host, since a sample has only twelve outputs.
+void LocalizerTask::load(std::int64_t step, Slots slots) {
+  feed_.load(step, slots);
+  feed_.look_ahead(step + 1, slots);
+}
+
 void LocalizerTask::loss(const Tensor& output, Tensor& output_gradient, float* share) {
-  const std::vector<float> outputs = output.to_host();
-  std::vector<float> gradient(outputs.size());
-  float total = 0;
-  for (std::size_t i = 0; i < targets_.size(); ++i) {
-    const std::size_t first = i * kTowers * kTowerOutputs;
-    total += localizer_loss(&outputs[first], targets_[i], &gradient[first]);
-  }
-  const float scale = 1 / static_cast<float>(batch_);
-  for (float& value : gradient) value *= scale;
-  total *= scale;
-  output_gradient.assign(output.shape(), gradient);
-  device::upload(share, &total, sizeof(total));
+  localizer_losses(output, targets_, 1 / static_cast<float>(batch_), scratch_, output_gradient,
+                   share);
 }
 
 }  // namespace echofield::learn

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "learn/localizer/network.hpp"
-#include "learn/train/trainer.hpp"
+#include "learn/localizer/loss.hpp"
+#include "learn/train/feed.hpp"
 #include "sim/core/random.hpp"
 
 namespace echofield::learn {
@@ -24,35 +24,34 @@ struct LocalizerExample {
   Coordinates draw(Random random, float* inputs) const;
 };
 
-/// One sample's weighted absolute error, over both towers. `gradient` may be null; it also teaches
-/// the expected errors.
-float localizer_loss(const float* outputs, const Coordinates& target, float* gradient);
-
 /// Examples are dealt to the slots for good, so a rank needs only those of its own: slot s has the
 /// numbers s, s + batch, and so on.
 class LocalizerTask final : public Task {
  public:
-  /// There are `count` examples, at least one for each slot. One that was not kept is made each
-  /// time that it is drawn.
-  LocalizerTask(LocalizerNet& net, int batch, Random random, std::int64_t count,
-                std::function<LocalizerExample(std::int64_t number)> make)
-      : net_(net), batch_(batch), random_(random), count_(count), make_(std::move(make)) {}
+  using Make = std::function<std::vector<LocalizerExample>(std::span<const std::int64_t> numbers)>;
 
-  /// Makes an example now, and returns about how many bytes it takes.
-  std::size_t keep(std::int64_t number);
+  /// There are `count` examples, at least one for each slot. Those that were not kept are made each
+  /// time that they are drawn.
+  LocalizerTask(LocalizerNet& net, int batch, Random random, std::int64_t count, Make make,
+                Helpers& helpers = Helpers::none());
+
+  /// Returns about how many bytes the example takes.
+  std::size_t keep(std::int64_t number, LocalizerExample example);
 
   void load(std::int64_t step, Slots slots) override;
   void loss(const Tensor& output, Tensor& output_gradient, float* share) override;
 
  private:
-  LocalizerNet& net_;
+  Feed::Batch plan(std::int64_t step, Slots slots);
+
   int batch_;
   Random random_;
   std::int64_t count_;
-  std::function<LocalizerExample(std::int64_t)> make_;
+  Make make_;
   std::unordered_map<std::int64_t, LocalizerExample> kept_;
-  std::vector<float> inputs_;
-  std::vector<Coordinates> targets_;
+  std::vector<LocalizerExample> made_;  ///< for the batch that is being filled
+  Tensor targets_, scratch_;
+  Feed feed_;  ///< last, since it waits for threads that use the rest
 };
 
 }  // namespace echofield::learn

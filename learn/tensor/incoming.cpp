@@ -1,5 +1,7 @@
 #include "learn/tensor/incoming.hpp"
 
+#include "learn/tensor/operations.hpp"
+
 #ifdef ECHOFIELD_CUDA
 #include "learn/cuda/runtime.hpp"
 #else
@@ -8,6 +10,12 @@
 #endif
 
 namespace echofield::learn {
+namespace {
+
+/// The values are then written where they will be read.
+constexpr bool kInPlace = device::kKind == device::Kind::cpu;
+
+}  // namespace
 
 #ifdef ECHOFIELD_CUDA
 
@@ -33,11 +41,21 @@ Incoming::~Incoming() = default;
 
 void Incoming::begin(Shape shape) {
   tensor_.reshape(shape);
-  channel_->begin(shape.size());
+  if (!kInPlace) channel_->begin(shape.size());
 }
 
-std::span<float> Incoming::values() { return channel_->values(); }
+std::span<float> Incoming::values() {
+  return kInPlace ? std::span(tensor_.data(), tensor_.shape().size()) : channel_->values();
+}
 
-void Incoming::send() { channel_->send(tensor_.data()); }
+void Incoming::send() {
+  if (!kInPlace) channel_->send(tensor_.data());
+}
+
+void Incoming::deliver(Tensor& tensor) {
+  if (kInPlace) return std::swap(tensor, tensor_);
+  tensor.reshape_like(tensor_);
+  operations::copy(tensor_, tensor);
+}
 
 }  // namespace echofield::learn

@@ -19,8 +19,8 @@ class Incoming {
   std::span<float> values();
   /// Returns once the values have arrived.
   void send();
-  /// Gives `tensor` the values, and takes its memory for the next round.
-  void deliver(Tensor& tensor) { std::swap(tensor, tensor_); }
+  /// On a GPU `tensor` keeps its memory if that is large enough, since a recording may name it.
+  void deliver(Tensor& tensor);
 
  private:
   struct Channel;

@@ -16,6 +16,9 @@ void convert(std::int64_t count, const Bf16* from, float* to);
 /// Into the precision that `to` has.
 void copy(const Tensor& from, Tensor& to);
 
+/// In fp32.
+void scale(float factor, Tensor& values);
+
 /// `sum` may be `a` or `b`.
 void add(const Tensor& a, const Tensor& b, Tensor& sum);
 
@@ -57,14 +60,14 @@ void sum_of_squares(std::int64_t count, const float* values, Tensor& scratch, fl
 enum class ValueKind : std::uint8_t { padding, no_decay, decaying };
 
 struct AdamUpdate {
-  const float* squared_norm;  ///< of the gradients, which are scaled down to `max_norm`
-  float max_norm;
+  float max_norm;  ///< gradients are scaled down to it
   float beta1, beta2, epsilon;
   float first_correction, second_correction;  ///< 1 / (1 − βᵗ)
   float learning_rate;
   float kept;  ///< the share of a decaying value that weight decay leaves
 };
-void adam(std::int64_t count, const AdamUpdate& update, const ValueKind* kinds,
-          const float* gradients, float* first_moments, float* second_moments, float* values);
+void adam(std::int64_t count, const AdamUpdate* update, const float* squared_norm,
+          const ValueKind* kinds, const float* gradients, float* first_moments,
+          float* second_moments, float* values);
 
 }  // namespace echofield::learn::operations

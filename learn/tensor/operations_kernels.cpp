@@ -19,6 +19,15 @@ struct Convert {
   }
 };
 
+struct Scale {
+  float factor;
+  float* values;
+  template <int N>
+  ECHOFIELD_KERNEL void run(Index at) const {
+    store(load<N>(values + at) * factor, values + at);
+  }
+};
+
 template <class T>
 struct Add {
   const T *a, *b;
@@ -238,13 +247,15 @@ struct Square {
 };
 
 struct Adam {
-  AdamUpdate u;
+  const AdamUpdate* update;
+  const float* squared_norm;
   const ValueKind* kinds;
   const float* gradients;
   float *first_moments, *second_moments, *values;
   template <int N>
   ECHOFIELD_KERNEL void run(Index at) const {
-    Floats<N> scale = min(u.max_norm / sqrtf(*u.squared_norm), 1.0F);
+    const AdamUpdate u = *update;
+    Floats<N> scale = min(u.max_norm / sqrtf(*squared_norm), 1.0F);
     Floats<N> kept = 1.0F;
     for (int lane = 0; lane < N; ++lane) {
       if (kinds[at + lane] == ValueKind::padding) scale.set(lane, 0);
@@ -281,6 +292,10 @@ void copy(const Tensor& from, Tensor& to) {
   } else {
     convert(count, from.data<Bf16>(), to.data());
   }
+}
+
+void scale(float factor, Tensor& values) {
+  launch_values("learn::scale", values.shape().size(), Scale{factor, values.data()});
 }
 
 void add(const Tensor& a, const Tensor& b, Tensor& sum) {
@@ -390,10 +405,11 @@ void sum_of_squares(Index count, const float* values, Tensor& scratch, float* su
   sum_terms("learn::sum_of_squares", count, Square{values}, scratch, sum);
 }
 
-void adam(Index count, const AdamUpdate& update, const ValueKind* kinds, const float* gradients,
-          float* first_moments, float* second_moments, float* values) {
-  launch_values("learn::adam", count,
-                Adam{update, kinds, gradients, first_moments, second_moments, values});
+void adam(Index count, const AdamUpdate* update, const float* squared_norm, const ValueKind* kinds,
+          const float* gradients, float* first_moments, float* second_moments, float* values) {
+  launch_values(
+      "learn::adam", count,
+      Adam{update, squared_norm, kinds, gradients, first_moments, second_moments, values});
 }
 
 }  // namespace echofield::learn::operations

@@ -45,21 +45,23 @@ struct RangerUpdate {
   float softplus_beta;
   float lookahead;  ///< the share of the fast weights that stays; 0 between merges
   double value_count;
+  float* momentum;  ///< the one that this step feeds; the two take turns
+  const float* other_momentum;
 };
 
 struct RangerState {
+  DeviceArray<RangerUpdate> update{"learn::update", 1};
   DeviceArray<RangerUnit> units{"learn::ranger_units"};
   DeviceArray<RangerTensor> tensors{"learn::ranger_tensors"};
   DeviceArray<RangerTotals> totals{"learn::ranger_totals", 1};
   DeviceArray<float> partial_sums{"learn::ranger_sums"};
-  DeviceArray<float> momentum{"learn::momentum"};  ///< the one that this step feeds
+  DeviceArray<float> momentum{"learn::momentum"};  ///< the one that the next step feeds
   DeviceArray<float> other_momentum{"learn::momentum"};
   DeviceArray<float> variance{"learn::variance"};
   DeviceArray<float> slow_values{"learn::slow_values"};
 };
 
 /// Two sweeps over the parameters. The gradients' sum of squares goes to `squared_norm`.
-void ranger(const RangerUpdate& update, RangerState& state, const float* gradients, float* values,
-            float* squared_norm);
+void ranger(RangerState& state, const float* gradients, float* values, float* squared_norm);
 
 }  // namespace echofield::learn::operations

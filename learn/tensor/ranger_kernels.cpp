@@ -43,11 +43,12 @@ struct PartialSums {
 };
 
 struct ReduceUnit {
-  RangerUpdate u;
+  const RangerUpdate* update;
   const float* sums;
   const RangerTensor* tensors;
   RangerUnit* units;
   ECHOFIELD_KERNEL void operator()(Index number) const {
+    const RangerUpdate& u = *update;
     double total = 0, squares = 0, value_squares = 0;
     for (Index thread = number * kTeam; thread < (number + 1) * kTeam; ++thread) {
       total += sums[3 * thread];
@@ -94,12 +95,13 @@ struct ReduceTensor {
 
 /// The sum of the variances follows the same rule as each of them, so it needs no sweep.
 struct ReduceTotals {
-  RangerUpdate u;
+  const RangerUpdate* update;
   Index count;
   const RangerTensor* tensors;
   RangerTotals* totals;
   float* squared_norm;
   ECHOFIELD_KERNEL void operator()(Index /*only*/) const {
+    const RangerUpdate& u = *update;
     double squares = 0, scaled_squares = 0;
     for (Index i = 0; i < count; ++i) {
       squares += tensors[i].squares;
@@ -129,14 +131,16 @@ ECHOFIELD_KERNEL Floats<N> softplus(Floats<N> z) {
 }
 
 struct Move {
-  RangerUpdate u;
+  const RangerUpdate* update;
   const RangerTensor* tensors;
   const RangerTotals* totals;
-  const float *gradients, *other_momentum;
-  float *momentum, *variance, *slow_values, *values;
+  const float* gradients;
+  float *variance, *slow_values, *values;
   template <int N>
   ECHOFIELD_KERNEL void run(const RangerUnit& unit, Index thread) const {
-    const Move own = *this;  // so that no store seems to change it
+    // Copies, so that no store seems to change them.
+    const Move own = *this;
+    const RangerUpdate u = *update;
     const float scale = unit.clip * tensors[unit.tensor].first_scale;
     const float taken = u.momentum_taken * tensors[unit.tensor].second_scale;
     const float pull =
@@ -144,21 +148,22 @@ struct Move {
     const float kept = totals->kept * (1 - u.learning_rate * pull);
     const Index end = unit.offset + unit.length;
     for (Index at = unit.offset + thread % kTeam * N; at < end; at += Index{kTeam} * N) {
-      own.move((load<N>(own.gradients + at) - unit.centre) * scale, taken, kept, at);
+      own.move(u, (load<N>(own.gradients + at) - unit.centre) * scale, taken, kept, at);
     }
   }
 
   template <int N>
-  ECHOFIELD_KERNEL void move(Floats<N> gradient, float taken, float kept, Index at) const {
+  ECHOFIELD_KERNEL void move(const RangerUpdate& u, Floats<N> gradient, float taken, float kept,
+                             Index at) const {
     const Floats<N> second =
         u.variance_kept * load<N>(variance + at) + u.variance_taken * gradient * gradient;
-    const Floats<N> first = u.momentum_kept * load<N>(momentum + at) + taken * gradient;
+    const Floats<N> first = u.momentum_kept * load<N>(u.momentum + at) + taken * gradient;
     store(second, variance + at);
-    store(first, momentum + at);
+    store(first, u.momentum + at);
     const Floats<N> deviation = sqrt(second * u.variance_correction) + kRangerEpsilon;
     Floats<N> value =
         kept * load<N>(values + at) - u.step_size * u.softplus_beta *
-                                          (first + first - load<N>(other_momentum + at)) /
+                                          (first + first - load<N>(u.other_momentum + at)) /
                                           softplus(u.softplus_beta * deviation);
     if (u.lookahead > 0) {
       value = u.lookahead * value + (1 - u.lookahead) * load<N>(slow_values + at);
@@ -170,11 +175,11 @@ struct Move {
 
 }  // namespace
 
-void ranger(const RangerUpdate& update, RangerState& state, const float* gradients, float* values,
-            float* squared_norm) {
+void ranger(RangerState& state, const float* gradients, float* values, float* squared_norm) {
   const auto unit_count = static_cast<Index>(state.units.size());
   const auto tensor_count = static_cast<Index>(state.tensors.size());
   state.partial_sums.resize(3 * unit_count * kTeam);
+  const RangerUpdate* update = state.update.data();
   RangerUnit* units = state.units.data();
   RangerTensor* tensors = state.tensors.data();
   float* sums = state.partial_sums.data();
@@ -185,10 +190,9 @@ void ranger(const RangerUpdate& update, RangerState& state, const float* gradien
   launch("learn::ranger_totals", 1,
          ReduceTotals{update, tensor_count, tensors, state.totals.data(), squared_norm});
   launch("learn::ranger_move", unit_count * kTeam,
-         OverUnits<Move>{
-             units,
-             {update, tensors, state.totals.data(), gradients, state.other_momentum.data(),
-              state.momentum.data(), state.variance.data(), state.slow_values.data(), values}});
+         OverUnits<Move>{units,
+                         {update, tensors, state.totals.data(), gradients, state.variance.data(),
+                          state.slow_values.data(), values}});
 }
 
 }  // namespace echofield::learn::operations

@@ -17,12 +17,9 @@ AdamW::AdamW(Parameters& parameters, const AdamWOptions& options)
   kinds_.assign(kinds);
 }
 
-void AdamW::step(double learning_rate, float* squared_norm) {
+void AdamW::advance(double learning_rate) {
   ++steps;
-  const auto count = static_cast<std::int64_t>(parameters_.size());
-  operations::sum_of_squares(count, parameters_.gradients.data(), scratch_, squared_norm);
   const operations::AdamUpdate update{
-      .squared_norm = squared_norm,
       .max_norm = static_cast<float>(options_.max_gradient_norm),
       .beta1 = static_cast<float>(options_.beta1),
       .beta2 = static_cast<float>(options_.beta2),
@@ -31,7 +28,13 @@ void AdamW::step(double learning_rate, float* squared_norm) {
       .second_correction = static_cast<float>(correction(options_.beta2)),
       .learning_rate = static_cast<float>(learning_rate),
       .kept = static_cast<float>(1 - learning_rate * options_.weight_decay)};
-  operations::adam(count, update, kinds_.data(), parameters_.gradients.data(),
+  update_.upload({&update, 1});
+}
+
+void AdamW::apply(float* squared_norm) {
+  const auto count = static_cast<std::int64_t>(parameters_.size());
+  operations::sum_of_squares(count, parameters_.gradients.data(), scratch_, squared_norm);
+  operations::adam(count, update_.data(), squared_norm, kinds_.data(), parameters_.gradients.data(),
                    first_moments_.data(), second_moments_.data(), parameters_.values.data());
 }
 

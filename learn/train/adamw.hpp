@@ -21,8 +21,9 @@ class AdamW final : public Optimiser {
  public:
   AdamW(Parameters& parameters, const AdamWOptions& options);
 
+  void advance(double learning_rate) override;
   /// Moves the values along the gradients, clipped by their norm.
-  void step(double learning_rate, float* squared_norm) override;
+  void apply(float* squared_norm) override;
   std::vector<DeviceArray<float>*> state() override { return {&first_moments_, &second_moments_}; }
 
  private:
@@ -31,6 +32,7 @@ class AdamW final : public Optimiser {
   DeviceArray<float> first_moments_;
   DeviceArray<float> second_moments_;
   DeviceArray<operations::ValueKind> kinds_{"learn::kinds"};
+  DeviceArray<operations::AdamUpdate> update_{"learn::update", 1};
   Tensor scratch_;
 };
 

@@ -19,6 +19,9 @@ class Allreduce {
   virtual ~Allreduce() = default;
   virtual std::string_view name() const = 0;
 
+  /// Whether there is no other rank, and so every call does nothing.
+  virtual bool is_alone() const { return false; }
+
   /// Begins to replace a stretch of `values`, as the kernels launched so far leave it, by its sum.
   /// The caller may work on the rest meanwhile.
   virtual void start(DeviceArray<float>& values, std::size_t first, std::size_t count) = 0;
@@ -38,6 +41,7 @@ class HostAllreduce final : public Allreduce {
   explicit HostAllreduce(SumInPlace sum_in_place = {}) : sum_in_place_(std::move(sum_in_place)) {}
 
   std::string_view name() const override { return "the host"; }
+  bool is_alone() const override { return !sum_in_place_; }
   void start(DeviceArray<float>& values, std::size_t first, std::size_t count) override;
   void finish() override;
 

@@ -13,8 +13,11 @@ class Optimiser {
  public:
   virtual ~Optimiser() = default;
 
-  /// The square of the gradients' norm goes to `squared_norm`, on the device.
-  virtual void step(double learning_rate, float* squared_norm) = 0;
+  /// Begins a step, by sending the device the numbers that change from one to the next.
+  virtual void advance(double learning_rate) = 0;
+  /// Ends it, with launches that are the same at every step. The square of the gradients' norm goes
+  /// to `squared_norm`, on the device.
+  virtual void apply(float* squared_norm) = 0;
 
   /// With these arrays filled and `steps` set as they were, it goes on as it would have.
   virtual std::vector<DeviceArray<float>*> state() = 0;

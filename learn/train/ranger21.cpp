@@ -29,7 +29,7 @@ Ranger21::Ranger21(Parameters& parameters, const Ranger21Options& options)
                parameters.size() * sizeof(float));
 }
 
-void Ranger21::step(double learning_rate, float* squared_norm) {
+void Ranger21::advance(double learning_rate) {
   const Ranger21Options& o = options_;
   ++steps;
   const auto narrow = [](double value) { return static_cast<float>(value); };
@@ -47,10 +47,15 @@ void Ranger21::step(double learning_rate, float* squared_norm) {
       .step_size = narrow(learning_rate * correction(o.beta1) / std::hypot(1 + o.beta2, o.beta2)),
       .softplus_beta = narrow(o.softplus_beta),
       .lookahead = narrow(steps % o.lookahead_steps == 0 ? o.lookahead_share : 0),
-      .value_count = static_cast<double>(parameters_.count())};
-  operations::ranger(update, state_, parameters_.gradients.data(), parameters_.values.data(),
-                     squared_norm);
+      .value_count = static_cast<double>(parameters_.count()),
+      .momentum = state_.momentum.data(),
+      .other_momentum = state_.other_momentum.data()};
+  state_.update.upload({&update, 1});
   std::swap(state_.momentum, state_.other_momentum);
+}
+
+void Ranger21::apply(float* squared_norm) {
+  operations::ranger(state_, parameters_.gradients.data(), parameters_.values.data(), squared_norm);
 }
 
 }  // namespace echofield::learn

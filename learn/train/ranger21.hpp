@@ -30,7 +30,8 @@ class Ranger21 final : public Optimiser {
   /// The parameters must have their first values.
   Ranger21(Parameters& parameters, const Ranger21Options& options);
 
-  void step(double learning_rate, float* squared_norm) override;
+  void advance(double learning_rate) override;
+  void apply(float* squared_norm) override;
   std::vector<DeviceArray<float>*> state() override {
     return {&state_.momentum, &state_.other_momentum, &state_.variance, &state_.slow_values};
   }

@@ -31,8 +31,8 @@ std::unique_ptr<Optimiser> make_optimiser(Parameters& parameters, const Training
 }
 
 /// Leaves the global loss in `figures[0]`, and its gradient in the network's parameters.
-void compute_gradients(Network& network, Backend& backend, Task& task, std::int64_t step,
-                       Slots slots, Allreduce& allreduce, std::span<const std::size_t> buckets,
+void compute_gradients(Network& network, Backend& backend, Task& task, Slots slots,
+                       Allreduce& allreduce, std::span<const std::size_t> buckets,
                        DeviceArray<float>& figures) {
   DeviceArray<float>& gradients = network.parameters().gradients;
   std::size_t next = 0;
@@ -43,7 +43,6 @@ void compute_gradients(Network& network, Backend& backend, Task& task, std::int6
     }
   };
   if (slots.count > 0) {
-    task.load(step, slots);
     const Tensor& output = network.forward(backend);
     task.loss(output, network.output_gradient(), figures.data());
   } else {
@@ -72,16 +71,19 @@ double TrainingOptions::learning_rate_at(std::int64_t step) const {
   return learning_rate * std::min(rising, falling);
 }
 
-void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
-           const TrainingOptions& options,
-           const std::function<bool(std::int64_t step, double loss)>& report,
-           const Attach& attach) {
+std::int64_t train(Network& network, Backend& backend, Task& task, Slots slots,
+                   Allreduce& allreduce, const TrainingOptions& options,
+                   const std::function<bool(std::int64_t step, double loss)>& report,
+                   const Attach& attach) {
   Parameters& parameters = network.parameters();
   const std::vector<std::size_t> buckets = bucket_starts(parameters, options.bucket_floats);
   // These outlive the handler below: freeing GPU memory waits for sums that may never finish.
   std::unique_ptr<Optimiser> optimiser;
   DeviceArray<float> figures("learn::step_figures");  // the loss, and its gradient's squared norm
-  std::int64_t step = 0;
+  // NCCL would need all ranks to record at the same steps, and MPI's sums are not on the device.
+  const bool replays = options.replays && allreduce.is_alone() && device::Recording::is_possible();
+  Replayer replayer;
+  std::int64_t step = 0, replayed = 0;
   bool loss_is_finite = true;
   try {
     optimiser = make_optimiser(parameters, options);
@@ -90,21 +92,30 @@ void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduc
     std::vector<DeviceArray<float>*> state = optimiser->state();
     state.push_back(&parameters.values);
     if (attach) step = optimiser->steps = attach(std::move(state));
+    const auto launch_step = [&] {
+      compute_gradients(network, backend, task, slots, allreduce, buckets, figures);
+      optimiser->apply(figures.data() + 1);
+    };
     for (; step < options.steps; ++step) {
-      compute_gradients(network, backend, task, step, slots, allreduce, buckets, figures);
-      optimiser->step(options.learning_rate_at(step), figures.data() + 1);
+      if (slots.count > 0) task.load(step, slots);
+      optimiser->advance(options.learning_rate_at(step));
+      if (replays) {
+        replayed += replayer.run(network.input_shapes(), launch_step) ? 1 : 0;
+      } else {
+        launch_step();
+      }
       allreduce.wait();
       const std::vector<float> on_host = figures.to_host();
       const float loss = on_host[0], squared_norm = on_host[1];
       loss_is_finite = std::isfinite(loss);
       if (!loss_is_finite || !std::isfinite(squared_norm)) break;
-      if (report && !report(step, loss)) return;
+      if (report && !report(step, loss)) return replayed;
     }
   } catch (const std::exception&) {
     allreduce.abandon(std::current_exception());
     throw;
   }
-  if (step == options.steps) return;
+  if (step == options.steps) return replayed;
   throw InputError(fmt::format(
       "training stopped at step {} of {}: the {} is not finite; try a learning rate below {:g}",
       step + 1, options.steps, loss_is_finite ? "gradient of the loss" : "loss",

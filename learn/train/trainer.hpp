@@ -8,6 +8,7 @@
 #include "learn/train/adamw.hpp"
 #include "learn/train/allreduce.hpp"
 #include "learn/train/ranger21.hpp"
+#include "learn/train/replayer.hpp"
 
 namespace echofield::learn {
 
@@ -28,6 +29,7 @@ class Task {
   /// Fills the network's inputs.
   virtual void load(std::int64_t step, Slots slots) = 0;
   /// Writes, on the device, the loaded slots' share of the global batch's loss, and its gradient.
+  /// It may be recorded: so it only launches, and alike whenever the inputs have the same shapes.
   virtual void loss(const Tensor& output, Tensor& output_gradient, float* share) = 0;
 };
 
@@ -38,6 +40,7 @@ struct TrainingOptions {
   bool constant_rate = false;           ///< at the peak throughout
   std::size_t bucket_floats = 1 << 17;  ///< gradients are summed once this many are final
   std::variant<AdamWOptions, Ranger21Options> optimiser = AdamWOptions{};
+  bool replays = graphs_are_wanted();  ///< a lone rank's steps, where the device can
 
   double learning_rate_at(std::int64_t step) const;
 };
@@ -49,10 +52,11 @@ using Attach = std::function<std::int64_t(std::vector<DeviceArray<float>*> state
 /// Synchronous data-parallel training. Every rank starts with the same parameters, and ends with
 /// the same. `report` gets each step's number and global loss, and returns, the same on every rank,
 /// whether to go on. All ranks throw InputError together if the loss or its gradient stops being
-/// finite. A step waits for the device once, at its end.
-void train(Network& network, Backend& backend, Task& task, Slots slots, Allreduce& allreduce,
-           const TrainingOptions& options,
-           const std::function<bool(std::int64_t step, double loss)>& report,
-           const Attach& attach = {});
+/// finite. A step waits for the device once, at its end. Returns how many steps ran from a
+/// recording.
+std::int64_t train(Network& network, Backend& backend, Task& task, Slots slots,
+                   Allreduce& allreduce, const TrainingOptions& options,
+                   const std::function<bool(std::int64_t step, double loss)>& report,
+                   const Attach& attach = {});
 
 }  // namespace echofield::learn

@@ -50,6 +50,7 @@ void prefer_huge_pages(void* address, std::size_t bytes) {
   if constexpr (kKind == Kind::cpu) {
     Kokkos::deep_copy(Execution(), bytes_at(to, bytes), bytes_at(from, bytes));
   } else {
+    emulated::refuse_in_recording("copy to or from the host");
     const Access access;
     std::memcpy(to, from, bytes);
   }
@@ -62,6 +63,7 @@ struct Releaser {
 
   void operator()(void* address) const {
     if (!Kokkos::is_initialized()) return;  // the process is ending
+    count_release();
     events::released(label, address, bytes);
     if (bytes > cuda::kMostPooledBytes) events::round_trip("release");
     if constexpr (kKind == Kind::cuda) {
@@ -113,6 +115,7 @@ void* stream() {
 }
 
 void wait() {
+  emulated::refuse_in_recording("wait");
   start();
   if constexpr (kKind != Kind::cpu) events::round_trip("wait");
   if constexpr (kKind == Kind::cuda) {
@@ -130,6 +133,7 @@ Access::~Access() {
 }
 
 std::shared_ptr<void> allocate(const char* label, std::size_t bytes) {
+  emulated::refuse_in_recording("allocate");
   start();
   std::shared_ptr<void> memory;
   if constexpr (kKind == Kind::cpu) {
@@ -172,6 +176,8 @@ void copy(void* to_device, const void* from_device, std::size_t bytes) {
   if (bytes == 0) return;
   if constexpr (kKind == Kind::cuda) {
     cuda::copy(to_device, from_device, bytes);
+  } else if (emulated::is_recording()) {
+    emulated::record([=] { copy(to_device, from_device, bytes); });
   } else {
     copy_on_host(to_device, from_device, bytes);
   }
@@ -182,6 +188,7 @@ void zero(void* on_device, std::size_t bytes) {
   if constexpr (kKind == Kind::cuda) {
     cuda::zero(on_device, bytes);
   } else if constexpr (kKind == Kind::emulated) {
+    if (emulated::is_recording()) return emulated::record([=] { zero(on_device, bytes); });
     const Access access;
     std::memset(on_device, 0, bytes);
   } else {

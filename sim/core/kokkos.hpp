@@ -17,6 +17,7 @@
 #include "sim/core/emulated_memory.hpp"
 #include "sim/core/emulated_workers.hpp"
 #include "sim/core/portable.hpp"
+#include "sim/core/recording.hpp"
 
 namespace echofield {
 
@@ -115,6 +116,7 @@ class EmulatedLaunch {
  public:
   template <class Kernel>
   EmulatedLaunch(const char* label, [[maybe_unused]] Kernel kernel) : event_(label) {
+    device::emulated::refuse_in_recording("reduce or scan");
 #if defined(ECHOFIELD_EMULATE_GPU) && !defined(__clang__)
     __builtin_clear_padding(&kernel);
     device::emulated::refuse_host_pointers(label, &kernel, sizeof(kernel));
@@ -150,6 +152,8 @@ __attribute__((noinline)) T reduce_in_order(std::int64_t count, const Kernel& ke
 template <class Kernel>
 void launch(const char* label, std::int64_t count, const Kernel& kernel) {
   if constexpr (kEmulated) {
+    if (device::emulated::is_recording())
+      return device::emulated::record([=] { launch(label, count, kernel); });
     EmulatedLaunch(label, kernel).for_each(count, kernel);
   } else if constexpr (kSerial) {
     run_in_order(count, kernel);

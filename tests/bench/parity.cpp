@@ -66,7 +66,10 @@ void run(Network& network, Regime& regime, const std::vector<Node>& inputs,
       put(parameters, parameters.gradients);
       for (const Node& input : inputs) put(network.gradient(input).to_host());
     }
-    if (parameters.size() > 0) optimiser.step(1e-3, squared_norm.data());
+    if (parameters.size() > 0) {
+      optimiser.advance(1e-3);
+      optimiser.apply(squared_norm.data());
+    }
     put(parameters, parameters.values);
   }
   put(regime.statistics, regime.statistics.values);

@@ -143,29 +143,31 @@ void run(const Options& options) {
   std::vector<double> losses, times_ms;
   Clock::time_point last;
   std::clock_t cpu_start = 0;
-  train(network, *backend, task, {0, batch}, alone, training, [&](std::int64_t step, double loss) {
-    const Clock::time_point now = Clock::now();
-    losses.push_back(loss);
-    if (step < kWarmUpSteps) {
-      cpu_start = std::clock();
-    } else {
-      times_ms.push_back(std::chrono::duration<double, std::milli>(now - last).count());
-    }
-    last = now;
-    return true;
-  });
+  const std::int64_t replayed = train(
+      network, *backend, task, {0, batch}, alone, training, [&](std::int64_t step, double loss) {
+        const Clock::time_point now = Clock::now();
+        losses.push_back(loss);
+        if (step < kWarmUpSteps) {
+          cpu_start = std::clock();
+        } else {
+          times_ms.push_back(std::chrono::duration<double, std::milli>(now - last).count());
+        }
+        last = now;
+        return true;
+      });
   const double cpu_ms =
       1e3 * static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC / steps;
   std::ranges::sort(times_ms);
   const bool on_gpu = device::kKind == device::Kind::cuda;
-  fmt::print(
-      R"({{"device": "{}", "backend": "{}", "threads": {}, "precision": "{}", "batch": {}, )"
-      R"("size": {}, "warm_up_steps": {}, "steps": {}, "parameters": {}, "step_ms": {:.4f}, )"
-      R"("step_cpu_ms": {:.4f}, "first_loss": {:.7f}, "last_loss": {:.7f}}})"
-      "\n",
-      on_gpu ? "cuda" : "cpu", backend->name(), on_gpu ? 1 : device::concurrency(),
-      name_of(precision), batch, size, kWarmUpSteps, steps, network.parameters().count(),
-      times_ms[times_ms.size() / 2], cpu_ms, losses.front(), losses.back());
+  fmt::print(R"({{"device": "{}", "backend": "{}", "threads": {}, "precision": "{}", "batch": {}, )"
+             R"("size": {}, "warm_up_steps": {}, "steps": {}, "graph_steps": {}, )"
+             R"("parameters": {}, "step_ms": {:.4f}, )"
+             R"("step_cpu_ms": {:.4f}, "first_loss": {:.7f}, "last_loss": {:.7f}}})"
+             "\n",
+             on_gpu ? "cuda" : "cpu", backend->name(), on_gpu ? 1 : device::concurrency(),
+             name_of(precision), batch, size, kWarmUpSteps, steps, replayed,
+             network.parameters().count(), times_ms[times_ms.size() / 2], cpu_ms, losses.front(),
+             losses.back());
 }
 
 }  // namespace

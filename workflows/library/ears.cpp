@@ -72,9 +72,11 @@ void require_binaural(const io::Dataset& dataset) {
 }
 
 learn::Binaural binaural_of(const io::Dataset& dataset, std::int64_t row) {
-  const io::Waveform waveform = waveform_of(dataset, row);
-  const std::span<const float> samples = waveform.samples;
-  return ears_of(samples.first(waveform.length), samples.last(waveform.length),
+  return binaural_of(dataset, waveform_of(dataset, row).samples);
+}
+
+learn::Binaural binaural_of(const io::Dataset& dataset, std::span<const float> samples) {
+  return ears_of(samples.first(samples.size() / 2), samples.last(samples.size() / 2),
                  dataset.settings().response.sample_rate);
 }
 

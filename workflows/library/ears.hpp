@@ -21,6 +21,8 @@ learn::Binaural binaural_of(const io::Sound& sound, const std::string& name);
 /// Throws InputError unless it holds binaural waveforms, or echograms that render to them.
 void require_binaural(const io::Dataset& dataset);
 learn::Binaural binaural_of(const io::Dataset& dataset, std::int64_t row);
+/// From the samples of one of its rows.
+learn::Binaural binaural_of(const io::Dataset& dataset, std::span<const float> samples);
 
 /// The first channels of sound files, and of the .wav, .flac and .ogg files in folders, end to end
 /// and each at the same power. Throws InputError.

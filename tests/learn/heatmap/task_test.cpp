@@ -90,7 +90,7 @@ TEST_CASE("a sample is the same whichever slots a rank loads with it") {
   UNet unet(kSmall);
   unet.network.parameters().initialise(1);
   HeatmapTask task(unet, schedule);
-  for (std::size_t i = 0; i < examples.size(); ++i) task.add(i, examples[i]);
+  for (std::size_t i = 0; i < examples.size(); ++i) task.add(i, HeatmapTask::prepare(examples[i]));
   const auto backend = default_backend();
   const auto loss = [&](int step, Slots slots) {
     task.load(step, slots);
@@ -114,11 +114,12 @@ TEST_CASE("threads that prepare batches ahead change no bit of the model") {
   const Schedule schedule(grids, 5, 1);
   REQUIRE(std::ranges::any_of(std::array{1, 2, 3, 4, 5, 6, 7},
                               [&](int step) { return schedule.image(step) != schedule.image(0); }));
-  const auto trained_with = [&](int helpers) {
+  const auto trained_with = [&](int threads) {
+    Helpers helpers(threads);
     UNet unet(kSmall);
     unet.network.parameters().initialise(1);
     HeatmapTask task(unet, schedule, helpers);
-    for (std::size_t i = 0; i < 17; ++i) task.add(i, examples[i / 10]);
+    for (std::size_t i = 0; i < 17; ++i) task.add(i, HeatmapTask::prepare(examples[i / 10]));
     task.load(5, {1, 2});  // what is then prepared is not what comes next
     HostAllreduce alone;
     TrainingOptions options;
@@ -129,13 +130,84 @@ TEST_CASE("threads that prepare batches ahead change no bit of the model") {
   CHECK(largest_difference(trained_with(3), trained_with(0)) == 0);
 }
 
+TEST_CASE("examples that are made ahead of their steps give the model of those that are kept") {
+  const std::array examples{HeatmapTask::prepare(random_example(0)),
+                            HeatmapTask::prepare(random_example(1)), HeatmapTask::Prepared()};
+  const Schedule schedule(std::vector(30, examples[0]->example.map->grid), 3, 1);
+  int calls = 0;
+  const auto trained_with = [&](std::size_t kept, std::size_t together) {
+    UNet unet(kSmall);
+    unet.network.parameters().initialise(1);
+    Helpers helpers(2);
+    HeatmapTask task(unet, schedule, helpers);
+    for (std::size_t i = 0; i < kept; ++i) {
+      if (examples[i % 3]) task.add(i, examples[i % 3]);
+    }
+    calls = 0;
+    const auto make = [&](std::span<const std::size_t> numbers) {
+      ++calls;
+      return helpers.collect(numbers.size(),
+                             [&](std::size_t i) { return examples[numbers[i] % 3]; });
+    };
+    task.stream_from(make, together, 8);
+    HostAllreduce alone;
+    train(unet.network, *default_backend(), task, {0, 3}, alone, {.steps = 8}, {});
+    return unet.network.parameters().values.to_host();
+  };
+  const std::vector<float> expected = trained_with(30, 1);
+  CHECK(largest_difference(trained_with(4, 5), expected) == 0);
+  CHECK(calls > 1);
+  CHECK(largest_difference(trained_with(0, 100), expected) == 0);
+  CHECK(calls == 1);
+}
+
+TEST_CASE("sketches that are made together have the bits of those made alone") {
+  const sim::Mesh rooms = test::two_rooms(2), box = sim::shoebox_mesh({2, 4, 3});
+  const sim::Geometry in_rooms(rooms), in_box(box);
+  const FloorMap of_rooms = make_floor_map(rooms, in_rooms, 1.5),
+                 of_box = make_floor_map(box, in_box, 1.5);
+  const std::vector<Sketcher::Subject> subjects{{of_box, in_box, {1, 1, 1}, sim::Beam{40}},
+                                                {of_rooms, in_rooms, {1, 0.5, 1.5}, {}},
+                                                {of_rooms, in_rooms, {5, 2, 1}, sim::Beam{200}}};
+  constexpr std::int64_t kRays = 300;
+  Helpers helpers(2);
+  const std::vector<Sketch> together = Sketcher(kRays, true).sketch(subjects, helpers);
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    const auto& [map, geometry, source, beam] = subjects[i];
+    const Sketch alone = sketch_room(map, geometry, source, kRays, beam);
+    for (const auto part : {&Sketch::centres, &Sketch::pooled, &Sketch::aimed}) {
+      CHECK(std::ranges::equal(std::as_bytes(std::span(together[i].*part)),
+                               std::as_bytes(std::span(alone.*part))));
+    }
+  }
+}
+
+TEST_CASE("maps that are predicted together are those predicted alone") {
+  const std::array examples{random_example(0), random_example(1)};
+  UNet unet(kSmall);
+  unet.network.parameters().initialise(1);
+  HeatmapPredictor predictor({kSmall, unet.network.parameters().to_host(), kMaxReferences, 6, {}});
+  std::vector<HeatmapPredictor::Question> questions;
+  for (const Example& example : examples) {
+    questions.push_back({*example.map, example.view, std::span(example.references).first(1)});
+    questions.push_back(
+        {*example.map, example.view, std::span(example.references).last(2), Heights::unknown});
+  }
+  Helpers helpers(2);
+  const std::vector<Heatmap> together = predictor.predict_all(questions, helpers);
+  for (std::size_t i = 0; i < questions.size(); ++i) {
+    const auto& [map, view, references, heights] = questions[i];
+    CHECK(heatmap_loss(together[i], predictor.predict(map, view, references, heights)) < 1e-5);
+  }
+}
+
 TEST_CASE("a short training halves the baseline's error on scenes that it has not seen") {
   constexpr int kExamples = 16;
   const Schedule schedule(std::vector(kExamples, random_example(0).map->grid), 4, 1);
   UNet unet(kSmall);
   unet.network.parameters().initialise(1);
   HeatmapTask task(unet, schedule);
-  for (int i = 0; i < kExamples; ++i) task.add(i, random_example(i));
+  for (int i = 0; i < kExamples; ++i) task.add(i, HeatmapTask::prepare(random_example(i)));
   HostAllreduce alone;
   TrainingOptions options;
   options.steps = 200;

@@ -126,18 +126,41 @@ TEST_CASE("GLLiM inverts a smooth map, and its likelihood never falls") {
   CHECK(scores[0].expected.mean() == Approx(scores[0].all.mean()).epsilon(0.3));
 }
 
+TEST_CASE("the device gives a batch the mean of its samples' losses") {
+  constexpr int kCount = 4, kOutputs = kTowers * kTowerOutputs;
+  Random random(9);
+  const auto outputs = test::noise(kCount * kOutputs, random),
+             targets = test::noise(kCount * kCoordinates, random);
+  std::vector<float> slopes(outputs.size());
+  double mean = 0;
+  for (int i = 0; i < kCount; ++i)
+    mean +=
+        localizer_loss(&outputs[i * kOutputs], &targets[i * kCoordinates], &slopes[i * kOutputs]) /
+        kCount;
+  for (float& slope : slopes) slope /= kCount;
+
+  const Shape shape{1, 1, kCount, kOutputs};
+  Tensor gradient = test::tensor_of(shape, outputs, Precision::fp32), scratch;
+  DeviceArray<float> total("total", 1);
+  localizer_losses(test::tensor_of(shape, outputs, Precision::fp32),
+                   test::tensor_of(shape.with_channels(kCoordinates), targets, Precision::fp32),
+                   1.0F / kCount, scratch, gradient, total.data());
+  CHECK(total.to_host()[0] == Approx(mean));
+  CHECK(test::largest_difference(gradient.to_host(), slopes) < 1e-6);
+}
+
 TEST_CASE("the localizer's loss has its gradient, and teaches the mean absolute error") {
   Random random(8);
   std::vector<float> outputs = test::noise(std::int64_t{kTowers} * kTowerOutputs, random);
   std::vector<float> gradient(outputs.size());
-  const Coordinates target{30, -10, 1.5};
+  const LocalizerTarget target = target_at({30, -10, 1.5});
   outputs[kCoordinates] = std::log(std::abs(outputs[0] - 30.0F / 45));
-  const float loss = localizer_loss(outputs.data(), target, gradient.data());
+  const float loss = localizer_loss(outputs.data(), target.data(), gradient.data());
   CHECK(gradient[kCoordinates] == Approx(0).margin(1e-6));
   for (const int i : {0, 2, kTowerOutputs + 1}) {
     std::vector<float> moved = outputs;
     moved[i] += 1e-2F;
-    CHECK((localizer_loss(moved.data(), target, nullptr) - loss) / 1e-2F ==
+    CHECK((localizer_loss(moved.data(), target.data(), nullptr) - loss) / 1e-2F ==
           Approx(gradient[i]).epsilon(1e-2));
   }
 }

@@ -65,8 +65,8 @@ TEST_CASE("sums over pixels hold through every stage, for any channels and eithe
   Tensor scratch, got_dx;
   got_dx.reshape_like(on_x);
   operations::bias_gradient(on_dy, scratch, got_bias.data());
-  operations::modulate_gradient(on_x, on_controls.data(), on_dy, scratch, got_dx,
-                                got_controls.data());
+  operations::modulate_gradient(operations::Nonlinearity::none, on_x, on_controls.data(), on_dy,
+                                scratch, got_dx, got_controls.data());
   CHECK(got_bias.to_host() == bias_sums);
   CHECK(got_controls.to_host() == control_sums);
   CHECK(largest_difference(floats_of(got_dx), dx) == 0);

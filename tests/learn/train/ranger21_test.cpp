@@ -89,7 +89,8 @@ TEST_CASE("Ranger21 follows its formulas, and every parameter decays") {
     std::vector<float> gradients = test::noise(std::int64_t(parameters.size()), random);
     for (float& g : gradients) g *= step % 3 == 0 ? 1e-4F : 0.03F;  // not clipped, and clipped
     parameters.gradients.assign(gradients);
-    optimiser.step(kRate, squared_norm.data());
+    optimiser.advance(kRate);
+    optimiser.apply(squared_norm.data());
 
     double variance = 0, squares = 0;
     for (std::size_t i = 0; i < twins.size(); ++i) {

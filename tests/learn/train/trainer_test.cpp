@@ -97,7 +97,8 @@ TEST_CASE("AdamW follows its published rule, clips, and spares biases from decay
   for (int t = 1; t <= 10; ++t) {
     const std::vector<float> gradients = test::noise(std::ssize(x), random);
     parameters.gradients.assign(gradients);
-    optimiser.step(0.05, squared_norm.data());
+    optimiser.advance(0.05);
+    optimiser.apply(squared_norm.data());
     double squares = 0;
     for (const float gradient : gradients) squares += gradient * gradient;
     CHECK(squared_norm.to_host()[0] == Approx(squares));

@@ -109,6 +109,7 @@ Training training_of(const Arguments& arguments, const Training& defaults) {
     return arguments.has(name) ? arguments.integer(name, least, most) : usual;
   };
   const learn::Precision precision = learn::precision_named(arguments.text("precision"));
+  learn::graphs_are_wanted();  // refuses a mistake before any loading
   // A GPU is asked later, by the rank that takes it.
   if (device::kKind != device::Kind::cuda && precision != learn::Precision::fp32)
     backend_for(precision);

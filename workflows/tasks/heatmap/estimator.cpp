@@ -75,7 +75,7 @@ class PaperEstimator final : public Estimator {
       sample.spectrogram = paper::mel_spectrogram(query.pressure(0), query.scene.sample_rate());
     }
     if (query.ablation == Ablation::floormap_noise) paper::scatter_walls(sample.plan, query.random);
-    return paper::resampled(sample.plan, paper::infer(net_, *backend_, sample), map);
+    return paper::resampled(sample.plan, paper::infer(net_, *backend_, {&sample, 1}), map);
   }
 
  private:

@@ -10,6 +10,7 @@
 #include "learn/train/seen_rooms.hpp"
 #include "workflows/runtime/ranks.hpp"
 #include "workflows/tasks/heatmap/microphone.hpp"
+#include "workflows/tasks/training/waveforms.hpp"
 
 namespace echofield::workflows {
 
@@ -30,9 +31,11 @@ class MappedScene {
  public:
   MappedScene(const io::Dataset& dataset, std::int64_t index, std::optional<sim::Beam> beam = {});
 
+  const io::Dataset& dataset() const { return dataset_; }
   std::int64_t index() const { return index_; }
   const sim::Scene& scene() const { return scene_; }
   const learn::FloorMap& map() const { return *map_; }
+  const std::shared_ptr<const learn::FloorMap>& shared_map() const { return map_; }
   const sim::Geometry& geometry() const { return geometry_; }
   int sample_rate() const { return dataset_.settings().response.sample_rate; }
 
@@ -48,8 +51,10 @@ class MappedScene {
   /// A receiver's waveform, analysed as a user's recording is; nothing if it gives no figures.
   std::optional<learn::Reference> reference(const learn::SourceView& view, std::int64_t source,
                                             std::int64_t receiver) const;
-  /// With up to `references` of them, at receivers that follow from the dataset alone. Their
-  /// numbers are added to `receivers`, unless it is null.
+  /// The same, from the waveform.
+  std::optional<learn::Reference> reference(const learn::SourceView& view, std::int64_t receiver,
+                                            std::span<const float> pressure) const;
+  /// As ExampleMaker's. The references' receivers are added to `receivers`, unless it is null.
   learn::Example example(std::int64_t source, std::size_t references, std::int64_t sketch_rays,
                          sim::Definitions sketch_definitions = sim::Definitions::current,
                          std::vector<std::int64_t>* receivers = nullptr) const;
@@ -61,6 +66,35 @@ class MappedScene {
   sim::Scene scene_;
   sim::Geometry geometry_;
   std::shared_ptr<const learn::FloorMap> map_;
+};
+
+/// Makes many examples in the same launches, each as it would be alone. On a GPU, several threads
+/// may use it.
+class ExampleMaker {
+ public:
+  struct Source {
+    const MappedScene& scene;
+    std::int64_t number;
+  };
+  struct Made {
+    learn::Example example;
+    std::vector<std::int64_t> receivers;  ///< of its references
+  };
+
+  ExampleMaker(std::int64_t sketch_rays, bool has_beams, sim::Definitions sketch_definitions,
+               learn::Helpers& helpers)
+      : sketcher_(sketch_rays, has_beams, sketch_definitions), helpers_(helpers) {}
+
+  /// Each with up to `references` of them, at receivers that follow from the dataset alone.
+  std::vector<Made> make(std::span<const Source> sources, std::size_t references);
+
+ private:
+  void add_references(std::span<const Source> sources, std::size_t references,
+                      std::span<Made> made);
+
+  learn::Sketcher sketcher_;
+  WaveformReader reader_{WaveformReader::Channels::first};
+  learn::Helpers& helpers_;
 };
 
 }  // namespace echofield::workflows

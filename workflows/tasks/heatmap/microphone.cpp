@@ -5,6 +5,8 @@
 #include "sim/analysis/analysis.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/library/rows.hpp"
+#include "workflows/tasks/training/reading.hpp"
+#include "workflows/tasks/training/waveforms.hpp"
 
 namespace echofield::workflows {
 
@@ -26,8 +28,9 @@ Microphone::Microphone(const io::Dataset& dataset, std::optional<sim::Beam> beam
 }
 
 std::vector<sim::Parameters> Microphone::parameters(io::RowRange rows) const {
-  if (!beam_) return dataset_.parameters(rows);
-  if (dataset_.store() == io::Store::echograms) return beam_->measure(dataset_.echograms(rows));
+  if (!beam_) return reading([&] { return dataset_.parameters(rows); });
+  if (dataset_.store() == io::Store::echograms)
+    return beam_->measure(reading([&] { return dataset_.echograms(rows); }));
   std::vector<sim::Parameters> found;
   for (std::int64_t row = rows.first; row < rows.end(); ++row) {
     found.push_back(
@@ -49,15 +52,16 @@ std::vector<float> Microphone::signal(std::int64_t row) const {
                  : std::vector(samples.data(), samples.data() + length);
   };
   if (dataset_.store() != io::Store::echograms) {
-    const io::Waveform waveform = dataset_.waveform(row);
-    return heard(waveform.samples, waveform.length, dataset_.orientations({row, 1})[0]);
+    const io::Waveform waveform = reading([&] { return dataset_.waveform(row); });
+    return heard(waveform.samples, waveform.length, reading([&] {
+                   return dataset_.orientations({row, 1})[0];
+                 }));
   }
-  const sim::Response& stored = dataset_.settings().response;
-  const sim::Response response{.ambisonic_order = beam_ ? sim::Beam::kOrder : 0,
-                               .sample_rate = stored.sample_rate,
-                               .seconds = stored.seconds,
-                               .crop = stored.crop};
-  const io::Waveform waveform = render_row(dataset_.echograms({row, 1}), response);
+  const io::Waveform waveform =
+      render_row(reading([&] {
+                   return dataset_.echograms({row, 1});
+                 }),
+                 ambisonic_response(dataset_, beam_ ? sim::Beam::kOrder : 0));
   return heard(waveform.samples, waveform.length);
 }
 

@@ -13,7 +13,8 @@ namespace echofield::workflows {
 /// Throws InputError unless the dataset holds the directions that a beam needs.
 void require_directions(const io::Dataset& dataset);
 
-/// Hears a dataset's rows through a beam, or without one from all sides.
+/// Hears a dataset's rows through a beam, or without one from all sides. Several threads may ask
+/// for parameters and figures at once.
 class Microphone {
  public:
   explicit Microphone(const io::Dataset& dataset, std::optional<sim::Beam> beam = {});

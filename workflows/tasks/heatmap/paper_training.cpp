@@ -9,7 +9,9 @@
 #include "learn/paper/spectrogram.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/tasks/heatmap/microphone.hpp"
+#include "workflows/tasks/training/reading.hpp"
 #include "workflows/tasks/training/team.hpp"
+#include "workflows/tasks/training/waveforms.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -25,52 +27,98 @@ bool has_labels(const CorpusSource& source) {
                               learn::is_undefined);
 }
 
-/// Its reference is at any of the source's receivers.
-paper::TrainingExample example_of(const CorpusSource& source, paper::Inputs inputs,
-                                  learn::Directional directional, Random random) {
-  const io::Dataset& dataset = *source.dataset;
-  const sim::Scene scene = dataset.scene(source.scene);
-  const std::int64_t receiver = random.below(std::ssize(scene.receivers));
-  paper::Sample sample{{scene.mesh, learn::plan_height_m(scene.receivers)},
-                       scene.sources[source.number],
-                       scene.receivers[receiver],
-                       {},
-                       draw_beam(directional, random.stream('b'))};
-  if (inputs != paper::Inputs::no_rir) {
-    sample.spectrogram =
-        paper::mel_spectrogram(Microphone(dataset).signal(rows_of(source).first + receiver),
-                               dataset.settings().response.sample_rate);
+class PaperExamples {
+ public:
+  struct Draw {
+    const CorpusSource* source;
+    Random random;
+  };
+
+  PaperExamples(paper::Inputs inputs, learn::Directional directional)
+      : inputs_(inputs), directional_(directional) {}
+
+  /// Renders the references, each at any of its source's receivers.
+  paper::PaperTask::Finish begin(std::vector<Draw> draws) {
+    std::vector<DatasetRow> rows;
+    for (auto& [source, random] : draws) {
+      rows.push_back(
+          {source->dataset, rows_of(*source).first + random.below(rows_of(*source).count)});
+    }
+    std::vector<std::vector<float>> pressures(draws.size());
+    if (inputs_ != paper::Inputs::no_rir) {
+      reader_.read(rows, learn::Helpers::none(),
+                   [&](std::size_t place, std::span<const float> samples) {
+                     pressures[place].assign(samples.begin(), samples.end());
+                   });
+    }
+    return [this, draws = std::move(draws), rows, pressures = std::move(pressures)](std::size_t i) {
+      return finish(draws[i], rows[i].row, pressures[i]);
+    };
   }
-  std::vector<learn::Figures> labels = paper::labels(
-      sample.plan, scene.receivers, Microphone(dataset, sample.beam).figures(rows_of(source)));
-  return {std::move(sample), std::move(labels)};
-}
+
+ private:
+  paper::TrainingExample finish(const Draw& draw, std::int64_t row,
+                                std::span<const float> pressure) const {
+    const CorpusSource& source = *draw.source;
+    const io::Dataset& dataset = *source.dataset;
+    const sim::Scene scene = reading([&] { return dataset.scene(source.scene); });
+    paper::Sample sample{{scene.mesh, learn::plan_height_m(scene.receivers)},
+                         scene.sources[source.number],
+                         scene.receivers[row - rows_of(source).first],
+                         {},
+                         draw_beam(directional_, draw.random.stream('b'))};
+    if (inputs_ != paper::Inputs::no_rir)
+      sample.spectrogram =
+          paper::mel_spectrogram(pressure, dataset.settings().response.sample_rate);
+    std::vector<learn::Figures> labels = paper::labels(
+        sample.plan, scene.receivers, Microphone(dataset, sample.beam).figures(rows_of(source)));
+    return {std::move(sample), std::move(labels)};
+  }
+
+  paper::Inputs inputs_;
+  learn::Directional directional_;
+  WaveformReader reader_{WaveformReader::Channels::first};
+};
 
 /// Every pair of a source and a receiver is as likely as any other.
-paper::PaperTask::Draw drawing_from(std::span<const CorpusSource> sources, paper::Inputs inputs,
-                                    learn::Directional directional) {
+paper::PaperTask::Draw drawing_from(std::span<const CorpusSource> sources,
+                                    PaperExamples& examples) {
   std::vector<std::int64_t> ends;
   for (const CorpusSource& source : sources) {
     ends.push_back((ends.empty() ? 0 : ends.back()) + rows_of(source).count);
   }
-  return [sources, inputs, directional, ends = std::move(ends)](Random random) {
-    const auto end = std::ranges::upper_bound(ends, random.below(ends.back()));
-    return example_of(sources[end - ends.begin()], inputs, directional, random);
+  return [sources, &examples, ends = std::move(ends)](std::span<const Random> randoms) {
+    std::vector<PaperExamples::Draw> draws;
+    for (Random random : randoms) {
+      const auto end = std::ranges::upper_bound(ends, random.below(ends.back()));
+      draws.push_back({&sources[end - ends.begin()], random});
+    }
+    return examples.begin(std::move(draws));
   };
 }
 
 /// The training loss without dropout or augmentation, and with the same references each time.
 learn::Moments validate(paper::ResNet& net, learn::Backend& backend,
-                        std::span<const CorpusSource> sources, learn::Directional directional,
-                        const Ranks& ranks) {
+                        std::span<const CorpusSource> sources, PaperExamples& examples,
+                        learn::Helpers& helpers, const Ranks& ranks) {
   learn::Moments losses;
-  for (std::size_t i = ranks.rank(); i < sources.size(); i += ranks.size()) {
-    const paper::TrainingExample example =
-        example_of(sources[i], net.inputs(), directional, Random(0).stream(i));
-    const std::vector<float> output = paper::infer(net, backend, example.sample);
-    for (std::size_t at = 0; at < output.size(); ++at) {
-      const float label = example.labels[at / learn::kMapChannels][at % learn::kMapChannels];
-      if (!std::isnan(label)) losses.add(std::abs(output[at] - label));
+  for (std::size_t next = ranks.rank(); next < sources.size();) {
+    std::vector<PaperExamples::Draw> draws;
+    for (; next < sources.size() && draws.size() < learn::at_once(16); next += ranks.size())
+      draws.push_back({&sources[next], Random(0).stream(next)});
+    auto made = helpers.collect(draws.size(), examples.begin(draws));
+    std::vector<paper::Sample> samples;
+    samples.reserve(made.size());
+    for (paper::TrainingExample& example : made) samples.push_back(std::move(example.sample));
+    const std::vector<float> outputs = paper::infer(net, backend, samples, helpers);
+    const float* output = outputs.data();
+    for (const paper::TrainingExample& example : made) {
+      for (const learn::Figures& pixel : example.labels) {
+        for (const float label : pixel) {
+          if (!std::isnan(label)) losses.add(std::abs(*output - label));
+          ++output;
+        }
+      }
     }
   }
   return losses;
@@ -99,13 +147,16 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
   const Random random(training.seed);
   paper::ResNet net(options.inputs, training.precision);
   net.initialise(random.stream(1).key());
-  paper::PaperTask task(net, training.batch, random.stream(0),
-                        drawing_from(corpus.training, options.inputs, training.directional),
-                        [&](const auto& work) {
-                          std::array<std::int64_t, 1> total{ranks.together(work)};
-                          ranks.allreduce(total);
-                          return total[0];
-                        });
+  learn::Helpers helpers(batch_helpers(ranks));
+  PaperExamples examples(options.inputs, training.directional);
+  paper::PaperTask task(
+      net, training.batch, random.stream(0), drawing_from(corpus.training, examples),
+      [&](const auto& work) {
+        std::array<std::int64_t, 1> total{ranks.together(work)};
+        ranks.allreduce(total);
+        return total[0];
+      },
+      helpers);
   const auto allreduce = learn::make_allreduce(team_of(ranks));
   net.regime.sum_over_ranks = [&](DeviceArray<float>& values, std::size_t count) {
     allreduce->start(values, 0, count);
@@ -113,7 +164,7 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
   };
 
   const auto score = [&] {
-    return validate(net, *backend, corpus.validation, training.directional, ranks);
+    return validate(net, *backend, corpus.validation, examples, helpers, ranks);
   };
   const auto keep = [&](std::int64_t steps) {
     ranks.on_root([&] {

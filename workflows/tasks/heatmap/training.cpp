@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 
 #include "io/model/model_file.hpp"
@@ -11,8 +12,8 @@
 #include "learn/heatmap/task.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/runtime/progress.hpp"
-#include "workflows/runtime/stop.hpp"
 #include "workflows/tasks/heatmap/examples.hpp"
+#include "workflows/tasks/training/batches.hpp"
 #include "workflows/tasks/training/team.hpp"
 
 namespace echofield::workflows {
@@ -24,80 +25,143 @@ constexpr std::size_t kReferencePool = 12;
 /// A validation source is scored with one reference, and with this many.
 constexpr std::size_t kValidationReferences = 4;
 
+/// A batch takes about as many round trips as its slowest trace, which is over a hundred.
+constexpr std::size_t kExamplesAtOnce = learn::at_once(512);
+
 /// Keeps the last scene's floor map, since sources come in the order of their scenes. For a
 /// directional model each source is heard through a beam of its own.
-class ExampleMaker {
+class CorpusExamples {
  public:
-  explicit ExampleMaker(learn::Directional directional) : directional_(directional) {}
+  CorpusExamples(learn::Directional directional, learn::Helpers& helpers)
+      : directional_(directional),
+        helpers_(helpers),
+        maker_(learn::kQuickSketchRays, directional != learn::Directional::no,
+               sim::Definitions::current, helpers) {}
 
-  learn::Example make(const CorpusSource& source, std::size_t references) {
-    const auto beam = draw_beam(directional_, Random(source.dataset->settings().seed)
-                                                  .stream(source.scene)
-                                                  .stream(source.number)
-                                                  .stream('b'));
-    if (beam || source.dataset != dataset_ || source.scene != scene_->index())
-      scene_.emplace(*source.dataset, source.scene, beam);
-    dataset_ = source.dataset;
-    return scene_->example(source.number, references, learn::kQuickSketchRays);
+  learn::Helpers& helpers() const { return helpers_; }
+
+  std::vector<ExampleMaker::Made> make(std::span<const CorpusSource> sources,
+                                       std::size_t references) {
+    const std::vector<Scene> scenes = scenes_of(sources);
+    std::vector<ExampleMaker::Source> mapped;
+    for (std::size_t i = 0; i < sources.size(); ++i)
+      mapped.push_back({*scenes[i], sources[i].number});
+    return maker_.make(mapped, references);
+  }
+
+  /// Those of the corpus that have these numbers.
+  std::vector<learn::HeatmapTask::Prepared> prepare(std::span<const CorpusSource> corpus,
+                                                    std::span<const std::size_t> numbers) {
+    std::vector<CorpusSource> sources;
+    for (const std::size_t number : numbers) sources.push_back(corpus[number]);
+    std::vector<ExampleMaker::Made> made = make(sources, kReferencePool);
+    return helpers_.collect(made.size(), [&](std::size_t i) {
+      return learn::HeatmapTask::prepare(std::move(made[i].example));
+    });
   }
 
  private:
+  using Scene = std::shared_ptr<const MappedScene>;
+
+  std::vector<Scene> scenes_of(std::span<const CorpusSource> sources) {
+    const auto shares = [&](const CorpusSource& source, const io::Dataset* dataset,
+                            std::int64_t scene) {
+      return directional_ == learn::Directional::no && source.dataset == dataset &&
+             source.scene == scene;
+    };
+    const Scene last = last_.load();
+    std::vector<Scene> scenes = helpers_.collect(sources.size(), [&](std::size_t i) -> Scene {
+      const CorpusSource& source = sources[i];
+      if (i > 0 && shares(source, sources[i - 1].dataset, sources[i - 1].scene)) return nullptr;
+      if (last && shares(source, &last->dataset(), last->index())) return last;
+      const Random random =
+          Random(source.dataset->settings().seed).stream(source.scene).stream(source.number);
+      return std::make_shared<const MappedScene>(*source.dataset, source.scene,
+                                                 draw_beam(directional_, random.stream('b')));
+    });
+    for (std::size_t i = 1; i < scenes.size(); ++i) {
+      if (!scenes[i]) scenes[i] = scenes[i - 1];
+    }
+    last_ = scenes.back();
+    return scenes;
+  }
+
   learn::Directional directional_;
-  const io::Dataset* dataset_ = nullptr;
-  std::optional<MappedScene> scene_;
+  learn::Helpers& helpers_;
+  ExampleMaker maker_;
+  std::atomic<Scene> last_;
 };
 
 /// Gives the task as many of the usable examples among `wanted` as fit in memory, and has it make
 /// the rest whenever they are drawn. Returns the most references that one has.
 std::int64_t load_examples(std::span<const CorpusSource> sources,
-                           std::span<const std::size_t> wanted, ExampleMaker& maker,
-                           double memory_bytes, learn::HeatmapTask& task, std::FILE* log) {
+                           std::span<const std::size_t> wanted,
+                           const std::shared_ptr<CorpusExamples>& examples, double memory_bytes,
+                           std::int64_t steps, learn::HeatmapTask& task, std::FILE* log) {
+  const auto prepare = [sources, examples](std::span<const std::size_t> numbers) {
+    return examples->prepare(sources, numbers);
+  };
   Progress progress("maps prepared", std::ssize(wanted), log);
   std::int64_t most_references = 0;
   std::int64_t done = 0;
-  for (; done < std::ssize(wanted) && (memory_bytes > 0 || most_references < learn::kMaxReferences);
-       ++done) {
-    throw_if_stop_requested();
-    learn::Example example = maker.make(sources[wanted[done]], kReferencePool);
-    if (example.usable()) {
-      most_references = std::max<std::int64_t>(most_references, std::ssize(example.references));
-      if (memory_bytes > 0)
-        memory_bytes -= static_cast<double>(task.add(wanted[done], std::move(example)));
-    }
-    progress.update(done + 1);
-  }
+  in_batches(wanted, kExamplesAtOnce, examples->helpers(), prepare,
+             [&](std::size_t place, learn::HeatmapTask::Prepared prepared) {
+               if (prepared) {
+                 most_references = std::max<std::int64_t>(most_references,
+                                                          std::ssize(prepared->example.references));
+                 if (memory_bytes > 0)
+                   memory_bytes -=
+                       static_cast<double>(task.add(wanted[place], std::move(prepared)));
+               }
+               progress.update(++done);
+               return memory_bytes > 0 || most_references < learn::kMaxReferences;
+             });
   if (memory_bytes > 0) return most_references;
   progress.clear();
   if (log != nullptr && done < std::ssize(wanted)) {
     fmt::print(log, "memory holds {} of this rank's {} maps; the rest are made as they are drawn\n",
                io::with_commas(done), io::with_commas(std::ssize(wanted)));
   }
-  task.stream_from([sources, &maker](std::size_t number) {
-    return maker.make(sources[number], kReferencePool);
-  });
+  task.stream_from(prepare, kExamplesAtOnce, steps);
   return most_references;
 }
 
-std::vector<learn::Example> validation_share(const Corpus& corpus, ExampleMaker maker,
+std::vector<learn::Example> validation_share(const Corpus& corpus, CorpusExamples& examples,
                                              const Ranks& ranks) {
-  std::vector<learn::Example> examples;
-  for (std::size_t i = ranks.rank(); i < corpus.validation.size(); i += ranks.size()) {
-    learn::Example example = maker.make(corpus.validation[i], 1 + kValidationReferences);
-    if (example.usable()) examples.push_back(std::move(example));
-  }
-  return examples;
+  std::vector<learn::Example> usable;
+  in_batches<CorpusSource>(
+      dealt_to(ranks, corpus.validation), kExamplesAtOnce, examples.helpers(),
+      [&](std::span<const CorpusSource> sources) {
+        return examples.make(sources, 1 + kValidationReferences);
+      },
+      [&](std::size_t /*place*/, ExampleMaker::Made made) {
+        if (made.example.usable()) usable.push_back(std::move(made.example));
+        return true;
+      });
+  return usable;
 }
 
 learn::Moments validate(learn::HeatmapPredictor& predictor,
-                        std::span<const learn::Example> examples) {
+                        std::span<const learn::Example> examples, learn::Helpers& helpers) {
+  constexpr std::size_t kMostExamples = learn::at_once(32), kQuestionsEach = 2;
   learn::Moments losses;
-  for (const learn::Example& example : examples) {
-    const std::span<const learn::Reference> all = example.references;
-    for (const auto references :
-         {all.first(1), all.last(std::min(all.size(), kValidationReferences))}) {
-      losses.add(learn::heatmap_loss(predictor.predict(*example.map, example.view, references),
-                                     example.truth));
+  while (!examples.empty()) {
+    const learn::PixelGrid& grid = examples[0].map->grid;
+    std::vector<learn::HeatmapPredictor::Question> questions;
+    for (const learn::Example& example : examples.first(std::min(examples.size(), kMostExamples))) {
+      const learn::PixelGrid& own = example.map->grid;
+      if (own.rows != grid.rows || own.columns != grid.columns) break;
+      const std::span<const learn::Reference> all = example.references;
+      questions.push_back({*example.map, example.view, all.first(1)});
+      questions.push_back(
+          {*example.map, example.view, all.last(std::min(all.size(), kValidationReferences))});
     }
+    const std::vector<learn::Heatmap> answers = predictor.predict_all(questions, helpers);
+    const auto loss_of = [&](std::size_t i) {
+      return learn::heatmap_loss(answers[i], examples[i / kQuestionsEach].truth);
+    };
+    for (const double loss : helpers.collect(answers.size(), loss_of)) losses.add(loss);
+    examples = examples.subspan(questions.size() / kQuestionsEach);
   }
   return losses;
 }
@@ -123,12 +187,14 @@ TrainingSummary train_heatmaps(const Corpus& corpus, const Training& training,
   learn::Parameters& parameters = unet.network.parameters();
   parameters.initialise(random.stream(1).key());
 
-  ExampleMaker maker(training.directional);
+  learn::Helpers helpers(batch_helpers(ranks));
+  auto examples = ranks.together(
+      [&] { return std::make_shared<CorpusExamples>(training.directional, helpers); });
   const double memory_bytes = example_memory_bytes(training, ranks);
-  learn::HeatmapTask task(unet, schedule, batch_helpers(ranks));
+  learn::HeatmapTask task(unet, schedule, helpers);
   const std::int64_t most_references = std::ranges::max(ranks.allgather(ranks.together([&] {
-    return std::vector{load_examples(corpus.training, schedule.examples_of(slots), maker,
-                                     memory_bytes, task, log)};
+    return std::vector{load_examples(corpus.training, schedule.examples_of(slots), examples,
+                                     memory_bytes, training.steps, task, log)};
   })));
   if (most_references == 0) {
     throw InputError(
@@ -136,8 +202,9 @@ TrainingSummary train_heatmaps(const Corpus& corpus, const Training& training,
         ": no source has both a heatmap and a response that gives a decay time, C50 and "
         "DRR; are the responses too short, or the rooms anechoic?");
   }
-  const std::vector<learn::Example> validation = ranks.together(
-      [&] { return validation_share(corpus, ExampleMaker(training.directional), ranks); });
+  const std::vector<learn::Example> validation =
+      ranks.together([&] { return validation_share(corpus, *examples, ranks); });
+  examples.reset();  // with the device's memory, unless the task streams from it
 
   model.weights = parameters.to_host();
   model.record = training.record;
@@ -149,7 +216,7 @@ TrainingSummary train_heatmaps(const Corpus& corpus, const Training& training,
   learn::HeatmapPredictor predictor(model);
   const auto score = [&] {
     predictor.assign(parameters.to_host());
-    return validate(predictor, validation);
+    return validate(predictor, validation, helpers);
   };
   const auto keep = [&](std::int64_t /*steps*/) {
     model.weights = parameters.to_host();

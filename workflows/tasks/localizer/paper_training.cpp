@@ -6,9 +6,10 @@
 #include "io/text/numbers.hpp"
 #include "learn/localizer/interaural.hpp"
 #include "sim/core/error.hpp"
-#include "workflows/library/ears.hpp"
-#include "workflows/runtime/stop.hpp"
+#include "workflows/tasks/localizer/responses.hpp"
 #include "workflows/tasks/localizer/training.hpp"
+#include "workflows/tasks/training/batches.hpp"
+#include "workflows/tasks/training/team.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -25,7 +26,8 @@ bool is_anechoic(const sim::Scene& scene) {
 
 std::pair<learn::GllimFit, learn::LagLine> fit(std::span<const SourceRow> sources, int components,
                                                std::uint64_t seed, learn::Backend& backend,
-                                               const Ranks& ranks, std::FILE* log) {
+                                               BinauralReader& reader, const Ranks& ranks,
+                                               std::FILE* log) {
   std::vector<learn::Coordinates> positions;
   std::vector<double> azimuths_deg;
   for (const SourceRow& source : sources) {
@@ -36,13 +38,23 @@ std::pair<learn::GllimFit, learn::LagLine> fit(std::span<const SourceRow> source
   std::vector<float> features;  // of this rank's share
   features.reserve((sources.size() / ranks.size() + 1) * learn::kInterauralFeatures);
   Progress progress("responses prepared", std::ssize(sources), log);
-  const auto lags = ranks.gather<double>(std::ssize(sources), [&](std::int64_t i, auto& found) {
-    throw_if_stop_requested();
-    const learn::Binaural response = binaural_of(*sources[i].dataset, sources[i].row);
-    std::ranges::copy(learn::interaural_features(response), std::back_inserter(features));
-    found.push_back(learn::tdoa_lag(response, true));
-    progress.update(i * ranks.size());
-  });
+  const auto describe = [](const SourceRow& /*source*/, const learn::Binaural& response) {
+    return std::pair(learn::interaural_features(response), learn::tdoa_lag(response, true));
+  };
+  const std::vector<double> lags = ranks.allgather(ranks.together([&] {
+    const std::int64_t end = ranks.share_start(std::ssize(sources), ranks.rank() + 1);
+    std::vector<double> own;
+    in_batches(
+        sources.subspan(first, end - first), BinauralReader::kAtOnce, reader.helpers(),
+        [&](std::span<const SourceRow> some) { return reader.read(some, describe); },
+        [&](std::size_t /*place*/, const auto& described) {
+          std::ranges::copy(described.first, std::back_inserter(features));
+          own.push_back(described.second);
+          progress.update(std::ssize(own) * ranks.size());
+          return true;
+        });
+    return own;
+  }));
   progress.clear();
   const auto most = static_cast<int>(
       std::clamp<std::size_t>(sources.size() / kFewestForAComponent, 1, components));
@@ -73,12 +85,14 @@ PaperFit fit_paper_localizers(const LocalizerCorpus& corpus, std::uint64_t seed,
     return learn::default_backend();
   });
 
+  learn::Helpers helpers(batch_helpers(ranks));
+  BinauralReader reader(helpers);
   PaperFit made{corpus.blank, ""};
   learn::PaperLocalizers methods;
   const auto add = [&](const char* name, std::span<const SourceRow> sources, int components,
                        std::optional<learn::Gllim>& model) {
     if (sources.empty()) return;
-    auto [gllim, line] = fit(sources, components, seed, *backend, ranks, log);
+    auto [gllim, line] = fit(sources, components, seed, *backend, reader, ranks, log);
     made.report += fmt::format("GLLiM ({}): {} sources, {} components, {} iterations\n", name,
                                io::with_commas(std::ssize(sources)), gllim.model.components.size(),
                                gllim.log_likelihoods.size());

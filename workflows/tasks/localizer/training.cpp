@@ -7,8 +7,9 @@
 #include "io/model/localizer_file.hpp"
 #include "io/text/numbers.hpp"
 #include "learn/localizer/task.hpp"
-#include "workflows/library/ears.hpp"
-#include "workflows/runtime/stop.hpp"
+#include "workflows/tasks/localizer/responses.hpp"
+#include "workflows/tasks/training/batches.hpp"
+#include "workflows/tasks/training/team.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -16,40 +17,57 @@ namespace {
 /// More would only make each validation slower.
 constexpr double kMostValidationSources = 4000;
 
-learn::LocalizerExample example_of(const SourceRow& source, std::span<const float> sounds,
-                                   Random random) {
-  return learn::LocalizerExample::of(
-      binaural_of(*source.dataset, source.row), source.bearing, sounds,
-      random.stream(fingerprint_of(*source.dataset)).stream(source.row));
+std::vector<learn::LocalizerExample> examples_of(std::span<const SourceRow> sources,
+                                                 BinauralReader& reader,
+                                                 std::span<const float> sounds, Random random) {
+  return reader.read(sources, [&](const SourceRow& source, const learn::Binaural& response) {
+    return learn::LocalizerExample::of(
+        response, source.bearing, sounds,
+        random.stream(fingerprint_of(*source.dataset)).stream(source.row));
+  });
 }
 
 /// As many of this rank's examples as fit.
-void keep_examples(learn::LocalizerTask& task, std::int64_t count, int batch, learn::Slots slots,
+void keep_examples(learn::LocalizerTask& task, const learn::LocalizerTask::Make& make,
+                   const learn::Helpers& helpers, std::int64_t count, int batch, learn::Slots slots,
                    double memory_bytes, std::FILE* log) {
-  Progress progress("responses prepared", count, log);
-  std::int64_t number = 0;
-  for (; number < count && memory_bytes > 0; ++number) {
-    if (number % batch < slots.first || number % batch >= slots.first + slots.count) continue;
-    throw_if_stop_requested();
-    memory_bytes -= static_cast<double>(task.keep(number));
-    progress.update(number);
+  std::vector<std::int64_t> own;
+  for (std::int64_t number = 0; number < count && memory_bytes > 0; ++number) {
+    if (number % batch >= slots.first && number % batch < slots.first + slots.count)
+      own.push_back(number);
   }
+  Progress progress("responses prepared", count, log);
+  std::int64_t passed = 0;
+  in_batches<std::int64_t>(own, BinauralReader::kAtOnce, helpers, make,
+                           [&](std::size_t place, learn::LocalizerExample example) {
+                             memory_bytes -=
+                                 static_cast<double>(task.keep(own[place], std::move(example)));
+                             passed = own[place] + 1;
+                             progress.update(own[place]);
+                             return memory_bytes > 0;
+                           });
   progress.clear();
-  if (log == nullptr || number == count) return;
+  if (log == nullptr || memory_bytes > 0 || passed == count) return;
   fmt::print(log, "memory holds {} of the {} responses; the rest are made as they are drawn\n",
-             io::with_commas(number), io::with_commas(count));
+             io::with_commas(passed), io::with_commas(count));
 }
 
 /// This rank's share of the validation, drawn once.
 class Validation {
  public:
-  Validation(std::span<const SourceRow> sources, std::span<const float> sounds,
-             const Ranks& ranks) {
-    for (std::size_t i = ranks.rank(); i < sources.size(); i += ranks.size()) {
-      inputs_.resize(inputs_.size() + kInputs);
-      targets_.push_back(example_of(sources[i], sounds, Random(0))
-                             .draw(Random(1).stream(i), &inputs_[inputs_.size() - kInputs]));
-    }
+  Validation(const std::vector<SourceRow>& sources, BinauralReader& reader,
+             std::span<const float> sounds, const Ranks& ranks) {
+    in_batches<SourceRow>(
+        dealt_to(ranks, sources), BinauralReader::kAtOnce, reader.helpers(),
+        [&](std::span<const SourceRow> some) {
+          return examples_of(some, reader, sounds, Random(0));
+        },
+        [&](std::size_t place, const learn::LocalizerExample& example) {
+          const Random random = Random(1).stream(ranks.rank() + place * ranks.size());
+          inputs_.resize(inputs_.size() + kInputs);
+          targets_.push_back(learn::target_at(example.draw(random, &inputs_[place * kInputs])));
+          return true;
+        });
   }
 
   learn::Moments score(learn::LocalizerNet& net, learn::Backend& backend) const {
@@ -59,7 +77,7 @@ class Validation {
     learn::Moments losses;
     for (std::size_t i = 0; i < targets_.size(); ++i) {
       losses.add(learn::localizer_loss(&outputs[i * learn::kTowers * learn::kTowerOutputs],
-                                       targets_[i], nullptr));
+                                       targets_[i].data(), nullptr));
     }
     return losses;
   }
@@ -67,7 +85,7 @@ class Validation {
  private:
   static constexpr int kInputs = learn::kTowers * learn::kCues;
   std::vector<float> inputs_;
-  std::vector<learn::Coordinates> targets_;
+  std::vector<learn::LocalizerTarget> targets_;
 };
 
 }  // namespace
@@ -91,13 +109,20 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
   const auto slots = learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size());
   // With fewer sources than slots, they go round again.
   const std::int64_t count = std::max<std::int64_t>(std::ssize(learnt), training.batch);
-  learn::LocalizerTask task(net, training.batch, random.stream(0), count, [&](std::int64_t number) {
-    return example_of(learnt[number % std::ssize(learnt)], sounds, random.stream(2));
-  });
+  learn::Helpers helpers(batch_helpers(ranks));
+  BinauralReader reader(helpers);
+  const learn::LocalizerTask::Make make = [&](std::span<const std::int64_t> numbers) {
+    std::vector<SourceRow> sources;
+    for (const std::int64_t number : numbers)
+      sources.push_back(learnt[number % std::ssize(learnt)]);
+    return examples_of(sources, reader, sounds, random.stream(2));
+  };
+  learn::LocalizerTask task(net, training.batch, random.stream(0), count, make, helpers);
   const double memory_bytes = example_memory_bytes(training, ranks);
-  ranks.together([&] { keep_examples(task, count, training.batch, slots, memory_bytes, log); });
+  ranks.together(
+      [&] { keep_examples(task, make, helpers, count, training.batch, slots, memory_bytes, log); });
   const Validation validation =
-      ranks.together([&] { return Validation(validating, sounds, ranks); });
+      ranks.together([&] { return Validation(validating, reader, sounds, ranks); });
 
   learn::LocalizerModel model = corpus.blank;
   const auto score = [&] { return validation.score(net, *backend); };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "learn/train/allreduce.hpp"
 #include "workflows/runtime/ranks.hpp"
 
@@ -11,5 +13,13 @@ learn::Team team_of(const Ranks& ranks);
 /// How many threads are to prepare this rank's batches: its share of the cores that a GPU leaves
 /// idle, and none on a CPU.
 int batch_helpers(const Ranks& ranks);
+
+/// The items that this rank gets when they are dealt out in turn.
+template <class Item>
+std::vector<Item> dealt_to(const Ranks& ranks, const std::vector<Item>& items) {
+  std::vector<Item> own;
+  for (std::size_t i = ranks.rank(); i < items.size(); i += ranks.size()) own.push_back(items[i]);
+  return own;
+}
 
 }  // namespace echofield::workflows

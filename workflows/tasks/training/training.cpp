@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/hdf5/hdf5.hpp"
 #include "io/text/numbers.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/runtime/cores.hpp"
@@ -28,8 +29,13 @@ TrainingSummary run_training(const TrainingRun& run, const Training& training,
                              const TrainingFiles& files, const Ranks& ranks, std::FILE* log) {
   const std::int64_t validate_every = run.validate_every.value_or(
       max<std::int64_t>(divide_up<std::int64_t>(training.steps, 10), 100));
+  // Helpers may be reading the next batch from a dataset whenever a file is written.
+  const auto keep = [&](std::int64_t steps) {
+    const auto lock = io::hdf5::lock();
+    run.keep(steps);
+  };
   Monitor monitor({training.steps, validate_every, training.patience, files, run.minutes}, ranks,
-                  log, run.validate, run.keep);
+                  log, run.validate, keep);
   const learn::TrainingOptions usual{training.steps, training.learning_rate};
   const auto own_allreduce =
       run.allreduce == nullptr ? learn::make_allreduce(team_of(ranks)) : nullptr;
@@ -51,26 +57,30 @@ TrainingSummary run_training(const TrainingRun& run, const Training& training,
     ranks.allreduce(votes);
     if (votes[0] > 0) return false;
     stopped = votes[1] > 0;
-    if (stopped || votes[2] > 0) resumer.save();
+    if (stopped || votes[2] > 0) {
+      const auto lock = io::hdf5::lock();
+      resumer.save();
+    }
     return !stopped;
   };
-  learn::train(run.network, run.backend, run.task,
-               learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size()), *allreduce,
-               run.options.value_or(usual), after_step,
-               [&](std::vector<DeviceArray<float>*> state) {
-                 if (run.statistics != nullptr) state.push_back(run.statistics);
-                 resumer.attach(std::move(state));
-                 return monitor.steps_done();
-               });
+  const std::int64_t replayed = learn::train(
+      run.network, run.backend, run.task,
+      learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size()), *allreduce,
+      run.options.value_or(usual), after_step, [&](std::vector<DeviceArray<float>*> state) {
+        if (run.statistics != nullptr) state.push_back(run.statistics);
+        resumer.attach(std::move(state));
+        return monitor.steps_done();
+      });
   if (stopped) {
     throw Interrupted(fmt::format("stopped after step {} of {}; run the same command to go on",
                                   io::with_commas(monitor.steps_done()),
                                   io::with_commas(training.steps)));
   }
   monitor.finish();
-  const std::string method =
-      fmt::format("{} in {}{}", run.backend.name(), learn::name_of(training.precision),
-                  ranks.size() > 1 ? fmt::format(", gradients through {}", allreduce->name()) : "");
+  const std::string method = fmt::format(
+      "{} in {}{}{}", run.backend.name(), learn::name_of(training.precision),
+      ranks.size() > 1 ? fmt::format(", gradients through {}", allreduce->name()) : "",
+      replayed > 0 ? fmt::format(", {} from graphs", io::counted(replayed, "step")) : "");
   return {monitor.steps_done(),
           monitor.best_step(),
           monitor.final_loss(),
