@@ -36,9 +36,8 @@ class TautPath {
     return false;
   }
 
-  /// Lets go of wedges that it need not touch. False if the last is one, or if anything else is in
-  /// the way.
-  ECHOFIELD_KERNEL bool tighten(const BvhView& bvh) {
+  /// Lets go of wedges that it need not touch. False if the last is one.
+  ECHOFIELD_KERNEL bool tighten() {
     // A first guess is off by little unless the last two wedges cross.
     if (bend_sine(bends()) < (bends() == 1 ? -kRounding : -0.5F)) return false;
     for (int slack = 1; slack > 0;) {
@@ -47,6 +46,11 @@ class TautPath {
       if (slack == bends()) return false;
       if (slack > 0) let_go(slack);
     }
+    return true;
+  }
+
+  /// Whether nothing else is in the way.
+  ECHOFIELD_KERNEL bool is_clear(const BvhView& bvh) const {
     for (int i = bends(); i >= 0; --i) {
       if (bvh.blocked(beside(i + 1), beside(i))) return false;
     }

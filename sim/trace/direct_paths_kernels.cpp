@@ -8,87 +8,103 @@ namespace {
 
 constexpr auto kLowestKhz = static_cast<float>(band_centre_hz(0) / 1000);
 
-/// The shortest few ways through the air from a source to one receiver.
-class Ways {
+constexpr int kMostWays = 6;
+constexpr int kStraight = -1;
+
+/// The routes of the shortest few ways through the air from a source to one receiver. A GPU keeps
+/// the list on each thread's stack, so it holds no paths or fields.
+class Shortlist {
  public:
-  struct Way {
-    Field field;
-    Vec3f leaves, arrives;  ///< from the source; from the receiver, towards the sound
-    float length_m;
+  struct Entry {
     std::uint64_t wedges;  ///< a bit for each number modulo 64; all bits for the straight way
-    bool cornered;
+    float length_m;
+    int route : 31;
+    bool cornered : 1;
   };
 
-  ECHOFIELD_KERNEL Ways(const UnitView& view, Vec3f receiver, Bands cycles_per_m)
-      : view_(view), fields_(view.room, cycles_per_m), cycles_per_m_(cycles_per_m) {
+  ECHOFIELD_KERNEL Shortlist(const UnitView& view, const PathField& fields, Vec3f receiver,
+                             bool in_sight) {
     const Vec3f source = view.emitter.as<float>();
-    in_sight_ = !view.room.bvh.blocked(receiver, source);
-    if (in_sight_) add(TautPath(view.room.wedges, Route{}, source, receiver));
+    if (in_sight) {
+      const float length_m = norm(receiver - source);
+      entries_[count_++] = {~std::uint64_t{0}, length_m, kStraight, false};
+    }
     for (int route = 0; route < view.route_count; ++route) {
       TautPath path(view.room.wedges, view.routes[route], source, receiver);
-      if (path.tighten(view.room.bvh)) add(path);
+      if (path.tighten()) consider(route, path, view.room.bvh, fields, in_sight);
     }
     // A way caught in a corner is one of the others, pulled aside, unless it is the shortest.
     int kept = min(count_, 1);
     for (int i = 1; i < count_; ++i) {
-      if (!ways_[i].cornered) ways_[kept++] = ways_[i];
+      if (!entries_[i].cornered) entries_[kept++] = entries_[i];
     }
     count_ = kept;
-    interfere();
   }
 
-  ECHOFIELD_KERNEL bool in_sight() const { return in_sight_; }
   ECHOFIELD_KERNEL int count() const { return count_; }
-  ECHOFIELD_KERNEL const Way& operator[](int i) const { return ways_[i]; }
+  ECHOFIELD_KERNEL const Entry& operator[](int i) const { return entries_[i]; }
 
  private:
-  static constexpr int kMost = 6;
-
-  ECHOFIELD_KERNEL void add(const TautPath& path) {
+  ECHOFIELD_KERNEL void consider(int route, const TautPath& path, const BvhView& bvh,
+                                 const PathField& fields, bool in_sight) {
     constexpr float kSameM = 3e-4F;
-    const bool straight = path.bends() == 0;
-    Way way{{},
-            normalized(path.leg(0)),
-            -normalized(path.leg(path.bends())),
-            path.length_m(),
-            straight ? ~std::uint64_t{0} : 0,
-            path.is_cornered()};
+    Entry way{0, path.length_m(), route, path.is_cornered()};
     for (int i = 1; i <= path.bends(); ++i)
       way.wedges |= std::uint64_t{1} << (path.wedge_number(i) % 64);
     int place = 0;
     for (int i = 0; i < count_; ++i) {
-      if (fabsf(ways_[i].length_m - way.length_m) < kSameM && (ways_[i].wedges & way.wedges) != 0)
-        return;
+      const Entry& other = entries_[i];
+      if (fabsf(other.length_m - way.length_m) < kSameM && (other.wedges & way.wedges) != 0) return;
       // Rounding must not put a corner before the way that has only just left it.
-      place += int{ways_[i].length_m <
-                   way.length_m + (way.cornered ? kSameM : 0) - (ways_[i].cornered ? kSameM : 0)};
+      place += int{other.length_m <
+                   way.length_m + (way.cornered ? kSameM : 0) - (other.cornered ? kSameM : 0)};
     }
-    if (place == kMost || (way.cornered && place > 0)) return;
-    const float share = in_sight_ && !straight ? fields_.share_beside_direct(path) : 1;
-    if (share < 0.01F) return;
-    way.field = fields_.of(path) * (view_.directivity.amplitude(way.leaves) * share);
-    count_ = min(count_ + 1, kMost);
-    for (int i = count_ - 1; i > place; --i) ways_[i] = ways_[i - 1];
-    ways_[place] = way;
+    if (place == kMostWays || (way.cornered && place > 0) || !path.is_clear(bvh)) return;
+    if (in_sight && fields.share_beside_direct(path) < 0.01F) return;
+    count_ = min(count_ + 1, kMostWays);
+    for (int i = count_ - 1; i > place; --i) entries_[i] = entries_[i - 1];
+    entries_[place] = way;
   }
 
-  /// In the bands that cannot tell a later way from the first, it becomes part of the first.
-  ECHOFIELD_KERNEL void interfere() {
-    for (int i = 1; i < count_; ++i) {
-      const Field phase = mean_phase(cycles_per_m_ * (ways_[i].length_m - ways_[0].length_m));
-      ways_[0].field =
-          ways_[0].field + ways_[i].field * phase * (ways_[0].length_m / ways_[i].length_m);
-      ways_[i].field = ways_[i].field * sqrt(max(1.0F - phase.energy(), Bands(0)));
-    }
-  }
-
-  const UnitView& view_;
-  PathField fields_;
-  Bands cycles_per_m_;
-  bool in_sight_;
   int count_ = 0;
-  Way ways_[kMost];
+  Entry entries_[kMostWays];
 };
+
+/// The sound that comes by one of those ways.
+struct Way {
+  Field field;
+  Vec3f from;  ///< from the real receiver, towards the sound
+  float length_m;
+};
+
+/// Calls `hear(way, is_first)` for each, and last for the first. In the bands that
+/// cannot tell a later way from the first, it becomes part of the first.
+template <class Hear>
+ECHOFIELD_KERNEL void hear_ways(const UnitView& view, Vec3f receiver, bool in_sight,
+                                Bands cycles_per_m, const Hear& hear) {
+  const PathField fields(view.room, cycles_per_m);
+  const Shortlist shortlist(view, fields, receiver, in_sight);
+  Way first{};
+  for (int i = 0; i < shortlist.count(); ++i) {
+    const int route = shortlist[i].route;
+    TautPath path(view.room.wedges, route == kStraight ? Route{} : view.routes[route],
+                  view.emitter.as<float>(), receiver);
+    if (route != kStraight) path.tighten();
+    const Vec3f leaves = normalized(path.leg(0));
+    const float share = in_sight ? fields.share_beside_direct(path) : 1;
+    Way way{fields.of(path) * (view.directivity.amplitude(leaves) * share),
+            view.reciprocal ? leaves : -normalized(path.leg(path.bends())), shortlist[i].length_m};
+    if (i == 0) {
+      first = way;
+      continue;
+    }
+    const Field phase = mean_phase(cycles_per_m * (way.length_m - first.length_m));
+    first.field = first.field + way.field * phase * (first.length_m / way.length_m);
+    way.field = way.field * sqrt(max(1.0F - phase.energy(), Bands(0)));
+    hear(way, false);
+  }
+  if (shortlist.count() > 0) hear(first, true);
+}
 
 struct DirectFinder {
   Batch batch;
@@ -105,19 +121,31 @@ struct DirectFinder {
       images.add(batch, slot, view.reciprocal ? -straight : straight, gain, 0);
     };
 
-    const Ways ways(view, receiver.probe, exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m));
-    if (ways.in_sight()) {
-      add_straight(ways[0].field.energy());
-    } else {
-      add_straight(through_walls(view.room, receiver.probe, view.emitter.as<float>()) *
+    const Vec3f emitter = view.emitter.as<float>();
+    const bool in_sight = !view.room.bvh.blocked(receiver.probe, emitter);
+    if (!in_sight) {
+      add_straight(through_walls(view.room, receiver.probe, emitter) *
                    view.directivity.energy(-straight));
     }
-    for (int i = int{ways.in_sight()}; i < ways.count(); ++i) {
-      const Vec3d from =
-          normalized((view.reciprocal ? ways[i].leaves : ways[i].arrives).as<double>());
-      images.add(batch, slot, from * max(double{ways[i].length_m}, norm(straight)),
-                 ways[i].field.energy(), 0);
-    }
+    Path* const paths = images.paths + slot * images.paths_per_slot;
+    const std::int32_t& count = images.path_counts[slot];
+    const int first_place = count;
+    const Bands cycles_per_m = exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m);
+    hear_ways(view, receiver.probe, in_sight, cycles_per_m, [&](const Way& way, bool is_first) {
+      const int place = count;
+      if (is_first && in_sight) {
+        add_straight(way.field.energy());
+      } else {
+        const double length_m = max(double{way.length_m}, norm(straight));
+        images.add(batch, slot, normalized(way.from.as<double>()) * length_m, way.field.energy(),
+                   0);
+      }
+      // A list that has overflowed is made again.
+      if (!is_first || count == place || count > images.paths_per_slot) return;
+      const Path first = paths[place];
+      for (int i = place; i > first_place; --i) paths[i] = paths[i - 1];
+      paths[first_place] = first;
+    });
   }
 };
 

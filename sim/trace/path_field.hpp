@@ -64,11 +64,17 @@ class PathField {
             max(depth_m(first, sign * from_angle), depth_m(second, -sign * to_angle))};
   }
 
-  /// One bend, or several that are so near each other that they act as one.
+  ECHOFIELD_KERNEL Bend bend_at(const TautPath& path, int i) const {
+    return pass(path.wedge(i), path.point(i - 1), path.point(i), path.point(i + 1)).bend;
+  }
+
+  /// One bend, or several that are so near each other that they act as one. It is small, since a
+  /// GPU keeps a path's obstacles on each thread's stack.
   struct Obstacle {
-    Bend bend;
+    float turn;
     float sharpest;  ///< of its turns
     float thickness_m;
+    std::int16_t first, last;  ///< of the path's points
   };
 
   /// Takes the obstacles from the slightest up, each between those that are left (Deygout 1966), so
@@ -78,18 +84,16 @@ class PathField {
     float legs_m[kMaxBends + 1];
     int count = 0;
     legs_m[0] = norm(path.leg(0));
-    for (int i = 1; i <= path.bends(); ++i) {
-      const Bend bend =
-          pass(path.wedge(i), path.point(i - 1), path.point(i), path.point(i + 1)).bend;
+    for (std::int16_t i = 1; i <= static_cast<std::int16_t>(path.bends()); ++i) {
+      const float turn = bend_at(path, i).turn;
       const float gap_m = path.wedge(i).distance_m(path.point(i - 1));
       if (i == 1 || gap_m > kThickestWallM || legs_m[count] > 4 * kThickestWallM) {
-        obstacles[count++] = {bend, bend.turn, 0};
+        obstacles[count++] = {turn, turn, 0, i, i};
       } else {
         Obstacle& joined = obstacles[count - 1];
-        joined.bend.turn = min(joined.bend.turn + bend.turn, kHalfTurn);
-        joined.bend.after = bend.after;
-        joined.bend.second_reflects = bend.second_reflects;
-        joined.sharpest = max(joined.sharpest, bend.turn);
+        joined.turn = min(joined.turn + turn, kHalfTurn);
+        joined.last = i;
+        joined.sharpest = max(joined.sharpest, turn);
         joined.thickness_m += gap_m;
         // The way across counts to the leg after it.
         legs_m[count] += norm(path.leg(i));
@@ -101,14 +105,12 @@ class PathField {
     const auto reach_m = [&](int i) {
       return legs_m[i] * legs_m[i + 1] / (legs_m[i] + legs_m[i + 1]);
     };
-    const auto strength = [&](int i) {
-      return obstacles[i].bend.turn * obstacles[i].bend.turn * reach_m(i);
-    };
+    const auto strength = [&](int i) { return obstacles[i].turn * obstacles[i].turn * reach_m(i); };
     Field field{1, 0};
     for (; count > 0; --count) {
       int slightest = 0;
       for (int i = 1; i < count; ++i) slightest = strength(i) < strength(slightest) ? i : slightest;
-      field = field * round(obstacles[slightest], reach_m(slightest));
+      field = field * round(path, obstacles[slightest], reach_m(slightest));
       legs_m[slightest] += legs_m[slightest + 1];
       for (int i = slightest + 1; i < count; ++i) {
         obstacles[i - 1] = obstacles[i];
@@ -119,12 +121,20 @@ class PathField {
   }
 
   /// Deep in its shadow, a thick wall lets by up to three times less than a thin one (ISO 9613-2).
-  ECHOFIELD_KERNEL Field round(const Obstacle& obstacle, float reach_m) const {
-    const Field thin = obstacle.bend.field(reach_m, cycles_per_m_);
+  ECHOFIELD_KERNEL Field round(const TautPath& path, const Obstacle& obstacle,
+                               float reach_m) const {
+    Bend bend = bend_at(path, obstacle.first);
+    if (obstacle.last != obstacle.first) {
+      const Bend last = bend_at(path, obstacle.last);
+      bend.turn = obstacle.turn;
+      bend.after = last.after;
+      bend.second_reflects = last.second_reflects;
+    }
+    const Field thin = bend.field(reach_m, cycles_per_m_);
     if (obstacle.thickness_m == 0) return thin;
     const Bands fifths = cycles_per_m_ * (obstacle.thickness_m / 5);
     const Bands more = 2.0F * fifths * fifths / (fifths * fifths + 3.0F);
-    const float evenness = clamp(2 * (1 - obstacle.sharpest / obstacle.bend.turn), 0.0F, 1.0F);
+    const float evenness = clamp(2 * (1 - obstacle.sharpest / obstacle.turn), 0.0F, 1.0F);
     return thin *
            (1.0F / sqrt(1.0F + more * evenness * max(1.0F - 4.0F * thin.energy(), Bands(0))));
   }
@@ -134,22 +144,32 @@ class PathField {
   ECHOFIELD_KERNEL Field of_near_misses(const TautPath& path, int leg) const {
     constexpr int kMostTried = 8;
     struct Miss {
-      float detour_m, along_m;
+      float detour_m;
       int wedge;
     };
     const Vec3f from = path.point(leg), to = path.point(leg + 1);
     const float length_m = norm(to - from);
     const auto is_near = [](Vec3f a, Vec3f b) { return norm(a - b) < kThickestWallM; };
+    const auto along_m = [&](const Wedge& wedge) {
+      return clamp(wedge.apex_m(from, to), 0.0F, wedge.length_m);
+    };
+    const auto apex_on = [&](const Wedge& wedge) { return wedge.at(along_m(wedge)); };
+    // Only an edge within the sphere that the leg spans can count, and most are quickly seen not to
+    // be.
+    const Vec3f middle = (from + to) * 0.5F;
+    const float radius_m = 0.501F * length_m + 0.01F;
     Miss misses[kMostTried + 1];
     int count = 0;
     for (int number = 0; number < room_.wedge_count && length_m > 0.01F; ++number) {
       const Wedge& wedge = room_.wedges[number];
-      const float along_m = clamp(wedge.apex_m(from, to), 0.0F, wedge.length_m);
-      const Vec3f apex = wedge.at(along_m);
+      const Vec3f off =
+          middle - wedge.at(clamp(dot(middle - wedge.start, wedge.axis), 0.0F, wedge.length_m));
+      if (dot(off, off) > radius_m * radius_m) continue;
+      const Vec3f apex = apex_on(wedge);
       if (dot(apex - from, to - apex) <= 0 || (leg > 0 && is_near(apex, from)) ||
           (leg < path.bends() && is_near(apex, to)))
         continue;
-      const Miss miss{norm(apex - from) + norm(to - apex) - length_m, along_m, number};
+      const Miss miss{norm(apex - from) + norm(to - apex) - length_m, number};
       int place = count;
       for (; place > 0 && misses[place - 1].detour_m > miss.detour_m; --place)
         misses[place] = misses[place - 1];
@@ -158,17 +178,17 @@ class PathField {
     }
 
     Field field{1, 0};
-    Vec3f taken[kMostTried];
-    int taken_count = 0;
+    int taken = 0;  // they move to the front
     for (int i = 0; i < count; ++i) {
       const Wedge& wedge = room_.wedges[misses[i].wedge];
-      const Vec3f apex = wedge.at(misses[i].along_m), beside = wedge.beside(misses[i].along_m);
+      const Vec3f apex = apex_on(wedge), beside = wedge.beside(along_m(wedge));
       bool covered = false;
-      for (int j = 0; j < taken_count; ++j) covered |= is_near(apex, taken[j]);
+      for (int j = 0; j < taken && !covered; ++j)
+        covered = is_near(apex, apex_on(room_.wedges[misses[j].wedge]));
       if (covered || room_.bvh.blocked(path.beside(leg), beside) ||
           room_.bvh.blocked(path.beside(leg + 1), beside))
         continue;
-      taken[taken_count++] = apex;
+      misses[taken++] = misses[i];
       Passage passage = pass(wedge, from, apex, to);
       passage.bend.turn = -passage.bend.turn;
       const float before_m = norm(apex - from), after_m = norm(to - apex);
