@@ -6,6 +6,8 @@
 #include <oneapi/dnnl/dnnl.hpp>
 #include <utility>
 
+#include "sim/core/recording.hpp"
+
 namespace echofield::learn {
 namespace {
 
@@ -20,7 +22,7 @@ using Pass = ConvolutionPass;
 
 dnnl::memory::data_type type_of(const ConvolutionProblem& p) {
   using Type = dnnl::memory::data_type;
-  return p.precision == Precision::fp32 ? Type::f32 : Type::bf16;
+  return p.precision == Precision::bf16 ? Type::bf16 : Type::f32;
 }
 
 Layout image_layout(const ConvolutionProblem& p, Shape s) {
@@ -72,6 +74,7 @@ class OneDnn final : public Backend {
   std::string_view name() const override { return "oneDNN"; }
 
   std::string obstacle_to(Precision precision) const override {
+    if (precision == Precision::tf32) return "it needs an NVIDIA GPU, and this runs on a CPU";
     try {
       make_plan({{1, 3, 3, 16}, 16, 3, 1, 1, 1, precision}, Pass::weight_gradient);
       return {};
@@ -82,12 +85,13 @@ class OneDnn final : public Backend {
   }
 
   void multiply(const MatrixProduct& p, const float* a, const float* b, float* c) override {
-    const device::Access access;
-    dnnl::error::wrap_c_api(
-        dnnl_sgemm(p.a_transposed ? 'T' : 'N', p.b_transposed ? 'T' : 'N', p.rows, p.columns,
-                   p.depth, 1.0F, a, p.a_transposed ? p.rows : p.depth, b,
-                   p.b_transposed ? p.depth : p.columns, 0.0F, c, p.columns),
-        "oneDNN could not multiply two matrices");
+    device::stand_in("learn::multiply", [=] {
+      dnnl::error::wrap_c_api(
+          dnnl_sgemm(p.a_transposed ? 'T' : 'N', p.b_transposed ? 'T' : 'N', p.rows, p.columns,
+                     p.depth, 1.0F, a, p.a_transposed ? p.rows : p.depth, b,
+                     p.b_transposed ? p.depth : p.columns, 0.0F, c, p.columns),
+          "oneDNN could not multiply two matrices");
+    });
   }
 
  private:
@@ -132,7 +136,12 @@ class OneDnn final : public Backend {
 
   void run(const ConvolutionProblem& problem, Pass pass, const void* input, const void* weights,
            const void* output) override {
-    const device::Access access;
+    device::stand_in("learn::convolve",
+                     [=, this] { execute(problem, pass, input, weights, output); });
+  }
+
+  void execute(const ConvolutionProblem& problem, Pass pass, const void* input, const void* weights,
+               const void* output) {
     auto found = plans_.find({problem, pass});
     if (found == plans_.end()) {
       if (plans_.size() >= kMaxPlans) plans_.clear();
