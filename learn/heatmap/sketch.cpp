@@ -128,9 +128,8 @@ std::vector<ReceiverParameters> trace(sim::Tracer& tracer, std::span<const Stage
   const std::size_t together = at_once(units.size());
   for (std::size_t first = 0; first < units.size(); first += together) {
     auto lock = device::lock();
-    std::future<sim::Traced> arriving = tracer.start(std::span(units).subspan(first, together));
+    const sim::Traced traced = tracer.trace(std::span(units).subspan(first, together));
     lock = {};
-    const sim::Traced traced = arriving.get();
     std::vector<std::size_t> rows{0};
     for (std::size_t i = 0; i < together; ++i)
       rows.push_back(rows.back() + units[first + i].rows());

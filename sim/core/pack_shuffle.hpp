@@ -113,4 +113,12 @@ ECHOFIELD_KERNEL void scatter_quads(const Lanes* columns, const Address& address
 
 #endif
 
+/// From each `address(lane)`, where a Vec3f and four more bytes may be read.
+template <class Address>
+ECHOFIELD_KERNEL Pack3<kLanes> gather_points(const Address& address) {
+  Lanes columns[4];
+  gather_quads(address, columns);
+  return {columns[0], columns[1], columns[2]};
+}
+
 }  // namespace echofield

@@ -128,8 +128,8 @@ struct DirectFinder {
       add_straight(through_walls(view.room, receiver.probe, emitter) *
                    view.directivity.energy(-straight));
     }
-    Path* const paths = images.paths + slot * images.paths_per_slot;
-    const std::int32_t& count = images.path_counts[slot];
+    Path* const paths = view.images.paths + slot * view.images.paths_per_slot;
+    const std::int32_t& count = view.images.path_counts[slot];
     const int first_place = count;
     const Bands cycles_per_m = exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m);
     hear_ways(view, receiver.probe, in_sight, cycles_per_m, [&](const Way& way, bool is_first) {
@@ -142,7 +142,7 @@ struct DirectFinder {
                  way.field.energy(), 0);
       }
       // A list that has overflowed is made again.
-      if (!is_first || count == place || count > images.paths_per_slot) return;
+      if (!is_first || count == place || count > view.images.paths_per_slot) return;
       const Path first = paths[place];
       for (int i = place; i > first_place; --i) paths[i] = paths[i - 1];
       paths[first_place] = first;

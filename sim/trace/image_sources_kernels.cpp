@@ -17,7 +17,7 @@ struct RootWriter {
 
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
     const UnitView& view = batch.units[unit];
-    if (!view.room.is_shoebox) view.images.nodes[0] = {{}, view.emitter, 0, 0, -1, 0};
+    if (!view.room.is_shoebox) view.images.nodes[0] = {{}, view.emitter, view.emitter.as<float>(), 0, 0, 0, -1, 0};
     levels[unit] = {0, 1};
   }
 };
@@ -71,8 +71,10 @@ struct TreeGrower {
       for (int word = 0; word < kMaxMirrors / 64; ++word) {
         for (std::uint64_t bits = node.child_mirrors[word]; bits != 0; bits &= bits - 1) {
           const int mirror = 64 * word + first_bit(bits);
-          nodes[end++] = {
-              {}, room.mirrors[mirror].image_of(node.position), 0, parent, mirror, node.order + 1};
+          const Mirror& plane = room.mirrors[mirror];
+          const Vec3d image = plane.image_of(node.position);
+          const auto side_m = static_cast<float>(dot(plane.normal, image) - plane.offset_m);
+          nodes[end++] = {{}, image, image.as<float>(), side_m, 0, parent, mirror, node.order + 1};
         }
       }
     }
@@ -137,17 +139,28 @@ struct PathFinder {
     const RoomView& room = view.room;
     Pack3<kLanes> probes{0, 0, 0};
     for (int lane = 0; lane < count; ++lane) probes.set(lane, receivers[lane].probe);
-    for (int node = 1; node < node_count; ++node) {
-      std::uint32_t lanes = within_mirrors(room, nodes, node, probes, (1U << count) - 1);
-      for (; lanes != 0; lanes &= lanes - 1) {
-        const int lane = first_bit(lanes);
-        const Bands gain = follow(room, nodes, node, receivers[lane].probe);
-        if (highest(gain) <= 0) continue;
-        const Vec3d way = nodes[node].position - receivers[lane].position;
-        const Vec3d leaves = unfolded(room, nodes, node, -way);
-        add_path(batch, view.images, first_slot + lane, view.reciprocal ? leaves : way,
-                   gain * view.directivity.energy(leaves), nodes[node].order);
+    std::int32_t waiting[2 * kLanes];  // node × kLanes + lane
+    int waiting_count = 0;
+    for (int node = 1; node < node_count || waiting_count > 0; ++node) {
+      if (node < node_count) {
+        const std::uint32_t lanes = within_mirrors(room, nodes, node, probes, first_lanes(count));
+        (Ints::iota() + node * kLanes).store_chosen(lanes, waiting + waiting_count);
+        waiting_count += count_bits(lanes);
+        if (waiting_count < kLanes) continue;
       }
+      const int taken = min(waiting_count, kLanes);
+      Bands gains[kLanes];
+      for (std::uint32_t valid = follow(room, nodes, receivers, waiting, taken, gains); valid != 0;
+           valid &= valid - 1) {
+        const int own = waiting[first_bit(valid)] / kLanes, lane = waiting[first_bit(valid)] % kLanes;
+        const Vec3d way = nodes[own].position - receivers[lane].position;
+        const bool is_aimed = view.reciprocal || view.directivity.amplitudes != nullptr;
+        const Vec3d leaves = is_aimed ? unfolded(room, nodes, own, -way) : way;
+        add_path(batch, view.images, first_slot + lane, view.reciprocal ? leaves : way,
+                 gains[first_bit(valid)] * view.directivity.energy(leaves), nodes[own].order);
+      }
+      waiting_count -= taken;
+      for (int i = 0; i < waiting_count; ++i) waiting[i] = waiting[i + kLanes];
     }
   }
 
@@ -166,9 +179,8 @@ struct PathFinder {
     constexpr float kMarginM = 4e-3F;
     for (; node != 0 && lanes != 0; node = nodes[node].parent) {
       const Mirror& mirror = room.mirrors[nodes[node].mirror];
-      const Vec3f image = nodes[node].position.as<float>();
-      const auto side_m =
-          static_cast<float>(dot(mirror.normal, nodes[node].position) - mirror.offset_m);
+      const Vec3f image = nodes[node].rounded;
+      const float side_m = nodes[node].side_m;
       const Lanes height_m =
           p.dot(mirror.normal.as<float>(), -static_cast<float>(mirror.offset_m)) *
           (side_m < 0 ? 1.0F : -1.0F);
@@ -185,21 +197,44 @@ struct PathFinder {
     return lanes;
   }
 
-  /// The exact test, from the receiver back to the source: the share of energy that the path's
-  /// surfaces reflect, or zero if a ray aimed at an image first meets anything but its mirror.
-  static ECHOFIELD_KERNEL Bands follow(const RoomView& room, const ImageNode* nodes, int node,
-                                       Vec3f point) {
-    Bands gain = 1;
-    for (; node != 0; node = nodes[node].parent) {
-      const Vec3f to_image = nodes[node].position.as<float>() - point;
-      const float length_m = norm(to_image);
-      const Vec3f direction = to_image * (1 / length_m);
-      const Hit hit = room.nearest(point, direction, length_m);
-      if (hit.triangle < 0 || room.facets[hit.triangle].mirror != nodes[node].mirror) return 0;
-      gain *= room.surfaces[room.facets[hit.triangle].surface].specular();
-      point = room.landing(point, direction, hit);
+  /// The exact test of `count` candidates, from the receiver back to the source. Returns those for
+  /// which every ray aimed at an image first meets its mirror, with the share of energy that their
+  /// surfaces reflect.
+  static ECHOFIELD_KERNEL std::uint32_t follow(const RoomView& room, const ImageNode* nodes,
+                                               const Receiver* receivers,
+                                               const std::int32_t* candidates, int count,
+                                               Bands (&gains)[kLanes]) {
+    const auto candidate = [&](int lane) { return candidates[min(lane, count - 1)]; };
+    const ImageNode* at[kLanes];
+    for (int lane = 0; lane < kLanes; ++lane) {
+      at[lane] = nodes + candidate(lane) / kLanes;
+      gains[lane] = 1;
     }
-    return room.bvh.blocked(point, nodes[0].position.as<float>()) ? Bands(0) : gain;
+    Pack3<kLanes> points = gather_points([&](int lane) { return &receivers[candidate(lane) % kLanes].probe; });
+    const auto images = [&] { return gather_points([&](int lane) { return &at[lane]->rounded; }); };
+    std::uint32_t valid = first_lanes(count);
+    for (std::uint32_t going = valid; going != 0; going &= valid) {
+      const Pack3<kLanes> to_image = images().plus(points, -1.0F);
+      const Lanes length_m = sqrt(to_image.dot(to_image));
+      const Pack3<kLanes> direction = to_image * (1.0F / length_m);
+      const Hits hits = room.next_hits(points, direction, going);
+      valid &= ~going | (lanes_at_most(hits.distance_m, length_m) & ~lanes_of(hits.triangle));
+      going &= valid;
+      std::int32_t triangles[kLanes];
+      max(hits.triangle, Ints(0)).store(triangles);
+      const Pack3<kLanes> normals = gather_points([&](int lane) { return &room.facets[triangles[lane]].normal; });
+      const Lanes step_m = room.short_of(hits.distance_m, direction.dot(normals));
+      points = points.plus(direction, select(mask_of(going), step_m, Lanes(0)));
+      for (std::uint32_t left = going; left != 0; left &= left - 1) {
+        const int lane = first_bit(left);
+        const Facet& facet = room.facets[triangles[lane]];
+        valid &= ~(std::uint32_t{facet.mirror != at[lane]->mirror} << lane);
+        going &= ~(std::uint32_t{at[lane]->parent == 0} << lane);
+        gains[lane] *= room.surfaces[facet.surface].specular();
+        at[lane] = nodes + at[lane]->parent;
+      }
+    }
+    return valid == 0 ? 0 : valid & ~room.blocked(points, images(), valid);
   }
 };
 

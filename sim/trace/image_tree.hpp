@@ -9,6 +9,8 @@ namespace echofield::sim {
 struct ImageNode {
   std::uint64_t child_mirrors[kMaxMirrors / 64];  ///< a bit for each; children lie in that order
   Vec3d position;
+  Vec3f rounded;
+  float side_m;  ///< along the normal of its mirror
   std::int32_t first_child, parent, mirror, order;
 };
 

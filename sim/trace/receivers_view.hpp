@@ -80,9 +80,8 @@ struct Zones {
       if (lanes == 0) break;
       std::int32_t zones[kLanes];
       next.store(zones);
-      Lanes to[4];
-      gather_quads([&](int lane) { return centres + zones[lane]; }, to);
-      const std::uint32_t hidden = blocked(points, Pack3<kLanes>{to[0], to[1], to[2]}, lanes);
+      const Pack3<kLanes> to = gather_points([&](int lane) { return centres + zones[lane]; });
+      const std::uint32_t hidden = blocked(points, to, lanes);
       current = select(mask_of(lanes & ~hidden), next, current);
       lanes &= hidden;
     }

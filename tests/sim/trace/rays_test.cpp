@@ -133,10 +133,10 @@ TEST_CASE("a ray meets a shoebox where the hierarchy says") {
             .as<float>();
     const Vec3f direction =
         ray < 2 ? Vec3f{0, ray == 0 ? 1.0F : -1.0F, -0.0F} : spiral_direction(ray, 1000);
-    const Hit found = room.view().shoebox.exit(origin, direction);
+    const Hits found = room.view().shoebox.exits({origin.x, origin.y, origin.z}, {direction.x, direction.y, direction.z});
     const Hit expected = bvh.view().nearest(origin, direction);
-    REQUIRE(found.distance_m == Approx(expected.distance_m).margin(1e-4));
-    REQUIRE(dot(normal_of(found.triangle), normal_of(expected.triangle)) == Approx(1));
+    REQUIRE(found.distance_m[0] == Approx(expected.distance_m).margin(1e-4));
+    REQUIRE(dot(normal_of(found.triangle[0]), normal_of(expected.triangle)) == Approx(1));
   }
 }
 
