@@ -73,20 +73,20 @@ bool fits(const Frame& frame, const Piece& piece, double tolerance_m) {
 /// Every side is moved out by `slack_m`, so that no ray slips between two panels.
 Panel panel_of(const Frame& frame, const Piece& piece, double slack_m) {
   const Vec3d near = piece.corner, far = near + piece.side_u + piece.side_v;
-  const auto least = [&](Vec3d axis) {
-    return min(dot(near, axis), dot(far, axis)) - slack_m * norm(axis);
+  const auto scale = [&](Vec3d axis) {
+    return 4 / (std::abs(dot(far - near, axis)) + 2 * slack_m * norm(axis));
   };
-  const auto most = [&](Vec3d axis) { return -least(-axis); };
-  const Vec3d across = frame.u + frame.v;
-  const double most_u = piece.is_triangle
-                            ? dot(near, across) + 1 + slack_m * norm(across) - least(frame.v)
-                            : most(frame.u);
-  return {static_cast<float>(dot(near, frame.normal)),
-          static_cast<float>(least(frame.u)),
-          static_cast<float>(most_u),
-          static_cast<float>(least(frame.v)),
-          static_cast<float>(most(frame.v)),
-          piece.triangle};
+  const auto shift = [&](Vec3d axis) { return -dot(near + far, axis) / 2 * scale(axis); };
+  return {static_cast<float>(dot(near, frame.normal)), static_cast<float>(scale(frame.u)),
+          static_cast<float>(shift(frame.u)),          static_cast<float>(scale(frame.v)),
+          static_cast<float>(shift(frame.v)),          piece.triangle};
+}
+
+/// Likewise.
+float diagonal_of(const Frame& frame, const Panel& panel, double slack_m) {
+  const double beyond = slack_m * norm(frame.u * panel.u_scale + frame.v * panel.v_scale);
+  const double at_ends = std::abs(panel.u_scale - panel.v_scale) / 2.0;
+  return static_cast<float>(2 - min(beyond + at_ends, 1.0));
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ Panels make_panels(const Geometry& geometry, std::span<const std::int64_t> kinds
     for (const Piece& piece : frame.pieces) made.panels.push_back(panel_of(frame, piece, slack_m));
     made.frames.push_back({frame.normal.as<float>(), frame.u.as<float>(), frame.v.as<float>(),
                            static_cast<std::int32_t>(made.panels.size()),
-                           frame.pieces.front().is_triangle});
+                           frame.pieces.front().is_triangle ? diagonal_of(frame, made.panels.back(), slack_m) : 0});
   }
   return made;
 }

@@ -2,15 +2,15 @@
 
 /// Ray queries for a mesh so small that it is fastest to try all of it, on a ray in every lane.
 
-#include "sim/core/choice.hpp"
 #include "sim/geometry/bvh_view.hpp"
 
 namespace echofield::sim {
 
-/// A parallelogram or a triangle, in the coordinates of its frame.
+/// A parallelogram or a triangle, in the coordinates of its frame. Scaled and shifted, u and v each
+/// run from -2 to 2 across it.
 struct Panel {
   float height_m;
-  float least_u, most_u, least_v, most_v;
+  float u_scale, u_shift, v_scale, v_shift;
   std::int32_t triangle;  ///< one of those that it is made of
 };
 
@@ -18,7 +18,8 @@ struct Panel {
 struct PanelFrame {
   Vec3f normal, u, v;
   std::int32_t end;  ///< of its panels, which follow those of the frame before
-  bool is_triangle;  ///< it has one panel then, cut along a diagonal
+  /// 0 for parallelograms. Otherwise it has one triangle, in which u + v + this is below 2.
+  float diagonal;
 };
 
 /// What kLanes rays have hit.
@@ -33,30 +34,36 @@ struct PanelsView {
   int frame_count;
 
   ECHOFIELD_KERNEL Hits nearest(const Pack3<kLanes>& origin, const Pack3<kLanes>& direction) const {
-    // As unsigned integers, distances keep their order, and negative ones and NaN lie beyond all.
-    Words nearest = Lanes(kFar).bits_as<std::uint32_t>();
+    // Distances are taken in a unit so large that they stay below 2. The highest bit of a float's
+    // exponent says whether it is 2 or more. With that bit from u and v, the least distance as an
+    // unsigned integer is thus that of the nearest panel that is hit; a negative one is huge.
+    constexpr float kUnitM = 0x1p40F;
+    constexpr std::uint32_t kBeyondTwo = 0x40000000;
+    const Pack3<kLanes> way = direction * kUnitM;
+    Words nearest = kBeyondTwo;
     Ints triangle = -1;
     const Panel* panel = panels;
     for (const PanelFrame* frame = frames; frame < frames + frame_count; ++frame) {
-      const Lanes per_m = 1.0F / direction.dot(frame->normal);
-      const Lanes to_base_m = origin.dot(frame->normal) * -per_m;
-      const Lanes u0 = origin.dot(frame->u), du = direction.dot(frame->u);
-      const Lanes v0 = origin.dot(frame->v), dv = direction.dot(frame->v);
-      const auto try_panel = [&](auto is_triangle) {
-        const Lanes t = fma(per_m, panel->height_m, to_base_m);
-        const Lanes u = fma(t, du, u0), v = fma(t, dv, v0);
-        Choice inside = Choice().at_most(panel->least_u, u).at_most(panel->least_v, v);
-        inside = is_triangle ? inside.at_most(u + v, panel->most_u + panel->least_v)
-                             : inside.at_most(u, panel->most_u).at_most(v, panel->most_v);
-        const Words distance = t.bits_as<std::uint32_t>();
-        triangle = inside.below(distance, nearest).pick(panel->triangle, triangle);
-        nearest = inside.lower(distance, nearest);
+      const Lanes per_m = 1.0F / way.dot(frame->normal);
+      const Lanes to_base = origin.dot(frame->normal) * -per_m;
+      const Lanes u0 = origin.dot(frame->u), du = way.dot(frame->u);
+      const Lanes v0 = origin.dot(frame->v), dv = way.dot(frame->v);
+      const auto try_panel = [&](bool is_triangle) {
+        const auto bits = [](Lanes x) { return x.bits_as<std::uint32_t>(); };
+        const Lanes t = fma(per_m, panel->height_m, to_base);
+        const Lanes u = fma(fma(t, du, u0), panel->u_scale, panel->u_shift);
+        const Lanes v = fma(fma(t, dv, v0), panel->v_scale, panel->v_shift);
+        Words outside = bits(u) | bits(v);
+        if (is_triangle) outside |= bits(max(u + v + frame->diagonal, Lanes(0)));
+        const Words distance = bits(t) | (outside & kBeyondTwo);
+        triangle = select(distance < nearest, Ints(panel->triangle), triangle);
+        nearest = min(distance, nearest);
         ++panel;
       };
-      if (frame->is_triangle) try_panel(std::true_type());
-      while (panel < panels + frame->end) try_panel(std::false_type());
+      if (frame->diagonal != 0) try_panel(true);
+      for (const Panel* end = panels + frame->end; panel < end;) try_panel(false);
     }
-    return {nearest.bits_as<float>(), triangle};
+    return {nearest.bits_as<float>() * kUnitM, triangle};
   }
 };
 

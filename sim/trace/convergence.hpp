@@ -14,15 +14,25 @@ class Convergence {
   /// To be called after each round.
   ECHOFIELD_KERNEL void check() const {
     const RayBudget& budget = view_.budget;
+    Checks& checks = view_.progress->checks;
+    const bool spent =
+        outcome_.rounds >= budget.most_rounds || outcome_.segments >= budget.most_segments;
+    if (outcome_.rounds < checks.next_round && !spent) return;
     const ReceiverVolumes& late = view_.receivers.late;
     team_.each(is_flushed() || probe_count() == 0 ? 0 : late.count,
                [&](int number) { flush(batch_, view_, late.first_slot + number, false); });
     team_.each(probe_count(), [&](int number) { measure(number); });
     team_.single([&] {
-      outcome_.converged =
-          outcome_.rounds >= budget.least_rounds && is_quiet(0) && is_quiet(1) && is_quiet(2);
-      outcome_.finished = outcome_.converged || outcome_.rounds >= budget.most_rounds ||
-                          outcome_.segments >= budget.most_segments;
+      checks.last_round = outcome_.rounds;
+      ++checks.count;
+      outcome_.finished = spent;
+      if (outcome_.rounds < budget.least_rounds) return;
+      const float excess = max(max(variance(0), variance(1)), variance(2)) - 1;
+      outcome_.converged = excess <= 0;
+      outcome_.finished |= outcome_.converged;
+      // Halfway to where it should converge.
+      checks.next_round =
+          outcome_.rounds + static_cast<int>(excess / 2 * static_cast<float>(outcome_.rounds));
     });
   }
 
@@ -65,27 +75,29 @@ class Convergence {
         logarithm(bands(measured.t30_s)) * (1 / kT30Target),
         logarithm(bands(measured.edt_s)) * (1 / kEdtTarget),
         min(Bands(kClearestDb), bands(measured.c50_db)) * (1 / kC50TargetDb)};
-    // Welford's update: round n moves the mean by 1/n of its own deviation.
+    // Welford's update: rounds m to n move the mean by (n - m) / n of their own deviation.
     const auto n = static_cast<float>(outcome_.rounds);
+    const auto m = static_cast<float>(view_.progress->checks.last_round);
     ProbeReceiver& probe = view_.probes[number];
     for (int i = 0; i < 3; ++i) {
       const Bands step = estimate[i] - probe.estimate[i];
-      const Bands square = select(step * step >= 0.0F, step * step * (n * (n - 1)), Bands(0));
-      probe.squares[i] = n == 1 ? Bands(0) : probe.squares[i] + square;
+      const Bands square = select(step * step >= 0.0F, step * step * (n * m / (n - m)), Bands(0));
+      probe.squares[i] = m == 0 ? Bands(0) : probe.squares[i] + square;
       probe.estimate[i] = estimate[i];
     }
   }
 
-  ECHOFIELD_KERNEL bool is_quiet(int parameter) const {
-    const auto n = static_cast<float>(outcome_.rounds);
-    Bands excess = 0;
+  /// The mean over the probes and bands, in units of the target.
+  ECHOFIELD_KERNEL float variance(int parameter) const {
+    const float scale = 1 / static_cast<float>(outcome_.rounds * (view_.progress->checks.count - 1));
+    Bands total = 0, count = 0;
     for (int number = 0; number < probe_count(); ++number) {
       const ProbeReceiver& probe = view_.probes[number];
-      const Bands variance =
-          min(probe.squares[parameter] * (1 / (n * (n - 1))), Bands(kLargestVariance));
-      excess += select(probe.estimate[parameter] > -1e30F, variance - 1.0F, Bands(0));
+      const auto defined = probe.estimate[parameter] > -1e30F;
+      total += select(defined, min(probe.squares[parameter] * scale, Bands(kLargestVariance)), Bands(0));
+      count += select(defined, Bands(1), Bands(0));
     }
-    return sum(excess) <= 0;
+    return sum(total) / max(sum(count), 1.0F);
   }
 
   const Team& team_;

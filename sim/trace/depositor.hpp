@@ -41,7 +41,7 @@ class Depositor {
     if (segments_.count >= kBlock) finish();
   }
 
-  ECHOFIELD_KERNEL void finish() {
+  __attribute__((noinline)) void finish() {
     if constexpr (kGpuLayout) segments_.count = 1;
     Loads loads;
     find_loads(loads);
@@ -83,9 +83,11 @@ class Depositor {
     std::int32_t cell[kMostSegments];
   };
 
-  static constexpr int kRoom = kGpuLayout ? kWide : 2 * kMostSegments;
+  static constexpr int kAtOnce = kGpuLayout ? 1 : 32;
+  static constexpr int kRoom = kGpuLayout ? kWide : 4 * kMostSegments;
   struct Chords {
     float length_m[kRoom];
+    float late_m[kRoom];  ///< at its middle
     std::int32_t place[kRoom];  ///< count_index × kMostSegments + segment
   };
 
@@ -112,6 +114,7 @@ class Depositor {
     using P = Pack<float, N>;
     P from_m, to_m;
 
+    Stretches() = default;
     /// `offset` leads from a start to the centre of a sphere.
     ECHOFIELD_KERNEL Stretches(Pack3<N> offset, P radius_m2, Pack3<N> d, P length_m) {
       const P along_m = offset.dot(d);
@@ -131,13 +134,13 @@ class Depositor {
     }
     ECHOFIELD_KERNEL std::uint32_t lanes() const { return lanes_at_most(1e-9F, to_m - from_m); }
 
-    /// Appends the chords of some lanes, and returns how many there are. `place` is that of bin 0.
-    ECHOFIELD_KERNEL int append(std::uint32_t chosen, P flown_m, P origin_m, float ms_per_m,
-                                typename P::Mask place, Chords& chords, int waiting) const {
-      const auto bin = min(bin_at((fma(from_m + to_m, 0.5F, flown_m) - origin_m) * ms_per_m),
-                           typename P::Mask(kMaxBins - 1));
+    /// Appends the chords of some lanes, and returns how many there are. `late_m` is how much
+    /// further than the straight line the ray has flown at its start, and `place` is that of bin 0.
+    ECHOFIELD_KERNEL int append(std::uint32_t chosen, P late_m, typename P::Mask place,
+                                Chords& chords, int waiting) const {
       (to_m - from_m).store_chosen(chosen, chords.length_m + waiting);
-      (place + bin * (kGroup * kMostSegments)).store_chosen(chosen, chords.place + waiting);
+      fma(from_m + to_m, 0.5F, late_m).store_chosen(chosen, chords.late_m + waiting);
+      place.store_chosen(chosen, chords.place + waiting);
       return count_bits(chosen);
     }
   };
@@ -166,10 +169,18 @@ class Depositor {
       inside.cut(offset, d, spheres.cuts[i].normal[lane], spheres.cuts[i].distance_m[lane]);
     const std::uint32_t in_use = first_lanes(segments.count - first);
     return inside.append(
-        inside.lanes() & in_use, Lanes::load(segments.flown_m + first),
-        view_.tally.origins_m[volumes_.first_slot + slot], ms_per_m_,
+        inside.lanes() & in_use, Lanes::load(segments.flown_m + first) - view_.tally.origins_m[volumes_.first_slot + slot],
         Lanes::Mask::iota() + (count_index(volumes_.first_slot + slot, 0) * kMostSegments + first),
         chords, waiting);
+  }
+
+  static ECHOFIELD_KERNEL Stretches<kWide> through(const Spheres& spheres, const Segments& segments, int number) {
+    const Vec3f way = segments.direction[number];
+    const Pack3<kWide> offset = spheres.centre - segments.start[number], d{way.x, way.y, way.z};
+    Stretches<kWide> inside(offset, spheres.radius_m2, d, segments.length_m[number]);
+    for (int cut = 0; cut < spheres.cut_count; ++cut)
+      inside.cut(offset, d, spheres.cuts[cut].normal, spheres.cuts[cut].distance_m);
+    return inside;
   }
 
   /// Takes each group in turn, with the segments that cross its box.
@@ -216,17 +227,17 @@ class Depositor {
         const Wide origins_m = Wide::load(view_.tally.origins_m + volumes_.first_slot + slot);
         const Wide::Mask places =
             (Wide::Mask::iota() + count_index(volumes_.first_slot + slot, 0)) * kMostSegments;
-        for (int i = 0; i < near_count; ++i) {
-          const int number = kGpuLayout ? 0 : near[i];
-          const Vec3f way = segments.direction[number];
-          const Pack3<kWide> offset = spheres.centre - segments.start[number],
-                             d{way.x, way.y, way.z};
-          Stretches<kWide> inside(offset, spheres.radius_m2, d, segments.length_m[number]);
-          for (int cut = 0; cut < spheres.cut_count; ++cut)
-            inside.cut(offset, d, spheres.cuts[cut].normal, spheres.cuts[cut].distance_m);
-          waiting += inside.append(inside.lanes(), segments.flown_m[number], origins_m, ms_per_m_,
-                                   places + number, chords, waiting);
-          if (waiting <= kRoom - kWide) continue;
+        // In two loops, since one would be too long a chain for the processor to overlap.
+        for (int first = 0; first < near_count; first += kAtOnce) {
+          const int count = min(near_count - first, kAtOnce);
+          const auto number = [&](int i) { return kGpuLayout ? 0 : near[first + i]; };
+          Stretches<kWide> inside[kAtOnce];
+          for (int i = 0; i < count; ++i) inside[i] = through(spheres, segments, number(i));
+          for (int i = 0; i < count; ++i) {
+            waiting += inside[i].append(inside[i].lanes(), segments.flown_m[number(i)] - origins_m,
+                                        places + number(i), chords, waiting);
+          }
+          if (waiting <= kRoom - (kAtOnce + 1) * kWide) continue;
           tally(loads, chords, waiting);
           waiting = 0;
         }
@@ -235,20 +246,31 @@ class Depositor {
     tally(loads, chords, waiting);
   }
 
-  ECHOFIELD_KERNEL void tally(const Loads& loads, const Chords& chords, int count) const {
+  ECHOFIELD_KERNEL void tally(const Loads& loads, Chords& chords, int count) const {
+    for (int first = 0; first < count; first += kLanes) {
+      const Ints bin = min(bin_at(Lanes::load(chords.late_m + first) * ms_per_m_), Ints(kMaxBins - 1));
+      (Ints::load(chords.place + first) + bin * (kGroup * kMostSegments)).store(chords.place + first);
+    }
     BandCounts* counts = view_.tally.counts;
     PairCounts* cell_counts = view_.tally.cell_counts;
+    const auto place = [&](int i) { return static_cast<std::uint32_t>(chords.place[i]); };
+    const auto add_bands = [&](int i) {
+      add_to(counts[place(i) / kMostSegments], loads.bands[place(i) % kMostSegments] * chords.length_m[i]);
+    };
+    if (cell_counts == nullptr) {
+      for (int i = 0; i < count; ++i) add_bands(i);
+      return;
+    }
+    std::uint32_t cells[kRoom];
     for (int i = 0; i < count; ++i) {
-      const auto place = static_cast<std::uint32_t>(chords.place[i]);
-      add_to(counts[place / kMostSegments],
-             loads.bands[place % kMostSegments] * chords.length_m[i]);
+      cells[i] = cell_count_index(place(i) / kMostSegments, loads.cell[place(i) % kMostSegments]);
+#ifndef ECHOFIELD_GPU_LAYOUT
+      __builtin_prefetch(cell_counts + cells[i], 1);
+#endif
+      add_bands(i);
     }
-    for (int i = 0; i < count && cell_counts != nullptr; ++i) {
-      const auto place = static_cast<std::uint32_t>(chords.place[i]);
-      const std::uint32_t segment = place % kMostSegments;
-      add_to(cell_counts[cell_count_index(place / kMostSegments, loads.cell[segment])],
-             loads.pairs[segment] * chords.length_m[i]);
-    }
+    for (int i = 0; i < count; ++i)
+      add_to(cell_counts[cells[i]], loads.pairs[place(i) % kMostSegments] * chords.length_m[i]);
   }
 
   const UnitView& view_;

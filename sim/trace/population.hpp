@@ -59,6 +59,7 @@ ECHOFIELD_KERNEL void count_in(const Team& team, const UnitView& view) {
 /// importances, and each tooth is a child of the ray under it. Every ray keeps its expected energy.
 /// Importances are integers, so that the team's width does not change their sums.
 ECHOFIELD_KERNEL void resample(const Team& team, const UnitView& view) {
+  constexpr int kUnasked = kGpuLayout ? 0 : 2;
   constexpr float kMostChildren = 64, kStepsPerChild = 0x1p16F;
   Progress& progress = *view.progress;
   const Ray* parents = view.rays();
@@ -96,12 +97,16 @@ ECHOFIELD_KERNEL void resample(const Team& team, const UnitView& view) {
     int child = teeth_in(steps);
     for (int number = thread * run; number < min(thread * run + run, count); ++number) {
       const int end = teeth_in(steps += importances[number]);
-      Ray ray = parents[number];
-      ray.weight *= rescale * (1 / static_cast<float>(max(importances[number], 1)));
-      ray.weight = select(ray.weight > 1e-20F, ray.weight, Bands(0));  // no denormal numbers
-      // Most have two children at most. A later parent mends what is written in excess.
-      if constexpr (!kGpuLayout) children[child] = children[child + 1] = ray;
-      for (child += kGpuLayout ? 0 : 2; child < end; ++child) children[child] = ray;
+      const Ray& parent = parents[number];
+      Bands weight = parent.weight * rescale * (1 / static_cast<float>(max(importances[number], 1)));
+      weight = select(weight > 1e-20F, weight, Bands(0));  // no denormal numbers
+      const auto bear = [&](int place) {
+        children[place] = parent;
+        children[place].weight = weight;
+      };
+      // A CPU spares itself the branch for two children, and a later parent mends any excess.
+      for (int i = 0; i < kUnasked; ++i) bear(child++);
+      while (child < end) bear(child++);
       child = end;
     }
   });

@@ -34,6 +34,11 @@ struct CountedStretch {
   float from_m, to_m;
 };
 
+/// When a trace's noise is measured.
+struct Checks {
+  int count, last_round, next_round;
+};
+
 /// What the host learns of a trace.
 struct Outcome {
   std::int64_t leaked_rays, segments;
@@ -50,6 +55,7 @@ struct Progress {
   Bands rescale;            ///< from the last epoch's weights to this one's
   Bands band_importance;    ///< how much each band still matters
   CountedStretch counting;
+  Checks checks;
   double comb_offset;       ///< from 0 to 1, for resampling
   float start_m, end_m;     ///< of this epoch
   float stop_m;             ///< of every round; 0 while it is being sought

@@ -3,7 +3,6 @@
 /// Receivers as kernels see them. A receiver's slot is its place in an order that keeps neighbours
 /// together.
 
-#include "sim/core/choice.hpp"
 #include "sim/core/pack_shuffle.hpp"
 #include "sim/geometry/bvh_view.hpp"
 #include "sim/scene/settings.hpp"
@@ -70,10 +69,9 @@ struct Zones {
       for (int zone = 0; zone < count; ++zone) {
         const Pack3<kLanes> offset = points - centres[zone];
         const Lanes m2 = offset.dot(offset);
-        const Choice nearer = Choice().below(beyond_m2, m2).below(m2, least_m2);
-        next = nearer.pick(zone, next);
-        least_m2 = nearer.pick(m2.bits_as<std::int32_t>(), least_m2.bits_as<std::int32_t>())
-                       .bits_as<float>();
+        const Lanes untried_m2 = select(m2 > beyond_m2, m2, Lanes(kFar));
+        next = select(untried_m2 < least_m2, Ints(zone), next);
+        least_m2 = min(untried_m2, least_m2);
       }
       beyond_m2 = least_m2;
       lanes &= ~lanes_of(next == current);

@@ -127,7 +127,7 @@ RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
                    .early_m = furthest_m + (wide ? 2 : 4) * path_m,
                    .late_m = furthest_m + (wide ? 1 : 4) * path_m,
                    .least_rounds = prepared.points.size() < kFewReceivers ? 8 : 4,
-                   .most_rounds = wide ? 256 : 64,
+                   .most_rounds = 256,
                    .most_segments = most_segments};
   if (solver.rays) {
     const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
