@@ -73,8 +73,7 @@ class Measurer {
 
   ECHOFIELD_KERNEL void measure(Parameters& out, Definitions definitions = Definitions::current) {
     constexpr float kClarityMs = 50, kDirectMs = 1000 * kDirectS;
-    for (int bin = 0; bin < arrivals_.bins; ++bin) remaining_[bin] = arrivals_.tail(bin);
-    integrate_backwards(0);
+    integrate_backwards(0, [this](int bin) { return arrivals_.tail(bin); });
     const Bands beyond = beyond_the_end();
     find_landmarks(definitions);
 
@@ -99,7 +98,7 @@ class Measurer {
       if (path.reflections > 0)
         remaining_[min(bin_at(time_ms(path)), arrivals_.bins - 1)] += path.energy;
     }
-    integrate_backwards(beyond);
+    integrate_backwards(beyond, [this](int bin) { return remaining_[bin]; });
     const float least_foot = definitions == Definitions::current ? float{kLeastShareForEdt} : 0;
     copy(select(known_to(0.03F) & (foot >= total * least_foot), decay_time_s(total, 1, -10),
                 undefined()),
@@ -132,9 +131,10 @@ class Measurer {
     return max(path.delay_ms - arrivals_.origin_ms, 0.0F);
   }
 
-  ECHOFIELD_KERNEL void integrate_backwards(Bands beyond) {
-    remaining_[arrivals_.bins] = beyond;
-    for (int bin = arrivals_.bins - 1; bin >= 0; --bin) remaining_[bin] += remaining_[bin + 1];
+  template <class Energy>
+  ECHOFIELD_KERNEL void integrate_backwards(Bands rest, const Energy& energy) {
+    remaining_[arrivals_.bins] = rest;
+    for (int bin = arrivals_.bins - 1; bin >= 0; --bin) remaining_[bin] = rest += energy(bin);
   }
 
   ECHOFIELD_KERNEL Bands tail_after(float ms) const {

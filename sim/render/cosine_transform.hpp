@@ -40,20 +40,19 @@ struct CosineTransform {
   /// `work` has `size` values. Lane i's result goes to `out + i * size`.
   template <class Input>
   ECHOFIELD_KERNEL void operator()(const Input& in, Strided work, float* out) const {
-    const int half = size / 2;
-    for (int n = 0; n < half; ++n) {
-      put(work, table[n].reversed, Complex{in(2 * n), in(size - 1 - 2 * n)} * table[n].before);
+    const int size = this->size, half = size / 2;
+    const CosineEntry* const entries = table;
+    const auto first_step = [&](int n) {
+      return Complex{in(2 * n), in(2 * half - 1 - 2 * n)} * entries[n].before;
+    };
+    const bool starts_with_pairs = first_bit(half) % 2 == 1;
+    for (int n = 0; n < half / 2; ++n) {
+      const Complex a = first_step(n), b = first_step(n + half / 2);
+      const int place = entries[n].reversed;
+      put(work, place, starts_with_pairs ? a + b : a);
+      put(work, place + 1, starts_with_pairs ? a - b : b);
     }
-    int span = 1;
-    if (first_bit(half) % 2 == 1) {
-      for (int n = 0; n < half; n += 2) {
-        const Complex a = get(work, n), b = get(work, n + 1);
-        put(work, n, a + b);
-        put(work, n + 1, a - b);
-      }
-      span = 2;
-    }
-    for (; span < half; span *= 4) radix_four(work, span);
+    for (int span = starts_with_pairs ? 2 : 1; span < half; span *= 4) radix_four(work, span);
 
     for (int first = 0; first < size; first += kLanes) {
       Lanes square[kLanes];
@@ -62,7 +61,7 @@ struct CosineTransform {
         const int m = first + i;
         const bool even = (kLanes > 1 ? i : m) % 2 == 0;
         const int k = (even ? m : size - 1 - m) / 2;
-        const Complex value = get(work, k) * table[k].after;
+        const Complex value = get(work, k) * entries[k].after;
         square[i] = even ? value.re : -value.im;
       }
       transpose(square);
@@ -90,11 +89,11 @@ struct CosineTransform {
 
   /// Joins transforms of `span` points, four at a time.
   ECHOFIELD_KERNEL void radix_four(Strided work, int span) const {
-    const int step = size / 2 / (4 * span);
+    const int half = size / 2, step = half / (4 * span);
     for (int j = 0; j < span; ++j) {
       const Twiddle w1 = table[j * step].root, w2 = table[2 * j * step].root,
                     w3 = table[3 * j * step].root;
-      for (int n = j; n < size / 2; n += 4 * span) {
+      for (int n = j; n < half; n += 4 * span) {
         const Complex a = get(work, n), b = get(work, n + span) * w2;
         const Complex c = get(work, n + 2 * span) * w1, d = get(work, n + 3 * span) * w3;
         const Complex sum = a + b, difference = a - b, outer = c + d, inner = c - d;

@@ -37,7 +37,7 @@ struct PulseMaker {
 };
 
 struct PulseAdder {
-  static constexpr int kTile = kGpuLayout ? 1 : 512;
+  static constexpr int kTile = kGpuLayout ? 1 : 2048;
 
   RenderRows rows;
   const Pulse* pulses;
@@ -62,18 +62,24 @@ struct PulseAdder {
       const int from = max(start, (pulse.sample + 1 - pulse.reach) & -kLanes);
       const int to = min(end, pulse.sample + pulse.reach + 1);
       if (from >= to) continue;
-      Lanes shape[kTile / kLanes];
-      pulse.write(filters, from, to, shape);
-      for (int n = from; n < min(to, 2); ++n) {
-        shape[0].set(n - from, shape[0][n - from] + precursor(pulse, n));
-      }
-
-      for (int channel = 0; channel < rows.channels / copies; ++channel) {
+      const auto add_to = [&](float* shape) {
+        pulse.add(filters, from, to, shape);
+        for (int n = from; n < min(to, 2); ++n) shape[n - from] += precursor(pulse, n);
+      };
+      float* const samples = row.samples + std::int64_t{copy} * row.length;
+      // The first channel has no gain, and takes the pulse at once if whole packs fit.
+      const bool fits = to + kLanes <= row.length;
+      if (fits) add_to(samples + from);
+      if (fits && rows.channels == copies) continue;
+      float shape[kTile];
+      for (int n = from; n < to; n += kLanes) Lanes(0).store(shape + (n - from));
+      add_to(shape);
+      for (int channel = int{fits}; channel < rows.channels / copies; ++channel) {
         const float gain =
             harmonic(channel, pulse.direction.x, pulse.direction.y, pulse.direction.z);
-        float* out = row.samples + std::int64_t{copy + channel} * row.length;
+        float* out = samples + std::int64_t{channel} * row.length;
         for (int n = from; n < to; n += kLanes) {
-          store_some(fma(shape[(n - from) / kLanes], gain, load_some(out + n, end - n)), out + n,
+          store_some(fma(Lanes::load(shape + (n - from)), gain, load_some(out + n, end - n)), out + n,
                      end - n);
         }
       }

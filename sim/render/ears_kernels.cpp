@@ -70,7 +70,7 @@ struct EarShaper {
                           pulse.sample + pulse.reach + 1};
     shaped.stretches[index] = stretch;
     pulse.write(filters, stretch.from - kMargin, stretch.to + kMargin,
-                shaped.shapes + index * (shaped.shape_size / kLanes));
+                reinterpret_cast<float*>(shaped.shapes) + index * shaped.shape_size);
   }
 };
 

@@ -1,6 +1,7 @@
 #include <complex>
 
 #include "sim/core/kokkos.hpp"
+#include "sim/core/pack_shuffle.hpp"
 #include "sim/render/high_pass.hpp"
 
 namespace echofield::sim {
@@ -11,7 +12,7 @@ struct HighPassFilter {
   const HighPass::Block* filter;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const HighPass::Block& block = *filter;
+    const HighPass::Block block = *filter;
     const RenderRow& row = rows.rows[index / rows.channels];
     float* samples = row.samples + index % rows.channels * row.length;
     float re = 0, im = 0;
@@ -19,9 +20,11 @@ struct HighPassFilter {
       const Lanes in = load_some(samples + n, row.paths_end - n);
       float each[kLanes];
       in.store(each);
-      Lanes out = 0;
+      Lanes parts[4] = {};
+      ECHOFIELD_UNROLL_LANES
       for (int lane = 0; lane < kLanes; ++lane)
-        out = fma(Lanes::load(block.response + kLanes - lane), each[lane], out);
+        parts[lane % 4] = fma(Lanes::load(block.response + kLanes - lane), each[lane], parts[lane % 4]);
+      const Lanes out = (parts[0] + parts[1]) + (parts[2] + parts[3]);
       store_some(fma(block.out_re, re, fma(block.out_im, im, out)), samples + n, row.paths_end - n);
       const float next_re = block.kept_re * re - block.kept_im * im + sum(in * block.in_re);
       im = block.kept_re * im + block.kept_im * re + sum(in * block.in_im);

@@ -64,20 +64,25 @@ struct Pulse {
     return {earlier, earlier + filter.row_size, steps[band] - later_gain, later_gain};
   }
 
-  /// Writes the samples from `from`, a multiple of kLanes, up to `to`.
-  ECHOFIELD_KERNEL void write(const PulseFilters& filters, int from, int to, Lanes* shape) const {
-    for (int n = from; n < to; n += kLanes) shape[(n - from) / kLanes] = 0;
+  /// Adds the samples from `from`, a multiple of kLanes, up to `to`, in whole packs.
+  ECHOFIELD_KERNEL void add(const PulseFilters& filters, int from, int to, float* shape) const {
+    const float* table = filters.table;
     for (int band = 0; band < filters.count; ++band) {
       if (steps[band] == 0) continue;
       const int own_reach = filters.filter[band].reach;
       const Taps near = taps(filters, band);
       const int end = min(to, sample + own_reach + 1);
       for (int n = max(from, (sample + 1 - own_reach) & -kLanes); n < end; n += kLanes) {
-        Lanes& value = shape[(n - from) / kLanes];
-        value = fma(Lanes::load(filters.table + (near.earlier + n)), near.earlier_gain,
-                    fma(Lanes::load(filters.table + (near.later + n)), near.later_gain, value));
+        const Lanes later =
+            fma(Lanes::load(table + (near.later + n)), near.later_gain, Lanes::load(shape + (n - from)));
+        fma(Lanes::load(table + (near.earlier + n)), near.earlier_gain, later).store(shape + (n - from));
       }
     }
+  }
+  /// Likewise, over what was there.
+  ECHOFIELD_KERNEL void write(const PulseFilters& filters, int from, int to, float* shape) const {
+    for (int n = from; n < to; n += kLanes) Lanes(0).store(shape + (n - from));
+    add(filters, from, to, shape);
   }
 };
 

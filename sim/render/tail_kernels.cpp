@@ -77,8 +77,7 @@ struct CellDrawer {
 /// Makes frames of noise, kLanes at a time, with unit power summed over the bands. Frame f is
 /// centred on sample f × frame_size.
 struct FrameMaker {
-  /// Arrays of a frame's size that each worker needs: the transform's, the coefficients, x, y and
-  /// z.
+  /// Arrays of a frame's size that each worker needs: the transform's, the signs, x, y and z.
   static constexpr int kArrays = 5;
 
   RenderRows rows;
@@ -94,7 +93,7 @@ struct FrameMaker {
   ECHOFIELD_KERNEL void operator()(std::int64_t worker) const {
     const int size = rows.frame_size;
     const Strided work{all_work + (kGpuLayout ? worker : worker * kArrays * size), workers};
-    const Strided values = work.from(size), x = work.from(2 * size), y = work.from(3 * size),
+    const Strided signs = work.from(size), x = work.from(2 * size), y = work.from(3 * size),
                   z = work.from(4 * size);
     for (std::int64_t frame = worker * kLanes; frame < rows.frames; frame += workers * kLanes) {
       const int index = rows.row_of_frame(frame);
@@ -115,19 +114,18 @@ struct FrameMaker {
             draws == nullptr ? nullptr
                              : draws + std::int64_t{index} * kMaxSpans + loudest_bin / kBinsPerSpan;
       }
-      for (int k = 0; k < size; k += 32) {
-        const Words signs = random_word(header, counters + static_cast<std::uint32_t>(k));
-        for (int bit = 0; bit < 32; ++bit) {
-          const Words amplitude = amplitudes[band_of[k + bit]].bits_as<std::uint32_t>();
-          values[k + bit] = (amplitude ^ ((signs << bit) & 0x80000000U)).bits_as<float>();
-        }
-      }
+      for (int k = 0; k < size; k += 32)
+        signs[k / 32] = random_word(header, counters + static_cast<std::uint32_t>(k)).bits_as<float>();
+      const auto value = [&amplitudes, signs, bands = band_of](int k) {
+        const Words sign = (signs[k >> 5].bits_as<std::uint32_t>() << (k & 31)) & 0x80000000U;
+        return (amplitudes[bands[k]].bits_as<std::uint32_t>() ^ sign).bits_as<float>();
+      };
 
       const int planes = planes_of(rows, ear_gains != nullptr);
       float* out = frames + (row.first_frame * planes + first) * size;
       const std::int64_t plane_size = std::int64_t{row.frames} * size;
       const bool harmonics = ear_gains == nullptr && rows.array.count == 0;
-      if (harmonics) transform([&](int k) { return values[k]; }, work, out);
+      if (harmonics) transform(value, work, out);
       if (draws == nullptr) continue;
       for (int k = 0; k < size; ++k) {
         const Words word = random_word(header, counters + (kDirectionCounters + k));
@@ -144,7 +142,7 @@ struct FrameMaker {
         // sample's sign changed. FrameJoiner changes them.
         const Strided gains = x.from(plane * size);
         const int flip = plane == kEars ? size - 1 : 0;
-        transform([&](int k) { return values[k ^ flip] * gains[k ^ flip]; }, work,
+        transform([&](int k) { return value(k ^ flip) * gains[k ^ flip]; }, work,
                   out + plane * plane_size);
       }
       for (int plane = 0; plane < 2 * rows.array.count; ++plane) {
@@ -154,12 +152,12 @@ struct FrameMaker {
         transform(
             [&](int k) {
               const int j = k ^ flip;
-              return values[j] * capsule_gain(capsule, {x[j], y[j], z[j]}, j, sines);
+              return value(j) * capsule_gain(capsule, {x[j], y[j], z[j]}, j, sines);
             },
             work, out + plane * plane_size);
       }
       for (int channel = 1; channel < planes && harmonics; ++channel) {
-        transform([&](int k) { return values[k] * harmonic(channel, x[k], y[k], z[k]); }, work,
+        transform([&](int k) { return value(k) * harmonic(channel, x[k], y[k], z[k]); }, work,
                   out + channel * plane_size);
       }
     }
@@ -231,7 +229,8 @@ struct FrameMaker {
 
 /// Overlaps neighbouring frames and applies the envelope.
 struct FrameJoiner {
-  static constexpr int kTile = kGpuLayout ? 1 : 128;
+  /// Divides the samples of every row's frames.
+  static constexpr int kTile = kGpuLayout ? 1 : 128 * kLanes;
 
   RenderRows rows;
   const float* window;  ///< a frame's own weights, then those of its neighbours' mirror images
@@ -245,30 +244,31 @@ struct FrameJoiner {
     const RenderRow& row = rows.rows[index];
     const int start = static_cast<int>(tile * kTile - row.first_frame * size);
     if (start >= row.length) return;
-    Lanes gains[kTile / kLanes];
-    find_gains(row.echogram.header(), powers + std::int64_t{index} * kMaxBins, start, gains);
-
     const int end = min(start + kTile, row.length), sines = sine_planes_of(rows, binaural);
+    float gains[kTile + kLanes - 1];
+    find_gains(row.echogram.header(), powers + std::int64_t{index} * kMaxBins, start, end, gains);
+
     const std::int64_t plane_size = std::int64_t{row.frames} * size;
+    const float* const weights = window;
+    const int paths_end = row.paths_end;
     for (int channel = 0; channel < rows.channels; ++channel) {
       const float* noise =
           frames + row.first_frame * planes_of(rows, binaural) * size + channel * plane_size;
       float* out = row.samples + std::int64_t{channel} * row.length;
+      const bool has_sines = channel >= rows.channels - sines;
       for (int n = start; n < end; n += kLanes) {
-        Lanes value = lapped(noise, n);
-        if (channel >= rows.channels - sines) {
+        Lanes value = lapped(noise, weights, size, n);
+        if (has_sines) {
           const Lanes signs = 1.0F - ((Lanes::Mask::iota() + n) & 1).as<float>() * 2.0F;
-          value = fma(lapped(noise + sines * plane_size, n), signs, value);
+          value = fma(lapped(noise + sines * plane_size, weights, size, n), signs, value);
         }
-        value *= gains[(n - start) / kLanes];
-        store_some(n < row.paths_end ? value + load_some(out + n, end - n) : value, out + n,
-                   end - n);
+        value *= Lanes::load(gains + (n - start));
+        store_some(n < paths_end ? value + load_some(out + n, end - n) : value, out + n, end - n);
       }
     }
   }
 
-  ECHOFIELD_KERNEL Lanes lapped(const float* noise, int n) const {
-    const int size = rows.frame_size;
+  static ECHOFIELD_KERNEL Lanes lapped(const float* noise, const float* window, int size, int n) {
     const int place = n + size / 2;
     const int boundary = (n & -size) + size;
     const int phase = place & (size - 1);
@@ -277,33 +277,35 @@ struct FrameJoiner {
     return fma(mirrored, Lanes::load(window + size + phase), own);
   }
 
-  /// Power runs straight from the middle of one bin to the next, which keeps their energies.
-  ECHOFIELD_KERNEL void find_gains(const EchogramHeader& header, const Bands* bin_powers, int start,
-                                   Lanes (&gains)[kTile / kLanes]) const {
+  /// Power runs straight from the middle of one bin to the next, which keeps their energies. Each
+  /// stretch writes whole packs, and the next overwrites the excess.
+  ECHOFIELD_KERNEL void find_gains(const EchogramHeader header, const Bands* bin_powers, int start,
+                                   int end, float* gains) const {
     const float ms_per_sample = 1 / rows.samples_per_ms;
-    const auto times_ms = [&](int i) {
-      return (Lanes::iota() + static_cast<float>(start + i * kLanes)) * ms_per_sample -
-             header.origin_ms;
+    const auto sample_at = [&](float ms) {
+      const float place = ceilf((ms + header.origin_ms) * rows.samples_per_ms);
+      return static_cast<int>(clamp(place, static_cast<float>(start), static_cast<float>(end)));
     };
-    const int last_bin = header.bins - 1;
-    const float end_ms = times_ms(kTile / kLanes - 1)[kLanes - 1];
-    for (Lanes& gain : gains) gain = 0;
-    for (int bin = min(bin_at(times_ms(0)[0]) - 1, last_bin); bin <= last_bin && last_bin >= 0;
-         ++bin) {
-      const float from_ms = bin < 0 ? 0 : bin_centre_ms(bin);
-      if (from_ms > end_ms) break;
+    const auto silence = [&](int from, int to) {
+      for (int n = from; n < to; n += kLanes) Lanes(0).store(gains + (n - start));
+    };
+    const int last_bin = header.bins - 1, silent = sample_at(bin_start_ms(header.bins));
+    int from = sample_at(0);
+    silence(start, from);
+    const float start_ms = static_cast<float>(start) * ms_per_sample - header.origin_ms;
+    for (int bin = min(bin_at(start_ms) - 1, last_bin); from < silent; ++bin) {
+      const float from_ms = bin < 0 ? 0 : bin_centre_ms(bin), to_ms = bin_centre_ms(bin + 1);
+      const int to = min(sample_at(to_ms), silent);
       const float power = sum(bin_powers[max(bin, 0)]);
-      const float slope =
-          (sum(bin_powers[min(bin + 1, last_bin)]) - power) / (bin_centre_ms(bin + 1) - from_ms);
-      for (int i = 0; i < kTile / kLanes; ++i) {
-        const Lanes since_ms = times_ms(i) - from_ms;
-        gains[i] = select(since_ms >= 0.0F, fma(since_ms, slope, power), gains[i]);
+      const float slope = (sum(bin_powers[min(bin + 1, last_bin)]) - power) / (to_ms - from_ms);
+      Lanes samples = Lanes::iota() + static_cast<float>(from);
+      for (int n = from; n < to; n += kLanes, samples += float{kLanes}) {
+        const Lanes since_ms = samples * ms_per_sample - (header.origin_ms + from_ms);
+        sqrt(max(fma(since_ms, slope, power), Lanes(0))).store(gains + (n - start));
       }
+      from = max(from, to);
     }
-    for (int i = 0; i < kTile / kLanes; ++i) {
-      gains[i] =
-          select(times_ms(i) < bin_start_ms(header.bins), sqrt(max(gains[i], Lanes(0))), Lanes(0));
-    }
+    silence(silent, end);
   }
 };
 

@@ -59,7 +59,7 @@ class Convergence {
     Parameters& measured = view_.parameters[slot];
     ThreadScratch& scratch = view_.scratch[number % team_.width()];
     Arrivals arrivals = arrivals_at(batch_, view_, slot);
-    whole_tail(batch_, view_, slot, arrivals.bins, scratch.measurer.remaining, scratch.tail);
+    blend(view_.receivers, slot, view_.tally.sums, kMaxBins, arrivals.bins, scratch.tail);
     arrivals.tail_sums = scratch.tail;
     Measurer(arrivals, scratch.measurer).measure(measured);
 

@@ -63,44 +63,18 @@ ECHOFIELD_KERNEL void flush(const Batch& batch, const UnitView& view, int slot, 
   }
 }
 
-/// Adds a receiver's share of the late volumes' sums, which are `length` apart, to the `used`
-/// first.
+/// Writes the first `used` of a receiver's own sums plus its share of the late volumes'. Each has
+/// `length` of them.
 template <class T>
-ECHOFIELD_KERNEL void add_blend(const ReceiversView& receivers, int slot, const T* sums, int length,
-                                int used, T* to) {
-  const Blend& blend = receivers.blends[slot];
-  for (int number = 0; number < blend.count; ++number) {
-    const Blend::Part part = blend.parts[number];
+ECHOFIELD_KERNEL void blend(const ReceiversView& receivers, int slot, const T* sums, int length,
+                            int used, T* to) {
+  const T* from = sums + slot * length;
+  const int parts = receivers.late.count == 0 ? 0 : receivers.blends[slot].count;
+  for (int i = 0; i < used && parts == 0; ++i) to[i] = from[i];
+  for (int number = 0; number < parts; ++number, from = to) {
+    const Blend::Part part = receivers.blends[slot].parts[number];
     const T* late = sums + (receivers.late.first_slot + part.volume) * length;
-    for (int i = 0; i < used; ++i) to[i] = fma(late[i], part.weight, to[i]);
-  }
-}
-
-/// A receiver's whole tail: its own sums, and its share of the late volumes'. `late` is scratch.
-ECHOFIELD_KERNEL void whole_tail(const Batch& batch, const UnitView& view, int slot, int bins,
-                                 Bands* late, Bands* tail) {
-  const TallyView& tally = view.tally;
-  const Bands* own = tally.sums + slot * kMaxBins;
-  for (int bin = 0; bin < bins; ++bin) tail[bin] = own[bin];
-  if (view.receivers.late.count == 0) return;
-  for (int bin = 0; bin <= bins; ++bin) late[bin] = 0;
-  add_blend(view.receivers, slot, tally.sums, kMaxBins, bins + 1, late);
-
-  // The bins of each volume count from its own distance to the source.
-  const Blend& blend = view.receivers.blends[slot];
-  float shift_ms = 0;
-  for (int number = 0; number < blend.count; ++number) {
-    const Blend::Part part = blend.parts[number];
-    shift_ms +=
-        part.weight * batch.ms_per_m *
-        (tally.origins_m[slot] - tally.origins_m[view.receivers.late.first_slot + part.volume]);
-  }
-  for (int bin = 0, from = 0; bin < bins && from <= bins;) {
-    const float end_ms = bin_start_ms(bin + 1) + shift_ms, from_end_ms = bin_start_ms(from + 1);
-    const float overlap_ms =
-        min(end_ms, from_end_ms) - max(bin_start_ms(bin) + shift_ms, bin_start_ms(from));
-    tail[bin] = fma(late[from], max(overlap_ms, 0.0F) / bin_width_ms(from), tail[bin]);
-    ++(end_ms < from_end_ms ? bin : from);
+    for (int i = 0; i < used; ++i) to[i] = fma(late[i], part.weight, from[i]);
   }
 }
 

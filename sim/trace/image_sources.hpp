@@ -23,10 +23,10 @@ ECHOFIELD_KERNEL void add_path(const Batch& batch, const ImageSourcesView& image
 /// Finds the exact early paths of a batch.
 class ImageSources {
  public:
-  /// A ray sent to learn which sequences of mirrors the source can light.
-  struct PilotRay {
-    Vec3f position, direction;
-    std::int32_t node, mirror;
+  /// Rays sent to learn which sequences of mirrors the source can light.
+  struct PilotRays {
+    Pack3<kLanes> position, direction;
+    std::int32_t node[kLanes], mirror[kLanes];
   };
   /// The nodes of the highest order so far.
   struct Level {
@@ -40,7 +40,7 @@ class ImageSources {
 
  private:
   DeviceArray<Level> levels_{"sim::image_levels"};
-  DeviceArray<PilotRay> pilots_{"sim::pilots"};
+  DeviceArray<PilotRays> pilots_{"sim::pilots"};
 };
 
 }  // namespace echofield::sim

@@ -6,7 +6,7 @@ namespace echofield::sim {
 namespace {
 
 using Level = ImageSources::Level;
-using PilotRay = ImageSources::PilotRay;
+using PilotRays = ImageSources::PilotRays;
 
 /// An order with no more sequences than this takes them all, without asking the pilots.
 constexpr int kFewSequences = 1024;
@@ -25,28 +25,37 @@ struct RootWriter {
 /// Takes each pilot to its next mirror, and marks that as a child of the pilot's node.
 struct PilotRayMover {
   Batch batch;
-  PilotRay* pilots;
+  PilotRays* pilots;
   int order;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const auto [unit, number] = UnitItem(index, kPilotRays);
-    const RoomView& room = batch.units[unit].room;
+    const auto [unit, first] = UnitItem(index * kLanes, kPilotRays);
+    const UnitView& view = batch.units[unit];
+    const RoomView& room = view.room;
     if (room.is_shoebox) return;
-    const ImageSourcesView& images = batch.units[unit].images;
-    PilotRay& pilot = pilots[index];
-    if (order == 1) {
-      pilot = {batch.units[unit].emitter.as<float>(), spiral_direction(number, kPilotRays), 0, -1};
-    } else {
-      pilot.node = images.tree().child(pilot.node, pilot.mirror);
+    PilotRays& own = pilots[index];
+    std::uint32_t lanes = 0;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (order == 1) {
+        own.position.set(lane, view.emitter);
+        own.direction.set(lane, spiral_direction(first + lane, kPilotRays));
+      }
+      own.node[lane] = order == 1 ? 0 : view.images.tree().child(own.node[lane], own.mirror[lane]);
+      lanes |= std::uint32_t{own.node[lane] != ImageTree::kNone} << lane;
     }
-    if (pilot.node == ImageTree::kNone) return;
-    const Hit hit = room.bvh.nearest(pilot.position, pilot.direction);
-    pilot.mirror = hit.triangle < 0 ? -1 : room.facets[hit.triangle].mirror;
-    if (pilot.mirror < 0) return;
-    pilot.position = room.landing(pilot.position, pilot.direction, hit);
-    pilot.direction = mirror_direction(pilot.direction, room.facets[hit.triangle].normal);
-    atomic_or(images.nodes[pilot.node].child_mirrors[pilot.mirror / 64],
-                            std::uint64_t{1} << (pilot.mirror % 64));
+    const Hits hits = room.next_hits(own.position, own.direction, lanes);
+    std::int32_t triangles[kLanes];
+    max(hits.triangle, Ints(0)).store(triangles);
+    const Pack3<kLanes> normal = gather_points([&](int lane) { return &room.facets[triangles[lane]].normal; });
+    const Lanes cosine = own.direction.dot(normal);
+    own.position = own.position.plus(own.direction, room.short_of(hits.distance_m, cosine));
+    own.direction = own.direction.plus(normal, cosine * -2.0F);
+    lanes &= ~lanes_of(hits.triangle);
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const int mirror = own.mirror[lane] = (lanes >> lane & 1) != 0 ? room.facets[triangles[lane]].mirror : -1;
+      if (mirror >= 0)
+        atomic_or(view.images.nodes[own.node[lane]].child_mirrors[mirror / 64], std::uint64_t{1} << (mirror % 64));
+    }
   }
 };
 
@@ -243,10 +252,10 @@ struct PathFinder {
 void ImageSources::grow_trees(const Batch& batch, int max_order) {
   const std::int64_t units = batch.unit_count;
   levels_.resize(units);
-  pilots_.resize(units * kPilotRays);
+  pilots_.resize(units * kPilotRays / kLanes);
   launch("sim::write_roots", units, RootWriter{batch, levels_.data()});
   for (int order = 1; order <= max_order; ++order) {
-    launch("sim::move_pilots", units * kPilotRays, PilotRayMover{batch, pilots_.data(), order});
+    launch("sim::move_pilots", units * kPilotRays / kLanes, PilotRayMover{batch, pilots_.data(), order});
     launch("sim::grow_trees", units, TreeGrower{batch, levels_.data()});
   }
 }

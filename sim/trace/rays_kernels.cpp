@@ -65,12 +65,13 @@ struct RayTracer {
     team.each(view.receivers.count, [&](int slot) {
       const Arrivals arrivals = arrivals_at(batch, view, slot);
       const TallyView& tally = view.tally;
-      whole_tail(batch, view, slot, arrivals.bins, view.scratch[slot % team.width()].tail,
-                 tally.sums + slot * kMaxBins);
-      if (tally.cell_sums != nullptr && view.receivers.late.count > 0) {
-        add_blend(view.receivers, slot, tally.cell_sums, kMaxSpans * kCells,
-                  divide_up(arrivals.bins, kBinsPerSpan) * kCells,
-                  tally.cell_sums + slot * kMaxSpans * kCells);
+      blend(view.receivers, slot, tally.sums, kMaxBins, arrivals.bins, tally.sums + slot * kMaxBins);
+      if (tally.cell_sums != nullptr) {
+        // As wide packs, which the cells' pairs of bands are not.
+        constexpr int kPacksPerSpan = kCells * kBandPairs / kWide, kLength = kMaxSpans * kPacksPerSpan;
+        Wide* cells = reinterpret_cast<Wide*>(tally.cell_sums);
+        blend(view.receivers, slot, cells, kLength,
+              divide_up(arrivals.bins, kBinsPerSpan) * kPacksPerSpan, cells + slot * kLength);
       }
       Measurer(arrivals, view.scratch[slot % team.width()].measurer)
           .measure(view.parameters[slot], definitions);
