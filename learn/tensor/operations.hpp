@@ -16,10 +16,14 @@ void convert(std::int64_t count, const Bf16* from, float* to);
 /// Into the precision that `to` has.
 void copy(const Tensor& from, Tensor& to);
 
+/// In fp32.
+void scale(float factor, Tensor& values);
+
 /// `sum` may be `a` or `b`.
 void add(const Tensor& a, const Tensor& b, Tensor& sum);
 
 enum class Nonlinearity {
+  none,
   isru,  ///< y = x / √(1 + x²), the inverse square root unit
   /// y = x (1 + isru(x)) / 2: shaped like SiLU and GELU, with no exponential to stop a loop from
   /// vectorising.
@@ -31,10 +35,16 @@ void activate_gradient(Nonlinearity kind, const Tensor& x, const Tensor& dy, Ten
 void add_bias(const float* bias, Tensor& y);
 void bias_gradient(const Tensor& dy, Tensor& scratch, float* bias_gradient);
 
-/// y = x (1 + gain) + shift. `controls` holds each sample's gains, then its shifts.
-void modulate(const Tensor& x, const float* controls, Tensor& y);
-void modulate_gradient(const Tensor& x, const float* controls, const Tensor& dy, Tensor& scratch,
-                       Tensor& dx, float* control_gradient);
+/// y = f(x + bias), in fp32.
+void activate_biased(Nonlinearity f, const Tensor& x, const float* bias, Tensor& y);
+void activate_biased_gradient(Nonlinearity f, const Tensor& x, const float* bias, const Tensor& dy,
+                              Tensor& scratch, Tensor& dx, float* bias_gradient);
+
+/// y = f(x (1 + gain) + shift), with f's argument rounded to the images' precision. `controls`
+/// holds each sample's gains, then its shifts.
+void modulate(Nonlinearity f, const Tensor& x, const float* controls, Tensor& y);
+void modulate_gradient(Nonlinearity f, const Tensor& x, const float* controls, const Tensor& dy,
+                       Tensor& scratch, Tensor& dx, float* control_gradient);
 
 /// y = fine + coarse, each coarse pixel covering 2 × 2 fine ones. Odd sides round up.
 void add_upsampled(const Tensor& fine, const Tensor& coarse, Tensor& y);
@@ -50,14 +60,14 @@ void sum_of_squares(std::int64_t count, const float* values, Tensor& scratch, fl
 enum class ValueKind : std::uint8_t { padding, no_decay, decaying };
 
 struct AdamUpdate {
-  const float* squared_norm;  ///< of the gradients, which are scaled down to `max_norm`
-  float max_norm;
+  float max_norm;  ///< gradients are scaled down to it
   float beta1, beta2, epsilon;
   float first_correction, second_correction;  ///< 1 / (1 − βᵗ)
   float learning_rate;
   float kept;  ///< the share of a decaying value that weight decay leaves
 };
-void adam(std::int64_t count, const AdamUpdate& update, const ValueKind* kinds,
-          const float* gradients, float* first_moments, float* second_moments, float* values);
+void adam(std::int64_t count, const AdamUpdate* update, const float* squared_norm,
+          const ValueKind* kinds, const float* gradients, float* first_moments,
+          float* second_moments, float* values);
 
 }  // namespace echofield::learn::operations

@@ -108,17 +108,18 @@ ECHOFIELD_KERNEL void hear_ways(const UnitView& view, Vec3f receiver, bool in_si
 
 struct DirectFinder {
   Batch batch;
-  ImageSourcesView images;
 
-  ECHOFIELD_KERNEL void operator()(std::int64_t slot) const {
-    const auto [unit, number] = UnitItem(slot, batch.slots);
-    const UnitView& view = batch.units[unit];
-    images.path_counts[slot] = 0;
-    if (number >= view.receivers.count || view.room.is_shoebox) return;
-    const Receiver& receiver = view.receivers.by_slot[number];
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const UnitItem place(index, batch.slots);
+    const UnitView& view = batch.units[place.unit];
+    const int slot = place.item;
+    if (slot >= view.receivers.count) return;
+    view.images.path_counts[slot] = 0;
+    if (view.room.is_shoebox) return;
+    const Receiver& receiver = view.receivers.by_slot[slot];
     const Vec3d straight = view.source - receiver.position;
     const auto add_straight = [&](Bands gain) {
-      images.add(batch, slot, view.reciprocal ? -straight : straight, gain, 0);
+      add_path(batch, view.images, slot, view.reciprocal ? -straight : straight, gain, 0);
     };
 
     const Vec3f emitter = view.emitter.as<float>();
@@ -127,8 +128,8 @@ struct DirectFinder {
       add_straight(through_walls(view.room, receiver.probe, emitter) *
                    view.directivity.energy(-straight));
     }
-    Path* const paths = images.paths + slot * images.paths_per_slot;
-    const std::int32_t& count = images.path_counts[slot];
+    Path* const paths = view.images.paths + slot * view.images.paths_per_slot;
+    const std::int32_t& count = view.images.path_counts[slot];
     const int first_place = count;
     const Bands cycles_per_m = exp2(Bands::iota()) * (kLowestKhz * batch.ms_per_m);
     hear_ways(view, receiver.probe, in_sight, cycles_per_m, [&](const Way& way, bool is_first) {
@@ -137,11 +138,11 @@ struct DirectFinder {
         add_straight(way.field.energy());
       } else {
         const double length_m = max(double{way.length_m}, norm(straight));
-        images.add(batch, slot, normalized(way.from.as<double>()) * length_m, way.field.energy(),
-                   0);
+        add_path(batch, view.images, slot, normalized(way.from.as<double>()) * length_m,
+                 way.field.energy(), 0);
       }
       // A list that has overflowed is made again.
-      if (!is_first || count == place || count > images.paths_per_slot) return;
+      if (!is_first || count == place || count > view.images.paths_per_slot) return;
       const Path first = paths[place];
       for (int i = place; i > first_place; --i) paths[i] = paths[i - 1];
       paths[first_place] = first;
@@ -151,8 +152,8 @@ struct DirectFinder {
 
 }  // namespace
 
-void find_direct_paths(const Batch& batch, const ImageSourcesView& images) {
-  launch("sim::find_direct_paths", batch.all_slots(), DirectFinder{batch, images});
+void find_direct_paths(const Batch& batch) {
+  launch("sim::find_direct_paths", batch.all_slots(), DirectFinder{batch});
 }
 
 }  // namespace echofield::sim
