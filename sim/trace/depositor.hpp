@@ -41,7 +41,7 @@ class Depositor {
     if (segments_.count >= kBlock) finish();
   }
 
-  __attribute__((noinline)) void finish() {
+  ECHOFIELD_KERNEL void finish() {
     if constexpr (kGpuLayout) segments_.count = 1;
     Loads loads;
     find_loads(loads);
@@ -87,7 +87,7 @@ class Depositor {
   static constexpr int kRoom = kGpuLayout ? kWide : 4 * kMostSegments;
   struct Chords {
     float length_m[kRoom];
-    float late_m[kRoom];  ///< at its middle
+    float late_m[kRoom];        ///< at its middle
     std::int32_t place[kRoom];  ///< count_index × kMostSegments + segment
   };
 
@@ -169,12 +169,14 @@ class Depositor {
       inside.cut(offset, d, spheres.cuts[i].normal[lane], spheres.cuts[i].distance_m[lane]);
     const std::uint32_t in_use = first_lanes(segments.count - first);
     return inside.append(
-        inside.lanes() & in_use, Lanes::load(segments.flown_m + first) - view_.tally.origins_m[volumes_.first_slot + slot],
+        inside.lanes() & in_use,
+        Lanes::load(segments.flown_m + first) - view_.tally.origins_m[volumes_.first_slot + slot],
         Lanes::Mask::iota() + (count_index(volumes_.first_slot + slot, 0) * kMostSegments + first),
         chords, waiting);
   }
 
-  static ECHOFIELD_KERNEL Stretches<kWide> through(const Spheres& spheres, const Segments& segments, int number) {
+  static ECHOFIELD_KERNEL Stretches<kWide> through(const Spheres& spheres, const Segments& segments,
+                                                   int number) {
     const Vec3f way = segments.direction[number];
     const Pack3<kWide> offset = spheres.centre - segments.start[number], d{way.x, way.y, way.z};
     Stretches<kWide> inside(offset, spheres.radius_m2, d, segments.length_m[number]);
@@ -248,14 +250,17 @@ class Depositor {
 
   ECHOFIELD_KERNEL void tally(const Loads& loads, Chords& chords, int count) const {
     for (int first = 0; first < count; first += kLanes) {
-      const Ints bin = min(bin_at(Lanes::load(chords.late_m + first) * ms_per_m_), Ints(kMaxBins - 1));
-      (Ints::load(chords.place + first) + bin * (kGroup * kMostSegments)).store(chords.place + first);
+      const Ints bin =
+          min(bin_at(Lanes::load(chords.late_m + first) * ms_per_m_), Ints(kMaxBins - 1));
+      (Ints::load(chords.place + first) + bin * (kGroup * kMostSegments))
+          .store(chords.place + first);
     }
     BandCounts* counts = view_.tally.counts;
     PairCounts* cell_counts = view_.tally.cell_counts;
     const auto place = [&](int i) { return static_cast<std::uint32_t>(chords.place[i]); };
     const auto add_bands = [&](int i) {
-      add_to(counts[place(i) / kMostSegments], loads.bands[place(i) % kMostSegments] * chords.length_m[i]);
+      add_to(counts[place(i) / kMostSegments],
+             loads.bands[place(i) % kMostSegments] * chords.length_m[i]);
     };
     if (cell_counts == nullptr) {
       for (int i = 0; i < count; ++i) add_bands(i);

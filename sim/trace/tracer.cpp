@@ -1,13 +1,12 @@
 #include "sim/trace/tracer.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "sim/source/directivity.hpp"
+#include "sim/trace/budget.hpp"
 #include "sim/trace/noise_key.hpp"
 #include "sim/trace/pool.hpp"
-#include "sim/trace/receivers.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -101,44 +100,6 @@ struct Pending {
   }
 };
 
-RayBudget budget_of(const Prepared& prepared, const Solver& solver) {
-  constexpr int kEmittedPerZone = 384, kFewestZones = 4;
-  // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
-  const int least_per_zone = prepared.room->view().scatters_evenly ? 48 : 72;
-  // Wide spheres catch some ten times the rays.
-  const bool wide = prepared.receivers->is_widened();
-  // In the open, rays are short and few of them pass a receiver.
-  const int zones = wide ? divide_up(prepared.receivers->zone_count(), 3)
-                    : prepared.room->is_open()
-                        ? kMaxZones
-                        : max(prepared.receivers->zone_count(), kFewestZones);
-  // About a second's work, and as much again for every 32 receivers that share it. It ends the
-  // trace of a hard duct, where each ray is reflected thousands of times.
-  const std::int64_t most_segments =
-      (prepared.room->view().is_sealed_shoebox ? 60'000'000 : 20'000'000) *
-      (1 + std::ssize(prepared.points) / kFewReceivers);
-  const float path_m = prepared.room->view().mean_free_path_m;
-  float furthest_m = 0;
-  for (const Vec3d& point : prepared.points)
-    furthest_m = max(furthest_m, static_cast<float>(norm(point - prepared.emitter)));
-  // Few receivers say little about the noise, so they get more rounds before they are believed.
-  RayBudget budget{.emitted = zones * kEmittedPerZone,
-                   .least = zones * least_per_zone,
-                   .early_m = furthest_m + (wide ? 2 : 4) * path_m,
-                   .late_m = furthest_m + (wide ? 1 : 4) * path_m,
-                   .least_rounds = prepared.points.size() < kFewReceivers ? 8 : 4,
-                   .most_rounds = 256,
-                   .most_segments = most_segments};
-  if (solver.rays) {
-    const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
-    budget.emitted = static_cast<int>(divide_up(*solver.rays, rounds));
-    budget.least = min(budget.least, budget.emitted);
-    budget.least_rounds = budget.most_rounds = static_cast<int>(rounds);
-    budget.most_segments = std::numeric_limits<std::int64_t>::max();
-  }
-  return budget;
-}
-
 }  // namespace
 
 struct Tracer::State {
@@ -166,7 +127,8 @@ struct Tracer::State {
         .directivity = {amplitudes.data(), {forward.as<float>(), left.as<float>(), up.as<float>()}},
         .routes = nullptr,
         .route_count = 0,
-        .budget = budget_of(prepared, settings.solver),
+        .budget = budget_of(*prepared.room, *prepared.receivers, prepared.emitter, prepared.points,
+                            settings.solver),
         .key = prepared.key,
         .noise_key =
             stream_at(stream_at(Random(noise_key).stream(prepared.room->noise_key()), forward), up)
