@@ -14,7 +14,7 @@ void transfer_wait();
 void allocated(const char* label, const void* address, std::size_t bytes);
 void released(const char* label, const void* address, std::size_t bytes);
 
-/// Lasts for one emulated launch.
+/// Lasts for one launch that Kokkos does not make.
 class Launch {
  public:
   explicit Launch(const char* label);

@@ -12,28 +12,25 @@ namespace echofield {
 /// all take the same branches. On a CPU, one thread stands for the whole team.
 class Team {
  public:
-#ifdef KOKKOS_ENABLE_CUDA
-  using Policy = Kokkos::TeamPolicy<Kokkos::LaunchBounds<kWidestTeam, 2>>;
-  ECHOFIELD_KERNEL explicit Team(const Policy::member_type& member) : member_(member) {}
+  ECHOFIELD_KERNEL Team(int number, int width) : number_(number), width_(width) {}
 
-  ECHOFIELD_KERNEL int number() const { return member_.league_rank(); }
-  ECHOFIELD_KERNEL int width() const { return member_.team_size(); }
-
-  template <class Step>
-  ECHOFIELD_KERNEL void each(int count, const Step& step) const {
-    member_.team_barrier();
-    for (int item = member_.team_rank(); item < count; item += width()) step(item);
-    member_.team_barrier();
-  }
-#else
-  Team(int number, int width) : number_(number), width_(width) {}
-
-  int number() const { return number_; }
-  int width() const { return kGpuLayout ? width_ : 1; }
+  ECHOFIELD_KERNEL int number() const { return number_; }
+  ECHOFIELD_KERNEL int width() const { return kGpuLayout ? width_ : 1; }
 
   /// Runs `step(item)` for all items, on thread `item % width()`. It starts once every thread has
-  /// come here, and returns once all are done. Out of line, so that a profile names each step.
+  /// come here, and returns once all are done.
   template <class Step>
+#ifdef KOKKOS_ENABLE_CUDA
+  ECHOFIELD_KERNEL void each(int count, const Step& step) const {
+#ifdef __CUDA_ARCH__
+    __syncthreads();
+#pragma unroll 1
+    for (int item = threadIdx.x; item < count; item += blockDim.x) step(item);
+    __syncthreads();
+#endif
+  }
+#else
+  // Out of line, so that a profile names each step. The emulated GPU shuffles the items.
   __attribute__((noinline)) void each(int count, const Step step) const {
     constexpr std::int64_t kPrime = 2'147'483'647;
     for (int i = 0; i < count; ++i)
@@ -55,33 +52,32 @@ class Team {
   }
 
  private:
-#ifdef KOKKOS_ENABLE_CUDA
-  const Policy::member_type& member_;
-#else
   int number_, width_;
-#endif
 };
 
+#ifdef KOKKOS_ENABLE_CUDA
+/// Kokkos's own teams would bring a lock on scratch memory, and shared memory, that none here uses.
+template <class Kernel>
+__global__ void __launch_bounds__(kWidestTeam, 2) in_teams(const __grid_constant__ Kernel kernel) {
+  kernel(Team(blockIdx.x, blockDim.x));
+}
+#else
 template <class Kernel>
 struct InTeams {
   Kernel kernel;
-#ifdef KOKKOS_ENABLE_CUDA
-  ECHOFIELD_KERNEL void operator()(const Team::Policy::member_type& member) const {
-    kernel(Team(member));
-  }
-#else
   int width;
   void operator()(std::int64_t number) const { kernel(Team(static_cast<int>(number), width)); }
-#endif
 };
+#endif
 
 /// Runs `kernel(team)` for each of `teams`, which start in order as others end.
 template <class Kernel>
 void launch_teams(const char* label, int teams, int width, const Kernel& kernel) {
 #ifdef KOKKOS_ENABLE_CUDA
-  checked_launch(label, [&] {
-    Kokkos::parallel_for(label, without_waiting(Team::Policy(teams, width)), InTeams<Kernel>{kernel});
-  });
+  const Kokkos::Cuda space;
+  device::cuda::check(cudaSetDevice(space.cuda_device()), "choose the GPU");
+  const device::events::Launch event(label);
+  checked_launch(label, [&] { in_teams<<<teams, width, 0, space.cuda_stream()>>>(kernel); });
 #else
   launch(label, teams, InTeams<Kernel>{kernel, width});
 #endif

@@ -89,7 +89,11 @@ class Measurer {
     copy(ratio_db(between(direct_ms_ - kDirectMs, direct_ms_ + kDirectMs), reverberant),
          out.drr_db);
 
+    // Whether the decay times are defined waits in their places, which spares a GPU's registers.
     const Bands foot = after(first_ms_ + kDirectMs) + beyond;
+    const float least_foot = definitions == Definitions::current ? float{kLeastShareForEdt} : 0;
+    copy(select(known_to(0.03F) & (foot >= total * least_foot), Bands(1), undefined()), out.edt_s);
+    copy(select(known_to(3e-4F), Bands(1), undefined()), out.t30_s);
 
     // Schroeder's curve. Direct sound is a step before its first bin.
     for (int bin = 0; bin < arrivals_.bins; ++bin) remaining_[bin] = arrivals_.tail(bin);
@@ -99,29 +103,30 @@ class Measurer {
         remaining_[min(bin_at(time_ms(path)), arrivals_.bins - 1)] += path.energy;
     }
     integrate_backwards(beyond, [this](int bin) { return remaining_[bin]; });
-    const float least_foot = definitions == Definitions::current ? float{kLeastShareForEdt} : 0;
-    copy(select(known_to(0.03F) & (foot >= total * least_foot), decay_time_s(total, 1, -10),
-                undefined()),
-         out.edt_s);
-    copy(select(known_to(3e-4F), decay_time_s(total, -5, -35), undefined()), out.t30_s);
+    const int first_bin = min(bin_at(first_ms_), arrivals_.bins);
+    const Bands per_total = 1.0F / max(total, Bands(1e-37F));
+    for (int bin = first_bin; bin <= arrivals_.bins; ++bin) {
+      remaining_[bin] = decibels(remaining_[bin] * per_total);
+      if (lanes_at_most(-35.0F, remaining_[bin]) == 0) break;
+    }
+    fit_decay(first_bin, 1, -10, out.edt_s);
+    fit_decay(first_bin, -5, -35, out.t30_s);
   }
 
  private:
-  ECHOFIELD_KERNEL Bands decay_time_s(Bands total, float top_db, float bottom_db) const {
+  /// Once `remaining_` is in decibels.
+  ECHOFIELD_KERNEL void fit_decay(int first_bin, float top_db, float bottom_db,
+                                  float (&times_s)[kReportedBands]) const {
     DecayFit fit(top_db, bottom_db);
-    const int first_bin = min(bin_at(first_ms_), arrivals_.bins);
-    const Bands per_total = 1.0F / max(total, Bands(1e-37F));
-    // Until some band has fallen to the top, there is nothing to fit.
-    const Bands top = max(total, Bands(1e-37F)) * exp2(Bands(top_db / kDecibelsPerOctave + 0.01F));
     int bin = first_bin;
-    while (bin < arrivals_.bins && lanes_at_most(remaining_[bin + 1], top) == 0) ++bin;
-    Bands from_db = decibels(remaining_[bin] * per_total);
-    for (; bin < arrivals_.bins && lanes_at_most(bottom_db, from_db) != 0; ++bin) {
-      const Bands to_db = decibels(remaining_[bin + 1] * per_total);
-      fit.add(bin_start_ms(bin) - bin_start_ms(first_bin), bin_width_ms(bin), from_db, to_db);
-      from_db = to_db;
+    while (bin < arrivals_.bins && lanes_at_most(remaining_[bin + 1], top_db) == 0) ++bin;
+    for (; bin < arrivals_.bins && lanes_at_most(bottom_db, remaining_[bin]) != 0; ++bin) {
+      fit.add(bin_start_ms(bin) - bin_start_ms(first_bin), bin_width_ms(bin), remaining_[bin],
+              remaining_[bin + 1]);
     }
-    return fit.time_s();
+    const Bands fitted_s = fit.time_s();
+    for (int band = 0; band < kReportedBands; ++band)
+      times_s[band] = times_s[band] == 1 ? fitted_s[band] : times_s[band];
   }
 
   static ECHOFIELD_KERNEL void copy(Bands values, float (&to)[kReportedBands]) {

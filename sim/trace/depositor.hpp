@@ -9,13 +9,7 @@ namespace echofield::sim {
 class Depositor {
  public:
   ECHOFIELD_KERNEL Depositor(const Batch& batch, const UnitView& view)
-      : view_(view),
-        volumes_(view.receivers.late.count > 0 && view.progress->start_m >= view.budget.late_m
-                     ? view.receivers.late
-                     : view.receivers.early),
-        ms_per_m_(batch.ms_per_m),
-        counts_per_m_(view.progress->energy_per_weight / view.progress->counting.energy_per_weight *
-                      (kCountsPerWeight / view.receivers.radius_m)) {}
+      : view_(view), ms_per_m_(batch.ms_per_m) {}
 
   /// Takes the flights of the chosen lanes, unless an image source stands for them.
   ECHOFIELD_KERNEL void add(const RayPack& rays, Lanes length_m, std::uint32_t lanes) {
@@ -34,7 +28,7 @@ class Depositor {
     put(rays.length_m, segments_.flown_m);
     put(length_m, segments_.length_m);
     put(rays.number, segments_.ray);
-    segments_.count = first + count_bits(lanes);
+    segments_.count = kGpuLayout ? 1 : first + count_bits(lanes);
   }
 
   ECHOFIELD_KERNEL void deposit_if_full() {
@@ -42,8 +36,10 @@ class Depositor {
   }
 
   ECHOFIELD_KERNEL void finish() {
-    if constexpr (kGpuLayout) segments_.count = 1;
+    if (segments_.count == 0) return;
     Loads loads;
+    const bool is_late = view_.receivers.late.count > 0 && view_.progress->start_m >= view_.budget.late_m;
+    volumes_ = is_late ? view_.receivers.late : view_.receivers.early;
     find_loads(loads);
     if (!kGpuLayout && volumes_.count <= kGroup) {
       deposit_by_receiver(segments_, loads);
@@ -91,12 +87,16 @@ class Depositor {
     std::int32_t place[kRoom];  ///< count_index × kMostSegments + segment
   };
 
+
+  /// Constant on a GPU, where the arrays then lie in registers.
+  ECHOFIELD_KERNEL int count() const { return kGpuLayout ? 1 : segments_.count; }
+
   ECHOFIELD_KERNEL void find_loads(Loads& loads) const {
-    for (int first = 0; first < segments_.count; first += kLanes) {
+    for (int first = 0; first < count(); first += kLanes) {
       BandLanes counts;
       ECHOFIELD_UNROLL_LANES
       for (int band = 0; band < kBands; ++band)
-        counts[band] = Lanes::load(segments_.weight[band] + first) * counts_per_m_[band];
+        counts[band] = Lanes::load(segments_.weight[band] + first) * view_.progress->counts_per_m[band];
       counts.scatter([&](int lane) -> Bands& { return loads.bands[first + lane]; });
       if (view_.tally.cell_counts == nullptr) continue;
       const Lanes pairs[kBandPairs] = {counts[0] + counts[1], counts[2] + counts[3],
@@ -104,7 +104,7 @@ class Depositor {
       scatter_quads(pairs, [&](int lane) { return loads.pairs + first + lane; });
       cell_of(segments_.direction.lanes(first) * -1.0F).store(loads.cell + first);
     }
-    for (int i = 0; i < segments_.count && view_.reciprocal; ++i)
+    for (int i = 0; i < count() && view_.reciprocal; ++i)
       loads.cell[i] = view_.rays()[segments_.ray[i]].first_cell;
   }
 
@@ -191,7 +191,7 @@ class Depositor {
       Pack3<kLanes> per_m, start, size;
       Lanes length_m;
     } slabs[kMostSegments / kLanes];
-    const int packs = divide_up(segments.count, kLanes);
+    const int packs = divide_up(count(), kLanes);
     for (int pack = 0; pack < packs; ++pack) {
       const Pack3<kLanes> d = segments.direction.lanes(pack * kLanes);
       const auto invert = [](Lanes x) { return 1.0F / (x + 1e-20F); };
@@ -220,7 +220,7 @@ class Depositor {
         const Lanes exit_m = min(min(fma(own.size.x, half.x, x), fma(own.size.y, half.y, y)),
                                  min(fma(own.size.z, half.z, z), own.length_m));
         const std::uint32_t crossing = lanes_at_most(entry_m, exit_m);
-        (Ints::iota() + pack * kLanes).store_chosen(crossing, near + near_count);
+        (Ints::iota() + pack * kLanes).store_chosen(crossing, near + (kGpuLayout ? 0 : near_count));
         near_count += count_bits(crossing);
       }
       for (int slot = group * kGroup; near_count > 0 && slot < (group + 1) * kGroup;
@@ -231,7 +231,7 @@ class Depositor {
             (Wide::Mask::iota() + count_index(volumes_.first_slot + slot, 0)) * kMostSegments;
         // In two loops, since one would be too long a chain for the processor to overlap.
         for (int first = 0; first < near_count; first += kAtOnce) {
-          const int count = min(near_count - first, kAtOnce);
+          const int count = kGpuLayout ? 1 : min(near_count - first, kAtOnce);
           const auto number = [&](int i) { return kGpuLayout ? 0 : near[first + i]; };
           Stretches<kWide> inside[kAtOnce];
           for (int i = 0; i < count; ++i) inside[i] = through(spheres, segments, number(i));
@@ -279,9 +279,8 @@ class Depositor {
   }
 
   const UnitView& view_;
-  const ReceiverVolumes& volumes_;
   float ms_per_m_;
-  Bands counts_per_m_;
+  ReceiverVolumes volumes_{};
   Segments segments_{};
 };
 

@@ -13,25 +13,37 @@ namespace echofield::sim {
 class Flights {
  public:
   ECHOFIELD_KERNEL Flights(const Team& team, const Batch& batch, const UnitView& view)
-      : team_(team),
+      : team_(team), batch_(batch),
         view_(view),
         progress_(*view.progress),
-        counts_(view.progress->epoch_tally),
-        depositor_(batch, view) {}
+        counts_(view.progress->epoch_tally) {}
 
   ECHOFIELD_KERNEL void follow() {
     const int population = progress_.population;
+    team_.single([&] {
+      progress_.counts_per_m = progress_.energy_per_weight / progress_.counting.energy_per_weight *
+                               (kCountsPerWeight / view_.receivers.radius_m);
+    });
     team_.each(divide_up(population, kLanes), [&](int pack) {
       const RayPack rays = RayPack::of(view_.rays(), pack * kLanes);
       append(view_.list(0), counts_.going_on, rays,
              first_lanes(population - pack * kLanes) & lanes_going_on(rays));
     });
+    Depositor depositor(batch_, view_);
     for (int step = 0; next_list() > 0; ++step) {
       const Dice dice(epoch_random(view_).stream(step));
       team_.each(divide_up(static_cast<int>(counts_.flying), kPacks * kLanes),
-                 [&](int block) { fly(step, dice, block * kPacks * kLanes); });
+                 [&](int block) {
+                   // A GPU's thread deposits at once, and should not hold registers for it.
+                   if constexpr (kGpuLayout) {
+                     Depositor own(batch_, view_);
+                     fly(step, dice, block, own);
+                   } else {
+                     fly(step, dice, block * kPacks * kLanes, depositor);
+                   }
+                 });
     }
-    if constexpr (!kGpuLayout) depositor_.finish();
+    depositor.finish();
   }
 
  private:
@@ -68,7 +80,7 @@ class Flights {
     return lanes_at_most(kLeastWeight, heaviest) & ~lanes_at_most(progress_.end_m, rays.length_m);
   }
 
-  ECHOFIELD_KERNEL void fly(int step, const Dice& dice, int first) {
+  ECHOFIELD_KERNEL void fly(int step, const Dice& dice, int first, Depositor& depositor) {
     const int count = min(static_cast<int>(counts_.flying) - first, kPacks * kLanes);
     const int packs = kGpuLayout ? 1 : divide_up(count, kLanes);
     const auto lanes = [&](int pack) { return first_lanes(count - pack * kLanes); };
@@ -88,7 +100,7 @@ class Flights {
       hits[pack] = view_.room.next_hits(rays[pack].position, rays[pack].direction, lanes(pack));
     for (int pack = 0; pack < packs; ++pack) {
       hits[pack].distance_m = min(hits[pack].distance_m, Lanes(view_.room.diagonal_m));
-      depositor_.add(rays[pack], hits[pack].distance_m, lanes(pack));
+      depositor.add(rays[pack], hits[pack].distance_m, lanes(pack));
       const std::uint32_t missed = lanes(pack) & lanes_of(hits[pack].triangle);
       if (missed != 0) lose(rays[pack], missed, through[pack]);
       land(rays[pack], hits[pack]);
@@ -97,7 +109,7 @@ class Flights {
       append(view_.list(1 - step % 2), counts_.going_on, rays[pack], going_on);
       append(view_.list(2), counts_.landed, rays[pack], lanes(pack) & ~going_on);
     }
-    depositor_.deposit_if_full();
+    depositor.deposit_if_full();
   }
 
   /// What was transmitted out of the building is no leak.
@@ -127,10 +139,10 @@ class Flights {
   }
 
   const Team& team_;
+  const Batch& batch_;
   const UnitView& view_;
   Progress& progress_;
   EpochTally& counts_;
-  Depositor depositor_;
 };
 
 }  // namespace echofield::sim

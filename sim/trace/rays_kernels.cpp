@@ -27,11 +27,11 @@ struct RayTracer {
       team.single([&] { memset(static_cast<void*>(&progress), 0, sizeof(progress)); });
       start_tally(team, view);
     }
-    const std::int64_t last_segment = progress.outcome.segments + stint.most_segments;
+    team.single([&] { progress.last_segment = progress.outcome.segments + stint.most_segments; });
     do {
       advance(team, view);
       team.single([&] {
-        const bool done = progress.outcome.finished || progress.outcome.segments >= last_segment;
+        const bool done = progress.outcome.finished || progress.outcome.segments >= progress.last_segment;
         const std::int64_t left = batch.unit_count - atomic_add(*ended, std::int64_t{done});
         progress.paused = done || left < stint.fewest_traces;
         outcomes[team.number()] = progress.outcome;

@@ -3,6 +3,7 @@
 /// What rays do at surfaces.
 
 #include "sim/core/random.hpp"
+#include "sim/geometry/directions.hpp"
 #include "sim/trace/image_tree.hpp"
 #include "sim/trace/ray.hpp"
 #include "sim/trace/walls.hpp"
@@ -68,21 +69,22 @@ ECHOFIELD_KERNEL Ints transmit(const RoomView& room, const FacetPack& facets, co
   for (int lane = 0; lane < kLanes; ++lane)
     chances[lane] = room.surfaces[facets.surface[lane]].chance_through;
   const Ints through = dice.for_walls(rays.number) < Lanes::load(chances);
-  BandLanes factor = facets.of_surfaces(room, &Surface::if_reflected);
+  const BandLanes factor = facets.of_surfaces(room, &Surface::if_reflected);
+  for (int band = 0; band < kBands; ++band)
+    rays.weight[band] *= select(through, Lanes(1), factor[band]);
   for (lanes &= lanes_of(through); lanes != 0; lanes &= lanes - 1) {
     const int lane = first_bit(lanes);
-    const Surface& surface = room.surfaces[facets.surface[lane]];
     const Vec3f normal = facets.normal[lane];
     const Vec3f way = normal * copysignf(1, dot(normal, rays.direction[lane]));
     const Crossing crossing = cross_wall(room, rays.position[lane], way, rays.triangle[lane]);
+    const Surface& surface = room.surfaces[facets.surface[lane]];
     const Bands gain = crossing.transmission / (surface.kept * surface.chance_through);
-    for (int band = 0; band < kBands; ++band) factor[band].set(lane, gain[band]);
+    for (int band = 0; band < kBands; ++band) rays.weight[band].set(lane, rays.weight[band][lane] * gain[band]);
     rays.position.set(lane, crossing.position);
     rays.length_m.set(lane, rays.length_m[lane] + crossing.length_m);
     const bool direct = rays.image[lane] == 0 || rays.image[lane] == ImageTree::kThrough;
     rays.image.set(lane, direct ? ImageTree::kThrough : ImageTree::kNone);
   }
-  for (int band = 0; band < kBands; ++band) rays.weight[band] *= factor[band];
   return through;
 }
 
