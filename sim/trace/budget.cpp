@@ -33,6 +33,11 @@ RayBudget budget_of(const Room& room, const ReceiverSet& receivers, Vec3d emitte
                    .least_rounds = points.size() < kFewReceivers ? 8 : 4,
                    .most_rounds = 256,
                    .most_segments = most_segments};
+  // A GPU's team needs larger rounds to be kept busy.
+  if constexpr (kGpuLayout) {
+    budget.emitted *= 2;
+    budget.least *= 3;
+  }
   if (solver.rays) {
     const std::int64_t rounds = divide_up<std::int64_t>(*solver.rays, budget.emitted);
     budget.emitted = static_cast<int>(divide_up(*solver.rays, rounds));

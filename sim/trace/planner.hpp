@@ -139,6 +139,10 @@ struct EpochPlanner {
     // Chance that comes in late moves only the end of the curve, which a slope hardly feels.
     if (left < kMostlyMeasured) progress.population = divide_up(2 * progress.population, 5);
     if (left < kMeasured) progress.population = divide_up(budget.least, 4);
+    // The lanes of a pack, or the threads of a GPU's team, fly whether they have a ray or not.
+    constexpr int kTogether = kGpuLayout ? 128 : 16;
+    progress.population =
+        min(divide_up(progress.population, kTogether) * kTogether, budget.emitted);
     // A round must be finished, but past the limit on work it goes on with ever fewer rays.
     constexpr int kFewestRays = 16;
     const float spent =

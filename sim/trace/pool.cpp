@@ -106,7 +106,8 @@ void TracePool::retire() {
   for (const Outcome& outcome : outcomes) {
     if (!outcome.finished) continue;
     const Trace trace = std::move(next->trace);
-    spare_.push_back(std::move(*next++));
+    spare_.emplace(next->bytes, std::move(next->workspace));
+    ++next;
     trace.done({outcome, encoded, trace.view.first_row});
   }
 }
@@ -114,19 +115,21 @@ void TracePool::retire() {
 void TracePool::admit() {
   const std::size_t before = live_.size();
   while (!waiting_.empty() && std::ssize(live_) < capacity_.teams + capacity_.batch - 1) {
-    const std::size_t had = spare_.empty() ? 0 : spare_.back().bytes;
-    const std::size_t bytes = max(Workspace::bytes(waiting_.front().view, shape_), had);
+    // The smallest that is large enough, or else the largest, which grows.
+    const std::size_t needed = Workspace::bytes(waiting_.front().view, shape_);
+    auto spare = spare_.lower_bound(needed);
+    if (spare == spare_.end() && !spare_.empty()) --spare;
+    const std::size_t had = spare == spare_.end() ? 0 : spare->first, bytes = max(needed, had);
     if (!live_.empty() && held_bytes_ + (bytes - had) > memory_bytes_) break;
     held_bytes_ += bytes - had;
     live_.push_back({std::move(waiting_.front()),
-                     spare_.empty() ? Workspace() : std::move(spare_.back().workspace), bytes});
+                     had == 0 ? Workspace() : std::move(spare_.extract(spare).mapped()), bytes});
     waiting_.pop_front();
-    if (!spare_.empty()) spare_.pop_back();
   }
 
   const std::span<Live> fresh = std::span(live_).subspan(before);
-  bool has_trees = std::ranges::all_of(
-      fresh, [](const Live& live) { return live.trace.view.room.is_shoebox; });
+  bool has_trees =
+      std::ranges::all_of(fresh, [](const Live& live) { return live.trace.view.room.is_shoebox; });
   while (!fresh.empty()) {
     for (Live& live : fresh) live.workspace.lend_to(live.trace.view, live.trace.routes, shape_);
     const Batch batch = upload(fresh);

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -64,9 +65,9 @@ class TracePool {
   RayTracing rays_;
   Encoder encoder_;
   std::deque<Trace> waiting_;
-  std::vector<Live> live_;  ///< oldest first
-  std::vector<Live> spare_;
-  std::size_t held_bytes_ = 0;  ///< by both
+  std::vector<Live> live_;                       ///< oldest first
+  std::multimap<std::size_t, Workspace> spare_;  ///< by their bytes
+  std::size_t held_bytes_ = 0;                   ///< by both
   DeviceArray<UnitView> views_{"sim::units"};
 };
 

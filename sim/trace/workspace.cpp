@@ -7,7 +7,7 @@ namespace {
 
 /// A GPU's workspaces serve many scenes, and should seldom have to grow.
 std::size_t slots_of(const UnitView& view) {
-  constexpr int kStep = kGpuLayout ? 128 : kGroup;
+  constexpr int kStep = kGpuLayout ? 64 : kGroup;
   const int step = view.receivers.all_slots() > kStep ? kStep : kGroup;
   return divide_up(view.receivers.all_slots(), step) * step;
 }

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "sim/core/random.hpp"
+#include "sim/generate/apartment.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/scene/air.hpp"
 #include "sim/trace/receivers.hpp"
@@ -133,7 +134,8 @@ TEST_CASE("a ray meets a shoebox where the hierarchy says") {
             .as<float>();
     const Vec3f direction =
         ray < 2 ? Vec3f{0, ray == 0 ? 1.0F : -1.0F, -0.0F} : spiral_direction(ray, 1000);
-    const Hits found = room.view().shoebox.exits({origin.x, origin.y, origin.z}, {direction.x, direction.y, direction.z});
+    const Hits found = room.view().shoebox.exits({origin.x, origin.y, origin.z},
+                                                 {direction.x, direction.y, direction.z});
     const Hit expected = bvh.view().nearest(origin, direction);
     REQUIRE(found.distance_m[0] == Approx(expected.distance_m).margin(1e-4));
     REQUIRE(dot(normal_of(found.triangle[0]), normal_of(expected.triangle)) == Approx(1));
@@ -256,4 +258,16 @@ TEST_CASE("a unit's bits follow from its seed, and not from its batch") {
   for (std::size_t row = 0; row < together.echograms.size(); ++row)
     CHECK(is_valid_echogram(together.echograms[row]));
   CHECK_FALSE(is_valid_echogram(together.echograms[0].first(100)));
+}
+
+TEST_CASE("most of the lanes that are launched carry a ray") {
+  std::vector<Unit> units;
+  for (int scene = 6; scene < 12; ++scene)
+    units.push_back(units_of(generate_apartment({}, 1, scene)).front());
+  TraceReport all;
+  for (const TraceReport& report : Tracer({}, Directions::left_out).trace(units).reports) {
+    all.segments += report.segments;
+    all.slots += report.slots;
+  }
+  CHECK(static_cast<double>(all.segments) / static_cast<double>(all.slots) > 0.85);
 }

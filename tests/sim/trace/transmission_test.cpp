@@ -26,7 +26,10 @@ TEST_CASE("a partition gives the level difference of diffuse theory, however thi
   const double thickness_m = GENERATE(0, 0.1, 0.5);
   const Scene scene =
       partitioned(thickness_m, {{3.9, 2.9, 1.6}, {3.6, 1, 2}, {7.5, 1.2, 1.4}, {8.5, 2.9, 1.8}});
-  const Traced traced = test::trace(scene);
+  // By default the level varies by 0.2 dB between seeds.
+  Settings settings = test::without_air();
+  settings.solver.rays = 400'000;
+  const Traced traced = test::trace(scene, settings);
   CHECK(traced.reports[0].leaked_rays == 0);
   constexpr double kPartitionM2 = 12, kAbsorbingM2 = 94 * 0.05;
   double worst_db = 0;
