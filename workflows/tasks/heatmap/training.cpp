@@ -25,8 +25,8 @@ constexpr std::size_t kReferencePool = 12;
 /// A validation source is scored with one reference, and with this many.
 constexpr std::size_t kValidationReferences = 4;
 
-/// A batch takes about as many round trips as its slowest trace, which is over a hundred.
-constexpr std::size_t kExamplesAtOnce = learn::at_once(512);
+/// A batch takes about as many round trips as its slowest traces, which is some hundreds.
+constexpr std::size_t kExamplesAtOnce = learn::at_once(1024);
 
 /// Keeps the last scene's floor map, since sources come in the order of their scenes. For a
 /// directional model each source is heard through a beam of its own.
