@@ -44,8 +44,11 @@ function(echofield_kernels target)
   if(ECHOFIELD_CUDA)
     # Kokkos swaps the compiler for nvcc only if no other launcher stands before it.
     set_target_properties(${target}_kernels PROPERTIES CXX_COMPILER_LAUNCHER "")
-    # Host code called from a kernel is an error, and a spilled register a warning.
-    target_compile_options(${target}_kernels PRIVATE "SHELL:-Werror cross-execution-space-call" "SHELL:-Xptxas --warn-on-spills")
+    set(options_file "${PROJECT_SOURCE_DIR}/cmake/nvcc-options.txt")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${options_file}")
+    file(STRINGS "${options_file}" options REGEX "^-")
+    list(TRANSFORM options PREPEND "SHELL:")
+    target_compile_options(${target}_kernels PRIVATE ${options})
   elseif(NOT ECHOFIELD_SANITIZE)
     target_compile_options(${target}_kernels PRIVATE $<$<CONFIG:Release>:-O3>)
   endif()

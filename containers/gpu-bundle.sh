@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Packs a CUDA build's programs and gpu-check, with every library but NVIDIA's, and prints the
-# archive's path. It takes Open MPI 4 as Debian lays it out.
+# Packs a CUDA build's programs, gpu-check and the CPU's references, with every library but NVIDIA's,
+# and prints the archive's path. It takes Open MPI 4 as Debian lays it out.
 # Usage: gpu-bundle.sh BUILD_DIR
 set -euo pipefail
 shopt -s nullglob
@@ -20,7 +20,9 @@ libraries_of() { ldd "$@" | awk '$2 == "=>" && $3 ~ /^\// { print $1, $3 }' | so
 
 cp "$build"/{echofield,gpu_compare}{,-cuda} "$(mpi_path bindir)"/{orterun,orted} "$bundle/bin"
 cp "$build"/tests/{test_*,bench_train_step} "$bundle/bin/tests"
-cp "$root"/tests/gpu/*.{sh,toml,obj} "$bundle/tests/gpu"
+cp -r "$root"/tests/gpu/{check.sh,jobs.sh,plan.txt,steps,*.toml,*.obj} "$bundle/tests/gpu"
+"$root/tests/gpu/references.sh" "$build" "$build/gpu-references"
+cp -r "$build/gpu-references" "$bundle/references"
 cp "$(sed -n 's/^ECHOFIELD_KEMAR:FILEPATH=//p' "$build/CMakeCache.txt")" "$bundle/tests/gpu/kemar.sofa"
 cp "$root"/tests/bench/train_step.py "$bundle/tests/bench"
 cp "$root"/containers/gpu-bundle/* "$bundle"
@@ -40,6 +42,7 @@ cp "$pmix"/pmix/*_{zlib,default}.so "$bundle/lib/pmix"
 cp -rL "$pmix/../share/pmix" "$bundle/share/pmix"
 
 mapfile -t programs < <(find "$bundle/bin" -type f)
+cp "$build/libgpu_counter.so" "$bundle/bin"
 cp "$(command -v patchelf)" "$bundle/tools"
 loader=$(patchelf --print-interpreter "$bundle/bin/echofield")
 cp "$loader" "$bundle/glibc/ld.so"

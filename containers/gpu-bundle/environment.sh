@@ -40,7 +40,8 @@ choose_glibc() {
   if ((${here%%.*} >= ${built#glibc 2.})) && [[ ! -e $bundle/glibc-in-use ]]; then return; fi
   ln -sfn glibc "$bundle/glibc-in-use" || return
   for program in "$bundle"/bin/* "$bundle"/bin/tests/*; do
-    [[ -f $program && $("${patchelf[@]}" --print-interpreter "$program") != "$loader" ]] || continue
+    [[ -f $program && $program != *.so ]] || continue
+    [[ $("${patchelf[@]}" --print-interpreter "$program") != "$loader" ]] || continue
     "${patchelf[@]}" --set-interpreter "$loader" "$program" || return
   done
 }

@@ -117,8 +117,9 @@ void check(int status, const char* action) {
 }
 
 void check_launch(const char* label) {
-  if (const cudaError_t status = cudaGetLastError(); status != cudaSuccess)
-    fail_launch(label, cause_of(status));
+  const cudaError_t status = cudaGetLastError();
+  // An earlier query of a stream or an event may have left "not ready".
+  if (status != cudaSuccess && status != cudaErrorNotReady) fail_launch(label, cause_of(status));
   last_kernel = label;
 }
 

@@ -13,11 +13,24 @@
 
 #include "sim/core/portable.hpp"
 
+// Null unless the address sanitizer is linked, which may be for the kernels alone.
+extern "C" {
+[[gnu::weak]] void __asan_poison_memory_region(const volatile void* address, std::size_t bytes);
+[[gnu::weak]] void __asan_unpoison_memory_region(const volatile void* address, std::size_t bytes);
+}
+
 namespace echofield::device::emulated {
 namespace {
 
 constexpr std::size_t kBytes = std::size_t{4} << 30;
 constexpr std::size_t kAlignment = 256;  // as cudaMalloc's
+
+/// The sanitizer then sees a kernel go past an array, or use a freed one.
+void allow_only(void* address, std::size_t bytes, std::size_t of_bytes) {
+  if (__asan_poison_memory_region == nullptr) return;
+  __asan_poison_memory_region(address, of_bytes);
+  __asan_unpoison_memory_region(address, bytes);
+}
 
 struct Arena {
   std::mutex mutex;
@@ -46,7 +59,7 @@ Arena& arena() {
 
 void* allocate(std::size_t bytes) {
   const std::scoped_lock lock(arena().mutex);
-  const std::size_t size = divide_up(bytes + 1, kAlignment) * kAlignment;
+  const std::size_t size = (divide_up(bytes, kAlignment) + 1) * kAlignment;
   std::size_t gap = 0;
   for (const auto& [offset, taken] : arena().sizes) {
     if (offset - gap >= size) break;
@@ -54,12 +67,15 @@ void* allocate(std::size_t bytes) {
   }
   if (gap + size > kBytes) throw std::bad_alloc();
   arena().sizes[gap] = size;
+  allow_only(arena().base + gap, bytes, size);
   return arena().base + gap;
 }
 
 void release(void* address) {
   const std::scoped_lock lock(arena().mutex);
-  arena().sizes.erase(static_cast<char*>(address) - arena().base);
+  const auto array = arena().sizes.find(static_cast<char*>(address) - arena().base);
+  allow_only(address, 0, array->second);
+  arena().sizes.erase(array);
 }
 
 std::size_t free_bytes() {

@@ -1,8 +1,11 @@
 """The hand-over, with a mock driver, to the emulated build or to a real CUDA worker."""
 
 import os
+import re
 import shutil
+import signal
 import subprocess
+import tarfile
 from pathlib import Path
 
 import h5py
@@ -24,6 +27,7 @@ def pair(echofield, tmp_path_factory):
     for name in ("echofield", "gpu_compare"):
         shutil.copy(echofield.path.parent / name, folder / name)
         shutil.copy(emulated / name, folder / f"{name}-cuda")
+    shutil.copy(emulated / "libgpu_counter.so", folder)
     (folder / "tests").mkdir()
     for name in ("test_io", "bench_train_step"):
         shutil.copy(emulated / "tests" / name, folder / "tests")
@@ -142,58 +146,162 @@ def test_devices_are_not_mixed_in_a_dataset(pair, command, mock_driver, first, s
     assert digests(out) == whole
 
 
-def gpu_check(program, logs, env):
-    """The status, and each row's result by its name."""
-    done = subprocess.run(
-        [ROOT / "tests" / "gpu" / "check.sh", program.path.parent, "--tiny"],
-        env={**os.environ, **env, "OUT": str(logs)},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.stdout == (logs / "table.txt").read_text()
-    assert "Nothing ran on a GPU." in done.stdout
-    rows = [line for line in done.stdout.splitlines() if line[10:14] in ("CPU:", "GPU:")]
-    return done.returncode, {row[10:58].strip(): row[:8].strip() for row in rows}
+def test_the_counter_counts_what_a_gpu_would_do(pair, command, mock_driver, tmp_path):
+    table = tmp_path / "counts"
+    counter = pair.path.with_name("libgpu_counter.so")
+    env = mock_driver | {"KOKKOS_PROFILE_LIBRARY": str(counter), "ECHOFIELD_COUNTS": str(table)}
+    pair(*command, "--device", "cuda", env=env)
+    heading, *rows = (line.split(None, 4) for line in table.read_text().splitlines())
+    assert heading == ["kind", "count", "seconds", "bytes", "label"]
+    for kind in ("launch", "round_trip", "transfer_wait", "allocation"):
+        counts = {row[4]: int(row[1]) for row in rows if row[0] == kind}
+        assert counts.pop("total") == sum(counts.values()) > 0
+    labels = {(row[0], row[4]): row for row in rows}
+    assert float(labels["launch", "total"][2]) > 0
+    assert ("round_trip", "download") in labels
+    assert int(labels["allocation", "sim::echograms"][3]) > 0
 
 
-def stand_in_tools(folder, findings):
-    """A compute-sanitizer that runs the program unwatched, and a python3 without PyTorch."""
-    scripts = {
-        "compute-sanitizer": f"""status=$(({findings} ? $4 : 0)); shift 6; "$@" || exit
-echo "========= ERROR SUMMARY: {findings} errors"; exit $status""",
-        "python3": "exit 1",
-    }
-    for name, script in scripts.items():
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
-    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+GPU = ROOT / "tests" / "gpu"
+PLAN = [line.split() for line in (GPU / "plan.txt").read_text().splitlines() if line[0] != "#"]
+USUAL = {name: int(seconds) for name, _, seconds, *_ in PLAN if "*" not in seconds}
 
 
-def test_gpu_check_never_passes_an_emulated_row(pair, mock_driver, tmp_path):
-    env = mock_driver | {"MOCK_GPUS": "90,90"} | stand_in_tools(tmp_path, findings=0)
-    status, rows = gpu_check(pair, tmp_path, env)
-    assert status == 0, (tmp_path / "table.txt").read_text()
-    assert {result for name, result in rows.items() if name[:3] == "CPU"} == {"passed"}
-    on_gpu = [result for name, result in rows.items() if name[:3] == "GPU"]
-    assert set(on_gpu) == {"emulated", "skipped"} and on_gpu.count("skipped") == 2
+@pytest.fixture(scope="module")
+def references(pair):
+    folder = pair.path.with_name("references")
+    subprocess.run([GPU / "references.sh", pair.path.parent, folder], check=True)
+    return folder
 
 
-def test_gpu_check_goes_on_after_a_failure(pair, mock_driver, tmp_path):
-    status, rows = gpu_check(pair, tmp_path, mock_driver | stand_in_tools(tmp_path, findings=3))
+@pytest.fixture
+def gpu_check(pair, references, mock_driver, tmp_path):
+    """Starts the check, with limits that a busy machine cannot reach."""
+
+    def start(*words, **env):
+        usual = {"OUT": str(tmp_path / "out"), "GPU_CHECK_SECONDS": "20000"}
+        return subprocess.Popen(
+            [GPU / "check.sh", pair.path.parent, references, "--tiny", *words],
+            env=os.environ
+            | mock_driver
+            | usual
+            | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+            | env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    stand_in(tmp_path / "python3", "exit 1")  # has no PyTorch
+    return start
+
+
+def stand_in(path, script):
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
+def sanitizer(folder, findings):
+    """It runs the program unwatched."""
+    script = f"""status=$(({findings} ? $4 : 0)); shift 6; "$@" || exit
+echo "========= ERROR SUMMARY: {findings} errors"; exit $status"""
+    stand_in(folder / "compute-sanitizer", script)
+
+
+def outcome(process):
+    """The status, each row's result by its step, and the whole table."""
+    table = process.communicate()[0]
+    assert "Nothing ran on a GPU." in table
+    rows = re.findall(r"^(passed|emulated|skipped|SLOW|FAILED) +(\w+) ", table, re.MULTILINE)
+    return process.returncode, {step: result for result, step in rows}, table
+
+
+def test_the_steps_of_gpu_check_fit_a_ten_minute_slot():
+    assert sum(USUAL.values()) <= 550
+    groups = list(dict.fromkeys(group for _, group, *_ in PLAN))
+    assert groups[:2] == ["smoke", "sanitize"]
+    for group in groups:
+        defined = re.findall(r"^step_(\w+)\(", (GPU / "steps" / f"{group}.sh").read_text(), re.M)
+        assert sorted(defined) == sorted(row[0] for row in PLAN if row[1] == group)
+
+
+def test_references_are_made_once(pair, references):
+    made = (references / "made-by").stat().st_mtime_ns
+    subprocess.run([GPU / "references.sh", pair.path.parent, references], check=True)
+    assert (references / "made-by").stat().st_mtime_ns == made
+
+
+def test_gpu_check_never_passes_an_emulated_row(gpu_check, tmp_path):
+    sanitizer(tmp_path, findings=0)
+    status, rows, table = outcome(gpu_check(MOCK_GPUS="90,90"))
+    assert status == 0, table
+    assert list(rows) == list(USUAL)
+    others = {step: result for step, result in rows.items() if result != "emulated"}
+    assert others == {"tf32": "skipped", "pytorch": "skipped"}
+    assert len(re.findall(r"^ +\d+  ECHOFIELD_GPU_TEAM=", table, re.MULTILINE)) == 6
+    assert re.search(r"%  sim::", table) and re.search(r"%  learn::", table)
+    out = tmp_path / "out"
+    assert sorted(path.name for path in out.iterdir()) == ["gpu-check.tar.gz", "gpu-check.txt"]
+    assert (out / "gpu-check.txt").read_text() == table
+    with tarfile.open(out / "gpu-check.tar.gz") as archive:
+        assert {f"gpu-check/{step}.log" for step in rows} < set(archive.getnames())
+
+
+def test_gpu_check_runs_the_chosen_steps_and_goes_on_after_a_failure(gpu_check, tmp_path):
+    sanitizer(tmp_path, findings=3)
+    status, rows, _ = outcome(gpu_check("whole", "train_ranks", "sanitize"))
     assert status == 1
-    assert [name for name, result in rows.items() if result == "FAILED"] == [
-        *(f"GPU: {tool} of simulate" for tool in ("memcheck", "racecheck", "initcheck")),
-        "GPU: memcheck of train",
+    assert list(rows.items()) == [
+        *((step, "FAILED") for step in ("memcheck", "racecheck", "initcheck", "memcheck_train")),
+        ("train_ranks", "emulated"),
+        ("whole", "emulated"),
     ]
-    assert list(rows.values())[-4:] == ["emulated", "emulated", "skipped", "skipped"]
 
 
-def test_gpu_check_fails_on_a_gpu_that_it_cannot_use(pair, mock_driver, tmp_path):
-    env = mock_driver | {"MOCK_GPUS": "61", "GPU_CHECK_SECONDS": "0"}
-    status, rows = gpu_check(pair, tmp_path, env)
-    assert status == 1 and rows.pop("GPU: the worker can run") == "FAILED"
-    assert {(name[:3], result) for name, result in rows.items()} == {
-        ("CPU", "FAILED"),
-        ("GPU", "skipped"),
-    }
+def test_gpu_check_refuses_an_unknown_step(gpu_check, tmp_path):
+    process = gpu_check("memchek")
+    assert "no step or group memchek" in process.communicate()[1] and process.returncode == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_gpu_check_stops_a_step_that_hangs(gpu_check, tmp_path):
+    stand_in(tmp_path / "compute-sanitizer", "sleep 1000")
+    status, rows, table = outcome(gpu_check("memcheck", GPU_CHECK_SECONDS="40"))
+    assert status == 1 and rows == {"memcheck": "FAILED"} and "stopped after 3 s" in table
+
+
+def test_an_interrupted_gpu_check_returns_what_it_has(gpu_check, tmp_path):
+    os.mkfifo(tmp_path / "started")
+    stand_in(tmp_path / "compute-sanitizer", f"echo >{tmp_path}/started; sleep 1000")
+    process = gpu_check("simulate", "memcheck", "rooms")
+    (tmp_path / "started").read_text()
+    process.send_signal(signal.SIGTERM)
+    status, rows, _ = outcome(process)
+    assert status == 130 and rows == {"simulate": "emulated", "memcheck": "FAILED"}
+    assert (tmp_path / "out" / "gpu-check.tar.gz").exists()
+
+
+@pytest.mark.parametrize(
+    ("report", "status"),
+    [
+        ('{"neural": {"azimuth_deg": {"outliers": 0.29}}}', 0),
+        ('{"neural": {"azimuth_deg": {"outliers": 0.31}}}', 1),
+        ('{"neural": {"azimuth_deg": {"outliers": null}}}', 2),
+        ('{"tdoa": {"azimuth_deg": {"outliers": 0.0}}}', 2),
+    ],
+)
+def test_a_localizer_must_have_a_good_row(echofield, tmp_path, report, status):
+    (tmp_path / "report").write_text(report)
+    compare = Program(echofield.path.with_name("gpu_compare"))
+    assert compare("localizer", tmp_path / "report", check=False).returncode == status
+
+
+def test_gpu_check_fails_on_a_gpu_that_it_cannot_use(gpu_check):
+    status, rows, _ = outcome(gpu_check(MOCK_GPUS="61"))
+    assert status == 1 and rows.pop("worker") == "FAILED"
+    assert rows == dict.fromkeys(USUAL, "skipped")
+
+
+def test_gpu_check_does_not_pass_without_a_gpu(gpu_check):
+    status, rows, _ = outcome(gpu_check(MOCK_GPUS=""))
+    assert status == 77 and rows == dict.fromkeys(USUAL, "skipped")

@@ -11,3 +11,20 @@ set_target_properties(mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
 # Loaded through KOKKOS_PROFILE_LIBRARY.
 add_library(gpu_counter MODULE counter.cpp)
 set_target_properties(gpu_counter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+
+# The unit tests again, with the emulated kernels under the sanitizers. All else is the same code as
+# in the preset "sanitize", and is not compiled again.
+if(ECHOFIELD_EMULATE_GPU AND NOT ECHOFIELD_SANITIZE)
+  foreach(folder sim learn)
+    set(program sanitized_${folder})
+    add_executable(${program} $<TARGET_OBJECTS:test_${folder}>)
+    get_target_property(kernels echofield_${folder}_kernels SOURCES)
+    echofield_kernels(${program} ${kernels})
+    # Checks of pointers that the address sanitizer repeats would double the time to compile.
+    target_compile_options(${program}_kernels PRIVATE -O1 -g1 -fsanitize=address,undefined
+      -fno-sanitize=null,pointer-overflow,object-size,vptr -fno-sanitize-recover=all)
+    target_link_options(${program} PRIVATE -fsanitize=address,undefined)
+    target_link_libraries(${program} PRIVATE test_main echofield_${folder})
+    add_test(NAME ${program} COMMAND ${program})
+  endforeach()
+endif()

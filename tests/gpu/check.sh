@@ -1,148 +1,186 @@
 #!/usr/bin/env bash
-# Checks a build's GPU path against its CPU path, and ends in a table. docs/gpu.md describes it.
-# Usage: check.sh BUILD_DIR [--tiny]
+# Checks a build's GPU path against the CPU's references, and times it. docs/gpu.md describes it.
+# Usage: check.sh BUILD_DIR REFERENCES_DIR [--tiny] [--list] [STEP|GROUP]...
+# shellcheck disable=SC2317  # Traps call some of the functions.
 set -uo pipefail
 
-if [[ ! -x ${1:-}/echofield || ${2:---tiny} != --tiny || $# -gt 2 ]]; then
-  echo "Usage: gpu-check [--tiny], with a build" >&2
+misuse() {
+  echo "gpu-check: $*" >&2
+  echo "Usage: gpu-check [--tiny] [--list] [STEP|GROUP]..." >&2
   exit 2
-fi
+}
+
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+slot_s=570 survey_s=20 budget_s=${GPU_CHECK_SECONDS:-570}
+[[ $budget_s =~ ^[1-9][0-9]{0,5}$ ]] || misuse "GPU_CHECK_SECONDS must be a whole number above 0"
+
+names=() usual=()
+declare -A group_of share_of title_of wanted=()
+while read -r name group share title; do
+  [[ $name != '#'* ]] || continue
+  names+=("$name")
+  [[ $share == *'*' ]] || usual+=("$name")
+  group_of[$name]=$group title_of[$name]=$title
+  share_of[$name]=$((${share%'*'} * budget_s / slot_s))
+done <"$here/plan.txt"
+
+tiny=0
+for word in "${@:3}"; do
+  case $word in
+    --tiny) tiny=1 ;;
+    --list) exec sed '1,/^#$/d' "$here/plan.txt" ;;
+    *)
+      found=()
+      for name in "${names[@]}"; do [[ $word != "$name" ]] || found+=("$name"); done
+      for name in "${usual[@]}"; do [[ $word != "${group_of[$name]}" ]] || found+=("$name"); done
+      ((${#found[@]} > 0)) || misuse "there is no step or group $word"
+      for name in "${found[@]}"; do wanted[$name]=1; done
+      ;;
+  esac
+done
+if ((${#wanted[@]} == 0)); then
+  for name in "${usual[@]}"; do wanted[$name]=1; done
+fi
+
+[[ -x ${1:-}/echofield ]] || misuse "there is no build in ${1:-}"
+[[ -f ${2:-}/made-by ]] || misuse "there are no references in ${2:-}"
 build=$(cd "$1" && pwd)
+references=$(cd "$2" && pwd)
 echofield=$build/echofield
 compare=$build/gpu_compare
-tiny=$(($# - 1))
-budget_s=${GPU_CHECK_SECONDS:-470}
-
-logs=${OUT:-$build/gpu-check-logs}
-mkdir -p "$logs" && logs=$(cd "$logs" && pwd) && work=$(mktemp -d) && cd "$work" || exit 2
-running=
-trap '[[ -z $running ]] || { kill "$running" && wait; }; rm -rf "$work"' EXIT
-trap 'exit 130' INT TERM
+out=${OUT:-$build}
+mkdir -p "$out" && out=$(cd "$out" && pwd) && work=$(mktemp -d) && cd "$work" || exit 2
+logs=$work/gpu-check
+mkdir "$logs"
+cp "$references/claims.txt" "$logs/references.txt"
+# Steps add the figures that do not fit in a row.
+notes=$work/notes
+: >"$notes"
 # They describe the Slurm step that this may be in, and not the ranks that it starts.
 unset "${!PMI_@}" PMIX_RANK PMIX_NAMESPACE SLURM_STEP_NUM_TASKS
 
 rows=()
-declare -A counts=([passed]=0 [emulated]=0 [skipped]=0 [FAILED]=0)
+declare -A counts=([passed]=0 [emulated]=0 [skipped]=0 [SLOW]=0 [FAILED]=0)
+format='%-8s  %-14s  %-46s %4s  %s\n'
 
-# row RESULT NAME SECONDS DETAIL
+# row RESULT STEP SECONDS DETAIL
 row() {
   counts[$1]=$((counts[$1] + 1))
-  rows+=("$(printf '%-8s  %-48s %4s  %s' "$@")")
+  # shellcheck disable=SC2059
+  rows+=("$(printf "$format" "$1" "$2" "${title_of[$2]}" "$3" "$4")")
   echo "${rows[-1]}" >&2
 }
 
-# step NAME LIMIT_S FUNCTION [ARGUMENT...]
+# step NAME LIMIT_S
 step() {
-  local name=$1 limit_s=$2 started=$SECONDS status=0 log detail
-  ((limit_s <= budget_s - SECONDS)) || limit_s=$((budget_s - SECONDS))
+  local name=$1 limit_s=$2 started=$SECONDS status=0 log=$logs/$1.log detail
   if ((limit_s <= 0)); then
     row FAILED "$name" 0 "not run: the check's $budget_s s were spent"
     return
   fi
-  log=$logs/$(printf %02d $((${#rows[@]} + 1)))-$3.log
+  export limit_s
   # shellcheck disable=SC2016
-  timeout -k 5 "$limit_s" "$BASH" -euo pipefail -c 'source "$here/steps.sh"; "$@"' step "${@:3}" \
-    </dev/null >"$log" 2>&1 &
-  running=$!
+  timeout -k 2 "$limit_s" "$BASH" -euo pipefail -c \
+    'source "$here/steps/common.sh"; source "$here/steps/$1.sh"; "step_$2"' \
+    step "${group_of[$name]}" "$name" </dev/null >"$log" 2>&1 &
+  running=$! running_name=$name
   wait "$running" || status=$?
   running=
   detail=$(grep . "$log" | tail -n 1)
-  ((status == 0 || status == 77)) || detail=$(grep -m 1 '^echofield: ' "$log" || echo "$detail")
   local taken_s=$((SECONDS - started))
-  if ((status == 0)); then
-    row "${success:-passed}" "$name" "$taken_s" "$detail"
-  elif ((status == 77)); then
-    row skipped "$name" "$taken_s" "$detail"
-  elif ((taken_s >= limit_s)); then
-    row FAILED "$name" "$taken_s" "stopped after $limit_s s, at: $detail [${log##*/}]"
-  else
-    row FAILED "$name" "$taken_s" "$detail [status $status, ${log##*/}]"
-  fi
-}
-
-gpu_step() {
-  if ((gpu_count == 0)); then
-    row skipped "GPU: $1" 0 "$no_gpu"
-  elif ((emulated)); then
-    success=emulated step "GPU: $1" "${@:2}"
-  else
-    step "GPU: $1" "${@:2}"
-  fi
+  case $status in
+    0) row "$success" "$name" "$taken_s" "$detail" ;;
+    76) row SLOW "$name" "$taken_s" "$detail" ;;
+    77) row skipped "$name" "$taken_s" "$detail" ;;
+    *)
+      detail=$(grep -m 1 '^echofield: ' "$log" || echo "$detail")
+      if ((taken_s >= limit_s)); then
+        row FAILED "$name" "$taken_s" "stopped after $limit_s s, at: $detail"
+      else
+        row FAILED "$name" "$taken_s" "$detail [status $status]"
+      fi
+      ;;
+  esac
 }
 
 # The targets are for one GPU, so the steps see only the first unless they ask for all.
 find_gpus() {
   local devices ordinals visible
-  devices=$(timeout -k 5 130 "$echofield" devices 2>&1)
-  { echo "$devices" && uname -a && timeout 10 nvidia-smi; } >"$logs/machine.log" 2>&1
+  devices=$(timeout -k 2 $((3 * survey_s)) "$echofield" devices 2>&1)
+  {
+    echo "$devices" && uname -a && grep -m 1 'model name' /proc/cpuinfo && df -h .
+    timeout 5 nvidia-smi
+  } >"$logs/machine.log" 2>&1
   read -r -a ordinals <<<"$(sed -n 's/^[a-z]* \([0-9][0-9]*\): .*/\1/p' <<<"$devices" | tr '\n' ' ')"
   gpu_count=${#ordinals[@]}
   emulated=$(grep -c '^emulated [0-9]' <<<"$devices")
-  all_gpus=
   IFS=, read -r -a visible <<<"${CUDA_VISIBLE_DEVICES:-}"
   for ordinal in "${ordinals[@]}"; do all_gpus+=${all_gpus:+,}${visible[ordinal]:-$ordinal}; done
   if ((gpu_count > 0)); then
     export CUDA_VISIBLE_DEVICES=${all_gpus%%,*}
     heading="GPUs: $gpu_count, the first being $(sed -n '2s/^[^:]*: //p' <<<"$devices")"
-    ((!emulated)) || heading="GPUs: $gpu_count, emulated on the CPU"
+    ((!emulated)) || heading="GPUs: $gpu_count, emulated on the CPU" success=emulated
   elif [[ $devices == *"cuda absent: "* ]]; then
     no_gpu=${devices#*cuda absent: }
     no_gpu=${no_gpu%;*}
   else
     no_gpu="the worker cannot run"
-    row FAILED "GPU: the worker can run" "$SECONDS" "$(tail -n 1 <<<"$devices")"
+    title_of[worker]="the worker can run"
+    row FAILED worker "$SECONDS" "$(tail -n 1 <<<"$devices")"
   fi
 }
 
-heading="GPUs: none"
+report() {
+  {
+    printf '\n%s. %s. Host cores: %s\n\n' "$("$echofield" --version)" "$heading" "$(nproc)"
+    # shellcheck disable=SC2059
+    printf "$format" result step check s detail
+    printf '%s\n' "${rows[@]}"
+    cat "$notes"
+    echo
+    echo "${counts[passed]} passed, ${counts[FAILED]} failed, ${counts[SLOW]} slow and" \
+      "${counts[skipped]} skipped, in $SECONDS s. The logs are in $out/gpu-check.tar.gz"
+    ((!emulated)) || echo "${counts[emulated]} more went through on the emulated worker."
+    ((gpu_count > 0 && !emulated)) || echo "Nothing ran on a GPU."
+    ((!tiny)) || echo "The sizes were tiny, so the speeds mean nothing."
+  } | tee "$logs/table.txt" "$out/gpu-check.txt"
+  tar -C "$work" -czf "$out/gpu-check.tar.gz" gpu-check
+}
+
+# A slot that ends early still returns what was found.
+interrupt() {
+  trap '' INT TERM
+  if [[ -n $running ]]; then
+    kill "$running" && wait
+    row FAILED "$running_name" - "the check was interrupted"
+  fi
+  report
+  exit 130
+}
+
+heading="GPUs: none" success=passed gpu_count=0 emulated=0 all_gpus='' running=''
+trap 'rm -rf "$work"' EXIT
+trap interrupt INT TERM
 find_gpus
-export here build echofield compare tiny gpu_count emulated all_gpus
+export here build references echofield compare logs notes tiny gpu_count emulated all_gpus
 PATH+=:${CUDA_HOME:-/usr/local/cuda}/bin
 
-step "CPU: a ninth seed is within the spread of eight" 120 cpu_seeds
-step "CPU: walls that absorb 5% more are not" 30 cpu_wrong_room
-step "CPU: two ranks write the bytes of one" 60 cpu_ranks
-step "CPU: two ranks train the model of one" 120 cpu_training
-step "CPU: half of the samples train another" 30 cpu_wrong_training
+# A step has its own seconds, and may triple them from what the steps before it have left over.
+owed_s=0
+for name in "${!wanted[@]}"; do owed_s=$((owed_s + share_of[$name])); done
+((owed_s < budget_s - survey_s * budget_s / slot_s)) ||
+  budget_s=$((owed_s + survey_s * budget_s / slot_s))
+for name in "${names[@]}"; do
+  [[ -v wanted[$name] ]] || continue
+  owed_s=$((owed_s - share_of[$name]))
+  left_s=$((budget_s - SECONDS))
+  limit_s=$((left_s - owed_s))
+  ((limit_s >= share_of[$name])) || limit_s=${share_of[$name]}
+  ((limit_s <= 3 * share_of[$name])) || limit_s=$((3 * share_of[$name]))
+  ((limit_s <= left_s)) || limit_s=$left_s
+  if ((gpu_count > 0)); then step "$name" "$limit_s"; else row skipped "$name" 0 "$no_gpu"; fi
+done
 
-# What matters most comes first, in case the time runs out.
-gpu_step "parameters of two rooms, against the CPU's" 30 gpu_parameters rooms
-gpu_step "parameters of a shoebox, against the CPU's" 30 gpu_parameters shoebox
-gpu_step "renders the CPU's echograms as the CPU does" 20 gpu_renders
-gpu_step "its waveforms repeat, and are the CPU's" 30 gpu_stores_waveforms
-gpu_step "two runs of mras write the same bytes" 40 gpu_repeats
-gpu_step "mras as echograms, end to end" 100 gpu_speed
-gpu_step "rendering of mras" 20 gpu_render_speed
-gpu_step "ten steps of training, against the CPU's" 40 gpu_training
-for program in "$build"/tests/test_*; do
-  gpu_step "${program##*/}" 90 gpu_tests "$program"
-done
-gpu_step "scores a model that the CPU trained" 30 gpu_scores cpu
-for precision in fp32 bf16; do
-  gpu_step "trains in $precision a model that the CPU scores" 45 gpu_scores $precision
-done
-gpu_step "renders binaural echograms as the CPU does" 30 gpu_binaural
-gpu_step "trains a localizer that the CPU scores" 30 gpu_localizer
-gpu_step "two runs train the same bytes" 30 gpu_training_repeats
-gpu_step "a training step, beside PyTorch" 90 gpu_step_speed
-for tool in memcheck racecheck initcheck; do
-  gpu_step "$tool of simulate" 45 gpu_sanitize_simulate $tool
-done
-gpu_step "memcheck of train" 60 gpu_sanitize_train
-gpu_step "two ranks on it write the bytes of one" 30 gpu_ranks
-gpu_step "two ranks on it train the model of one" 40 gpu_training_shared
-gpu_step "several write the bytes of one" 40 gpu_all
-gpu_step "several train the model of one, by NCCL" 60 gpu_training_nccl
-
-{
-  printf '\n%s. %s\n\n' "$("$echofield" --version)" "$heading"
-  printf '%-8s  %-48s %4s  %s\n' result check s detail
-  printf '%s\n' "${rows[@]}" ""
-  echo "${counts[passed]} passed, ${counts[FAILED]} failed, ${counts[skipped]} skipped, in" \
-    "$SECONDS s. The logs are in $logs"
-  ((!emulated)) || echo "${counts[emulated]} more went through on the emulated worker."
-  ((gpu_count > 0 && !emulated)) || echo "Nothing ran on a GPU."
-  ((!tiny)) || echo "The sizes were tiny, so the speeds mean nothing."
-} | tee "$logs/table.txt"
-((counts[FAILED] == 0))
+report || exit 2
+((counts[FAILED] + counts[SLOW] == 0)) || exit 1
+((counts[passed] + counts[emulated] > 0)) || exit 77

@@ -1,4 +1,4 @@
-// The comparisons of check.sh, for a node that may have no Python. Each prints one line, and ends
+// The comparisons of gpu-check, for a node that may have no Python. Each prints one line, and ends
 // with status 0 if the two sides agree, 1 if they do not, and 2 if they could not be compared.
 
 #include <fmt/core.h>
@@ -28,7 +28,8 @@ constexpr const char* kUsage = R"(usage:
   gpu_compare waveforms DIR ECHOGRAM_DIR   do the echograms render here to DIR's waveforms?
   gpu_compare rate ECHOGRAM_DIR SECONDS    render to host memory for about so long
   gpu_compare weights MODEL OTHER START    did two runs from START end in the same place?
-  gpu_compare scores JSON OTHER            do two outputs of evaluate agree?)";
+  gpu_compare scores JSON OTHER            do two outputs of evaluate agree?
+  gpu_compare localizer JSON               has the network that evaluate scored learnt?)";
 
 void require(bool condition, const std::string& cause) {
   if (!condition) throw std::runtime_error(cause);
@@ -49,17 +50,19 @@ std::vector<double> cells_of(const io::Dataset& dataset, std::size_t column) {
 
 /// How far a run lies from the mean of some seeds, in units of how far a further seed would.
 struct Distance {
-  double scatter = 0;     ///< cell by cell, as a root mean square
+  double scatter = 0;     ///< cell by cell, as a power mean of the sizes
   double bias = 0;        ///< of the mean over cells: Student's t
   double lost_share = 0;  ///< of the cells that every seed defines
 };
 
-Distance distance(const std::vector<double>& run, const std::vector<std::vector<double>>& seeds) {
+/// `power` is 2 for a root mean square, and 1 where a few cells of any seed lie far out.
+Distance distance(const std::vector<double>& run, const std::vector<std::vector<double>>& seeds,
+                  double power) {
   // Where seeds hardly differ, as in the direct sound, the rounding of floats is all that is left.
   constexpr double kRounding = 1e-4;
   const auto count = static_cast<double>(seeds.size());
   std::vector<double> seed_sums(seeds.size());
-  double cells = 0, lost = 0, sum = 0, squares = 0, seed_squares = 0;
+  double cells = 0, lost = 0, sum = 0, powers = 0, seed_powers = 0;
   for (std::size_t cell = 0; cell < run.size(); ++cell) {
     double mean = 0;
     for (const auto& seed : seeds) mean += seed[cell] / count;
@@ -70,25 +73,27 @@ Distance distance(const std::vector<double>& run, const std::vector<std::vector<
     }
     cells += 1;
     sum += run[cell] - mean;
-    squares += square(run[cell] - mean);
+    powers += std::pow(std::abs(run[cell] - mean), power);
     for (std::size_t seed = 0; seed < seeds.size(); ++seed) {
       seed_sums[seed] += seeds[seed][cell] - mean;
-      seed_squares += square(seeds[seed][cell] - mean);
+      seed_powers += std::pow(std::abs(seeds[seed][cell] - mean), power);
     }
   }
   require(2 * cells > static_cast<double>(run.size()), "most of the parameters are undefined");
-  // A further seed differs from the mean by its own variance and by the mean's.
-  const auto expected = [&](double sum_of_squares) {
-    return std::max(std::sqrt(sum_of_squares / (count - 1) * (1 + 1 / count)), kRounding);
+  // A further seed is no part of the mean, and so lies farther from it than these do.
+  const auto expected = [&](double of_seeds) {
+    return std::max(of_seeds * std::sqrt((count + 1) / (count - 1)), kRounding);
   };
   const double sum_squares =
       std::inner_product(seed_sums.begin(), seed_sums.end(), seed_sums.begin(), 0.0);
-  return {std::sqrt(squares / cells) / expected(seed_squares / cells),
-          std::abs(sum / cells) / expected(sum_squares / square(cells)), lost / (cells + lost)};
+  return {std::pow(powers / cells, 1 / power) /
+              expected(std::pow(seed_powers / cells / count, 1 / power)),
+          std::abs(sum / cells) / expected(std::sqrt(sum_squares / count) / cells),
+          lost / (cells + lost)};
 }
 
 bool parameters(Words folders) {
-  // With eight seeds, t passes 6 once in 1,800 times.
+  // With 16 seeds, t passes 6 once in 40,000 times.
   constexpr Distance kMost{.scatter = 1.5, .bias = 6, .lost_share = 0.001};
   const std::vector<io::Dataset> datasets(folders.begin(), folders.end());
   Distance worst;
@@ -98,7 +103,9 @@ bool parameters(Words folders) {
       require(seed.row_count() == datasets[0].row_count(), "the datasets differ in size");
       seeds.push_back(cells_of(seed, column));
     }
-    const Distance found = distance(cells_of(datasets[0], column), seeds);
+    // Without a line of sight, noise decides now and then which arrival counts as the direct sound.
+    const bool flips = io::kParameterColumns[column].bands == &sim::Parameters::drr_db;
+    const Distance found = distance(cells_of(datasets[0], column), seeds, flips ? 1 : 2);
     fmt::print(stderr, "{}: scatter {:.2f}, bias {:.2f}, undefined share {:.2g}\n",
                io::kParameterColumns[column].name, found.scatter, found.bias, found.lost_share);
     worst = {std::max(worst.scatter, found.scatter), std::max(worst.bias, found.bias),
@@ -215,6 +222,16 @@ bool scores(Words files) {
   return worst_percent <= kMostPercent;
 }
 
+bool localizer(const std::string& file) {
+  constexpr double kMostPercent = 30;
+  const auto report = nlohmann::json::parse(std::ifstream(file));
+  const nlohmann::json::json_pointer share("/neural/azimuth_deg/outliers");
+  require(report.contains(share) && report.at(share).is_number(), "the network has no score");
+  const double percent = 100 * report.at(share).get<double>();
+  fmt::print("{:.1f}% of its azimuths are outliers (under {})\n", percent, kMostPercent);
+  return percent < kMostPercent;
+}
+
 bool run(const std::string& what, Words words) {
   if (what == "parameters" && words.size() >= 4) return parameters(words);
   if (what == "waveforms" && words.size() == 2) {
@@ -223,6 +240,7 @@ bool run(const std::string& what, Words words) {
   if (what == "rate" && words.size() == 2) return rate(io::Dataset(words[0]), std::stod(words[1]));
   if (what == "weights" && words.size() == 3) return weights(words);
   if (what == "scores" && words.size() == 2) return scores(words);
+  if (what == "localizer" && words.size() == 1) return localizer(words[0]);
   throw std::runtime_error(kUsage);
 }
 

@@ -3,7 +3,7 @@
 // else prints it on standard error. docs/gpu.md describes the table.
 //
 // Kokkos waits for the GPU before it calls either end of a launch, which makes the time between
-// them the kernel's own. Those waits are not counted, and a CUDA graph cannot be captured.
+// them the kernel's own. Those waits are not counted.
 
 #include <algorithm>
 #include <array>
