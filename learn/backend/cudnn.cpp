@@ -71,7 +71,7 @@ class Cudnn final : public Backend {
     const auto runs = [&](const ConvolutionPlan& plan) {
       const cudnnStatus_t status = execute(plan);
       if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) {
-        forget_last_error();
+        cudaGetLastError();  // or the next launch would be blamed for what the engine left
         return false;
       }
       check(status, "convolve");

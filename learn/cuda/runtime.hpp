@@ -26,9 +26,6 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<release>>;
 /// Throws unless `status` is success. `action` completes "CUDA could not ...".
 void check(cudaError_t status, const char* action);
 
-/// For after a status that is no failure here, which the check of the next launch would find.
-inline void forget_last_error() { cudaGetLastError(); }
-
 /// Starts Kokkos, which makes this rank's GPU the current one.
 inline cudaStream_t kernel_stream() { return static_cast<cudaStream_t>(device::stream()); }
 int current_gpu();

@@ -46,7 +46,6 @@ class Nccl final : public Allreduce {
   void wait() override {
     cudaError_t status = cudaSuccess;
     while ((status = cudaStreamQuery(stream_.get())) == cudaErrorNotReady) {
-      forget_last_error();
       ncclResult_t state = ncclSuccess;
       check_nccl(ncclCommGetAsyncError(communicator_.get(), &state), "report its state");
       check_nccl(state, "sum the gradients");

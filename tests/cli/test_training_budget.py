@@ -8,7 +8,7 @@ from conftest import Program
 from small_jobs import box_job, settings
 from test_worker import named_build
 
-HEATMAP_BATCH = 1024  # the examples that a GPU prepares together
+HEATMAP_BATCH = 768  # the examples that a GPU prepares together
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +80,7 @@ def test_a_step_takes_one_wait(waits, few_sources):
 
 def test_the_papers_samples_take_under_one_wait_each(waits, few_sources):
     words = ("heatmap", few_sources, "--preset", "paper", "--batch", 3, "--steps")
-    assert waits(*words, 3) - waits(*words, 1) < 2 * 3
+    assert waits(*words, 2) - waits(*words, 1) < 3
 
 
 @pytest.mark.parametrize(

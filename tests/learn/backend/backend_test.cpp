@@ -55,7 +55,7 @@ double excess_error(const Tensor& got, const std::vector<double>& exact) {
 /// Noise with bf16's 8 bits where the back end may round it to TF32's 11, which then changes
 /// nothing.
 std::vector<float> factors(std::int64_t count, Precision precision, Random& random) {
-  const std::vector<float> values = noise(count, random);
+  std::vector<float> values = noise(count, random);
   if (precision != Precision::tf32) return values;
   return floats_of(test::tensor_of({1, 1, 1, static_cast<int>(count)}, values, Precision::bf16));
 }

@@ -40,6 +40,7 @@ class PaperExamples {
   /// Renders the references, each at any of its source's receivers.
   paper::PaperTask::Finish begin(std::vector<Draw> draws) {
     std::vector<DatasetRow> rows;
+    rows.reserve(draws.size());
     for (auto& [source, random] : draws) {
       rows.push_back(
           {source->dataset, rows_of(*source).first + random.below(rows_of(*source).count)});

@@ -25,8 +25,9 @@ constexpr std::size_t kReferencePool = 12;
 /// A validation source is scored with one reference, and with this many.
 constexpr std::size_t kValidationReferences = 4;
 
-/// A batch takes about as many round trips as its slowest traces, which is some hundreds.
-constexpr std::size_t kExamplesAtOnce = learn::at_once(1024);
+/// A batch takes about as many round trips as its slowest traces, which is some hundreds. A sketch
+/// takes up to 28 MB while it is traced, so this many fit in a tracer's third of 80 GB.
+constexpr std::size_t kExamplesAtOnce = learn::at_once(768);
 
 /// Keeps the last scene's floor map, since sources come in the order of their scenes. For a
 /// directional model each source is heard through a beam of its own.
@@ -69,7 +70,7 @@ class CorpusExamples {
       return directional_ == learn::Directional::no && source.dataset == dataset &&
              source.scene == scene;
     };
-    const Scene last = last_.load();
+    Scene last = last_.load();
     std::vector<Scene> scenes = helpers_.collect(sources.size(), [&](std::size_t i) -> Scene {
       const CorpusSource& source = sources[i];
       if (i > 0 && shares(source, sources[i - 1].dataset, sources[i - 1].scene)) return nullptr;
