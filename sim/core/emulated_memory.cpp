@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <stdexcept>
 #include <system_error>
@@ -75,6 +76,11 @@ void release(void* address) {
   const std::scoped_lock lock(arena().mutex);
   const auto array = arena().sizes.find(static_cast<char*>(address) - arena().base);
   allow_only(address, 0, array->second);
+  // Each launch changes the protection of every page that is in memory.
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  if (std::size_t bytes = array->second;
+      std::align(kHugePage, kHugePage, address, bytes) != nullptr)
+    madvise(address, bytes / kHugePage * kHugePage, MADV_DONTNEED);
   arena().sizes.erase(array);
 }
 
@@ -107,10 +113,11 @@ void refuse_host_pointers(const char* label, const void* kernel, std::size_t byt
         word - reinterpret_cast<std::uintptr_t>(arena().base) < kBytes)
       continue;
     unsigned char resident = 0;
-    if (mincore(pointer - word % page, 1, &resident) == 0) {
-      throw std::logic_error(
-          fmt::format("the kernel {} was given a host pointer at byte {}", label, at));
-    }
+    if (mincore(pointer - word % page, 1, &resident) != 0) continue;
+    // The sanitizer reserves terabytes, at which a pair of counts may seem to point.
+    if (__asan_poison_memory_region != nullptr && (resident & 1) == 0) continue;
+    throw std::logic_error(
+        fmt::format("the kernel {} was given a host pointer at byte {}", label, at));
   }
 }
 

@@ -8,18 +8,16 @@ namespace {
 using Level = ImageSources::Level;
 using PilotRay = ImageSources::PilotRay;
 
-/// Also the most nodes of one order, so the tree grows with the order and not exponentially.
-constexpr int kPilotRays = 4096;
 /// An order with no more sequences than this takes them all, without asking the pilots.
 constexpr int kFewSequences = 1024;
 
 struct RootWriter {
   Batch batch;
-  ImageSourcesView images;
   Level* levels;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
-    images.nodes_of(static_cast<int>(unit))[0] = {{}, batch.units[unit].emitter, 0, 0, -1, 0};
+    const UnitView& view = batch.units[unit];
+    if (!view.room.is_shoebox) view.images.nodes[0] = {{}, view.emitter, view.emitter.as<float>(), 0, 0, 0, -1, 0};
     levels[unit] = {0, 1};
   }
 };
@@ -27,7 +25,6 @@ struct RootWriter {
 /// Takes each pilot to its next mirror, and marks that as a child of the pilot's node.
 struct PilotRayMover {
   Batch batch;
-  ImageSourcesView images;
   PilotRay* pilots;
   int order;
 
@@ -35,11 +32,12 @@ struct PilotRayMover {
     const auto [unit, number] = UnitItem(index, kPilotRays);
     const RoomView& room = batch.units[unit].room;
     if (room.is_shoebox) return;
+    const ImageSourcesView& images = batch.units[unit].images;
     PilotRay& pilot = pilots[index];
     if (order == 1) {
       pilot = {batch.units[unit].emitter.as<float>(), spiral_direction(number, kPilotRays), 0, -1};
     } else {
-      pilot.node = images.tree(unit, room).child(pilot.node, pilot.mirror);
+      pilot.node = images.tree().child(pilot.node, pilot.mirror);
     }
     if (pilot.node == ImageTree::kNone) return;
     const Hit hit = room.bvh.nearest(pilot.position, pilot.direction);
@@ -47,20 +45,19 @@ struct PilotRayMover {
     if (pilot.mirror < 0) return;
     pilot.position = room.landing(pilot.position, pilot.direction, hit);
     pilot.direction = mirror_direction(pilot.direction, room.facets[hit.triangle].normal);
-    atomic_or(images.nodes_of(unit)[pilot.node].child_mirrors[pilot.mirror / 64],
-              std::uint64_t{1} << (pilot.mirror % 64));
+    atomic_or(images.nodes[pilot.node].child_mirrors[pilot.mirror / 64],
+                            std::uint64_t{1} << (pilot.mirror % 64));
   }
 };
 
 struct TreeGrower {
   Batch batch;
-  ImageSourcesView images;
   Level* levels;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
     const RoomView& room = batch.units[unit].room;
     if (room.is_shoebox) return;
-    ImageNode* nodes = images.nodes_of(static_cast<int>(unit));
+    ImageNode* nodes = batch.units[unit].images.nodes;
     const Level level = levels[unit];
     const bool take_all = (level.end - level.first) * room.mirror_count <= kFewSequences;
     std::int32_t end = level.end;
@@ -74,8 +71,10 @@ struct TreeGrower {
       for (int word = 0; word < kMaxMirrors / 64; ++word) {
         for (std::uint64_t bits = node.child_mirrors[word]; bits != 0; bits &= bits - 1) {
           const int mirror = 64 * word + first_bit(bits);
-          nodes[end++] = {
-              {}, room.mirrors[mirror].image_of(node.position), 0, parent, mirror, node.order + 1};
+          const Mirror& plane = room.mirrors[mirror];
+          const Vec3d image = plane.image_of(node.position);
+          const auto side_m = static_cast<float>(dot(plane.normal, image) - plane.offset_m);
+          nodes[end++] = {{}, image, image.as<float>(), side_m, 0, parent, mirror, node.order + 1};
         }
       }
     }
@@ -87,7 +86,6 @@ struct TreeGrower {
 /// fit.
 struct PathFinder {
   Batch batch;
-  ImageSourcesView images;
   const Level* levels;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index, int& longest) const {
@@ -96,17 +94,17 @@ struct PathFinder {
     const int count = min(kLanes, view.receivers.count - first);
     const Receiver* receivers = view.receivers.by_slot + first;
     for (int lane = 0; lane < count && view.room.is_shoebox; ++lane)
-      add_lattice(view, receivers[lane], index * kLanes + lane);
+      add_lattice(view, receivers[lane], first + lane);
     if (!view.room.is_shoebox && count > 0) {
-      add_tree(view, images.nodes_of(unit), levels[unit].end, receivers, count, index * kLanes);
+      add_tree(view, view.images.nodes, levels[unit].end, receivers, count, first);
     }
     for (int lane = 0; lane < count; ++lane)
-      longest = max(longest, images.path_counts[index * kLanes + lane]);
+      longest = max(longest, view.images.path_counts[first + lane]);
   }
 
   /// Allen and Berkley (1979).
   ECHOFIELD_KERNEL void add_lattice(const UnitView& view, const Receiver& receiver,
-                                    std::int64_t slot) const {
+                                    int slot) const {
     const Shoebox& box = view.room.shoebox;
     const auto place_m = [&](int axis, int cell) {
       return 2 * box.half_size_m[axis] * cell + (cell % 2 == 0 ? 1 : -1) * view.source[axis];
@@ -119,7 +117,7 @@ struct PathFinder {
       return product;
     };
     const auto sign = [](int cell) { return cell % 2 == 0 ? -1 : 1; };
-    const int order = images.max_order;
+    const int order = view.images.max_order;
     for (int i = -order; i <= order; ++i) {
       for (int j = abs(i) - order; j <= order - abs(i); ++j) {
         const Bands level = gain(0, i) * gain(1, j);
@@ -127,7 +125,7 @@ struct PathFinder {
         for (int k = -left; k <= left; ++k) {
           const Vec3d way = Vec3d{place_m(0, i), place_m(1, j), place_m(2, k)} - receiver.position;
           const Vec3d leaves{way.x * sign(i), way.y * sign(j), way.z * sign(k)};
-          images.add(batch, slot, view.reciprocal ? leaves : way,
+          add_path(batch, view.images, slot, view.reciprocal ? leaves : way,
                      level * gain(2, k) * view.directivity.energy(leaves),
                      abs(i) + abs(j) + abs(k));
         }
@@ -137,21 +135,32 @@ struct PathFinder {
 
   ECHOFIELD_KERNEL void add_tree(const UnitView& view, const ImageNode* nodes, int node_count,
                                  const Receiver* receivers, int count,
-                                 std::int64_t first_slot) const {
+                                 int first_slot) const {
     const RoomView& room = view.room;
     Pack3<kLanes> probes{0, 0, 0};
     for (int lane = 0; lane < count; ++lane) probes.set(lane, receivers[lane].probe);
-    for (int node = 1; node < node_count; ++node) {
-      std::uint32_t lanes = within_mirrors(room, nodes, node, probes, (1U << count) - 1);
-      for (; lanes != 0; lanes &= lanes - 1) {
-        const int lane = first_bit(lanes);
-        const Bands gain = follow(room, nodes, node, receivers[lane].probe);
-        if (highest(gain) <= 0) continue;
-        const Vec3d way = nodes[node].position - receivers[lane].position;
-        const Vec3d leaves = unfolded(room, nodes, node, -way);
-        images.add(batch, first_slot + lane, view.reciprocal ? leaves : way,
-                   gain * view.directivity.energy(leaves), nodes[node].order);
+    std::int32_t waiting[2 * kLanes];  // node × kLanes + lane
+    int waiting_count = 0;
+    for (int node = 1; node < node_count || waiting_count > 0; ++node) {
+      if (node < node_count) {
+        const std::uint32_t lanes = within_mirrors(room, nodes, node, probes, first_lanes(count));
+        (Ints::iota() + node * kLanes).store_chosen(lanes, waiting + waiting_count);
+        waiting_count += count_bits(lanes);
+        if (waiting_count < kLanes) continue;
       }
+      const int taken = min(waiting_count, kLanes);
+      Bands gains[kLanes];
+      for (std::uint32_t valid = follow(room, nodes, receivers, waiting, taken, gains); valid != 0;
+           valid &= valid - 1) {
+        const int own = waiting[first_bit(valid)] / kLanes, lane = waiting[first_bit(valid)] % kLanes;
+        const Vec3d way = nodes[own].position - receivers[lane].position;
+        const bool is_aimed = view.reciprocal || view.directivity.amplitudes != nullptr;
+        const Vec3d leaves = is_aimed ? unfolded(room, nodes, own, -way) : way;
+        add_path(batch, view.images, first_slot + lane, view.reciprocal ? leaves : way,
+                 gains[first_bit(valid)] * view.directivity.energy(leaves), nodes[own].order);
+      }
+      waiting_count -= taken;
+      for (int i = 0; i < waiting_count; ++i) waiting[i] = waiting[i + kLanes];
     }
   }
 
@@ -170,9 +179,8 @@ struct PathFinder {
     constexpr float kMarginM = 4e-3F;
     for (; node != 0 && lanes != 0; node = nodes[node].parent) {
       const Mirror& mirror = room.mirrors[nodes[node].mirror];
-      const Vec3f image = nodes[node].position.as<float>();
-      const auto side_m =
-          static_cast<float>(dot(mirror.normal, nodes[node].position) - mirror.offset_m);
+      const Vec3f image = nodes[node].rounded;
+      const float side_m = nodes[node].side_m;
       const Lanes height_m =
           p.dot(mirror.normal.as<float>(), -static_cast<float>(mirror.offset_m)) *
           (side_m < 0 ? 1.0F : -1.0F);
@@ -189,61 +197,64 @@ struct PathFinder {
     return lanes;
   }
 
-  /// The exact test, from the receiver back to the source: the share of energy that the path's
-  /// surfaces reflect, or zero if a ray aimed at an image first meets anything but its mirror.
-  static ECHOFIELD_KERNEL Bands follow(const RoomView& room, const ImageNode* nodes, int node,
-                                       Vec3f point) {
-    Bands gain = 1;
-    for (; node != 0; node = nodes[node].parent) {
-      const Vec3f to_image = nodes[node].position.as<float>() - point;
-      const float length_m = norm(to_image);
-      const Vec3f direction = to_image * (1 / length_m);
-      const Hit hit = room.nearest(point, direction, length_m);
-      if (hit.triangle < 0 || room.facets[hit.triangle].mirror != nodes[node].mirror) return 0;
-      gain *= room.surfaces[room.facets[hit.triangle].surface].specular();
-      point = room.landing(point, direction, hit);
+  /// The exact test of `count` candidates, from the receiver back to the source. Returns those for
+  /// which every ray aimed at an image first meets its mirror, with the share of energy that their
+  /// surfaces reflect.
+  static ECHOFIELD_KERNEL std::uint32_t follow(const RoomView& room, const ImageNode* nodes,
+                                               const Receiver* receivers,
+                                               const std::int32_t* candidates, int count,
+                                               Bands (&gains)[kLanes]) {
+    const auto candidate = [&](int lane) { return candidates[min(lane, count - 1)]; };
+    const ImageNode* at[kLanes];
+    for (int lane = 0; lane < kLanes; ++lane) {
+      at[lane] = nodes + candidate(lane) / kLanes;
+      gains[lane] = 1;
     }
-    return room.bvh.blocked(point, nodes[0].position.as<float>()) ? Bands(0) : gain;
+    Pack3<kLanes> points = gather_points([&](int lane) { return &receivers[candidate(lane) % kLanes].probe; });
+    const auto images = [&] { return gather_points([&](int lane) { return &at[lane]->rounded; }); };
+    std::uint32_t valid = first_lanes(count);
+    for (std::uint32_t going = valid; going != 0; going &= valid) {
+      const Pack3<kLanes> to_image = images().plus(points, -1.0F);
+      const Lanes length_m = sqrt(to_image.dot(to_image));
+      const Pack3<kLanes> direction = to_image * (1.0F / length_m);
+      const Hits hits = room.next_hits(points, direction, going);
+      valid &= ~going | (lanes_at_most(hits.distance_m, length_m) & ~lanes_of(hits.triangle));
+      going &= valid;
+      std::int32_t triangles[kLanes];
+      max(hits.triangle, Ints(0)).store(triangles);
+      const Pack3<kLanes> normals = gather_points([&](int lane) { return &room.facets[triangles[lane]].normal; });
+      const Lanes step_m = room.short_of(hits.distance_m, direction.dot(normals));
+      points = points.plus(direction, select(mask_of(going), step_m, Lanes(0)));
+      for (std::uint32_t left = going; left != 0; left &= left - 1) {
+        const int lane = first_bit(left);
+        const Facet& facet = room.facets[triangles[lane]];
+        valid &= ~(std::uint32_t{facet.mirror != at[lane]->mirror} << lane);
+        going &= ~(std::uint32_t{at[lane]->parent == 0} << lane);
+        gains[lane] *= room.surfaces[facet.surface].specular();
+        at[lane] = nodes + at[lane]->parent;
+      }
+    }
+    return valid == 0 ? 0 : valid & ~room.blocked(points, images(), valid);
   }
 };
 
 }  // namespace
 
-void ImageSources::grow_trees(const Batch& batch, ImageSourcesView& view) {
+void ImageSources::grow_trees(const Batch& batch, int max_order) {
   const std::int64_t units = batch.unit_count;
-  view.nodes_per_unit = 1 + kPilotRays * max_order_;
-  nodes_.resize(units * view.nodes_per_unit);
-  view.nodes = nodes_.data();
   levels_.resize(units);
   pilots_.resize(units * kPilotRays);
-  launch("sim::write_roots", units, RootWriter{batch, view, levels_.data()});
-  for (int order = 1; order <= max_order_; ++order) {
-    launch("sim::move_pilots", units * kPilotRays,
-           PilotRayMover{batch, view, pilots_.data(), order});
-    launch("sim::grow_trees", units, TreeGrower{batch, view, levels_.data()});
+  launch("sim::write_roots", units, RootWriter{batch, levels_.data()});
+  for (int order = 1; order <= max_order; ++order) {
+    launch("sim::move_pilots", units * kPilotRays, PilotRayMover{batch, pilots_.data(), order});
+    launch("sim::grow_trees", units, TreeGrower{batch, levels_.data()});
   }
 }
 
-std::size_t ImageSources::bytes(const Batch& batch) const {
-  const int lattice_paths = (2 * max_order_ + 1) * (2 * max_order_ * (max_order_ + 1) + 3) / 3;
-  return batch.unit_count * kPilotRays * (sizeof(PilotRay) + max_order_ * sizeof(ImageNode)) +
-         batch.all_slots() * max(paths_per_slot_, 2 * lattice_paths) * sizeof(Path);
-}
-
-ImageSourcesView ImageSources::find(const Batch& batch, bool any_mesh) {
-  path_counts_.resize(batch.all_slots());
-  ImageSourcesView view{nullptr, 0, max_order_, nullptr, 0, path_counts_.data()};
-  if (any_mesh) grow_trees(batch, view);
-  do {
-    paths_.resize(batch.all_slots() * paths_per_slot_);
-    view.paths = paths_.data();
-    view.paths_per_slot = paths_per_slot_;
-    find_direct_paths(batch, view);
-    const int longest = launch_max<int>("sim::find_paths", batch.all_slots() / kLanes,
-                                        PathFinder{batch, view, levels_.data()});
-    if (longest > paths_per_slot_) paths_per_slot_ = longest + longest / 4;
-  } while (view.paths_per_slot != paths_per_slot_);
-  return view;
+int ImageSources::find_paths(const Batch& batch) {
+  find_direct_paths(batch);
+  return launch_max<int>("sim::find_paths", batch.all_slots() / kLanes,
+                         PathFinder{batch, levels_.data()});
 }
 
 }  // namespace echofield::sim

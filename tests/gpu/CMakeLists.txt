@@ -15,6 +15,9 @@ set_target_properties(gpu_counter PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT
 # The unit tests again, with the emulated kernels under the sanitizers. All else is the same code as
 # in the preset "sanitize", and is not compiled again.
 if(ECHOFIELD_EMULATE_GPU AND NOT ECHOFIELD_SANITIZE)
+  # The files whose time goes on more rays or steps through the same kernels.
+  set(long_sim apartment clean extremes layers outdoors rays)
+  set(long_learn task)
   foreach(folder sim learn)
     set(program sanitized_${folder})
     add_executable(${program} $<TARGET_OBJECTS:test_${folder}>)
@@ -25,6 +28,8 @@ if(ECHOFIELD_EMULATE_GPU AND NOT ECHOFIELD_SANITIZE)
       -fno-sanitize=null,pointer-overflow,object-size,vptr -fno-sanitize-recover=all)
     target_link_options(${program} PRIVATE -fsanitize=address,undefined)
     target_link_libraries(${program} PRIVATE test_main echofield_${folder})
-    add_test(NAME ${program} COMMAND ${program})
+    list(TRANSFORM long_${folder} REPLACE ".+" "~[#\\0_test]")
+    list(JOIN long_${folder} "" others)
+    add_test(NAME ${program} COMMAND ${program} --filenames-as-tags "${others}")
   endforeach()
 endif()
