@@ -27,11 +27,11 @@ struct RayTracer {
       team.single([&] { memset(static_cast<void*>(&progress), 0, sizeof(progress)); });
       start_tally(team, view);
     }
-    const std::int64_t last_segment = progress.outcome.segments + stint.most_segments;
+    team.single([&] { progress.last_segment = progress.outcome.segments + stint.most_segments; });
     do {
       advance(team, view);
       team.single([&] {
-        const bool done = progress.outcome.finished || progress.outcome.segments >= last_segment;
+        const bool done = progress.outcome.finished || progress.outcome.segments >= progress.last_segment;
         const std::int64_t left = batch.unit_count - atomic_add(*ended, std::int64_t{done});
         progress.paused = done || left < stint.fewest_traces;
         outcomes[team.number()] = progress.outcome;
@@ -65,12 +65,13 @@ struct RayTracer {
     team.each(view.receivers.count, [&](int slot) {
       const Arrivals arrivals = arrivals_at(batch, view, slot);
       const TallyView& tally = view.tally;
-      whole_tail(batch, view, slot, arrivals.bins, view.scratch[slot % team.width()].tail,
-                 tally.sums + slot * kMaxBins);
-      if (tally.cell_sums != nullptr && view.receivers.late.count > 0) {
-        add_blend(view.receivers, slot, tally.cell_sums, kMaxSpans * kCells,
-                  divide_up(arrivals.bins, kBinsPerSpan) * kCells,
-                  tally.cell_sums + slot * kMaxSpans * kCells);
+      blend(view.receivers, slot, tally.sums, kMaxBins, arrivals.bins, tally.sums + slot * kMaxBins);
+      if (tally.cell_sums != nullptr) {
+        // As wide packs, which the cells' pairs of bands are not.
+        constexpr int kPacksPerSpan = kCells * kBandPairs / kWide, kLength = kMaxSpans * kPacksPerSpan;
+        Wide* cells = reinterpret_cast<Wide*>(tally.cell_sums);
+        blend(view.receivers, slot, cells, kLength,
+              divide_up(arrivals.bins, kBinsPerSpan) * kPacksPerSpan, cells + slot * kLength);
       }
       Measurer(arrivals, view.scratch[slot % team.width()].measurer)
           .measure(view.parameters[slot], definitions);
