@@ -10,6 +10,8 @@ namespace {
 
 /// More would only queue for the disk.
 constexpr int kMostWriters = 8;
+/// Traced, and not yet copied out of pinned memory.
+constexpr std::size_t kMostUnits = 512;
 /// Enough to keep a disk busy for as long as one launch of the tracer lasts.
 constexpr std::size_t kMostPieces = 8;
 
@@ -42,8 +44,7 @@ ShardStream::ShardStream(const ShardTarget& target, int cores)
     : target_(target),
       source_(target),
       tracer_(target.job.settings(), directions_for(target.job)),
-      collecting_{sim::Tracer::preferred_units(),
-                  learn::Helpers(clamp(cores - 1, 1, kMostWriters))},
+      collecting_{kMostUnits, learn::Helpers(clamp(cores - 1, 1, kMostWriters))},
       writing_{kMostPieces, learn::Helpers(1)} {
   if (target.job.store() == Store::waveforms) renderer_.emplace(target.job.settings().response);
 }
