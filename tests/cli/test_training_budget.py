@@ -8,7 +8,8 @@ from conftest import Program
 from small_jobs import box_job, settings
 from test_worker import named_build
 
-HEATMAP_BATCH = 768  # the examples that a GPU prepares together
+# A real GPU's, where the emulated one would take four.
+TRACES_AT_ONCE = "128"
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +35,12 @@ def waits(train, tmp_path):
             named_build("ECHOFIELD_EMULATED") / "libgpu_counter.so",
         )
         table.unlink(missing_ok=True)
-        train(*words, KOKKOS_PROFILE_LIBRARY=os.fspath(counter), ECHOFIELD_COUNTS=os.fspath(table))
+        train(
+            *words,
+            ECHOFIELD_GPU_TRACES=TRACES_AT_ONCE,
+            KOKKOS_PROFILE_LIBRARY=os.fspath(counter),
+            ECHOFIELD_COUNTS=os.fspath(table),
+        )
         rows = [line.split() for line in table.read_text().splitlines()]
         totals = {row[0]: int(row[1]) for row in rows if row[-1] == "total"}
         return totals["round_trip"] + totals["transfer_wait"]
@@ -64,12 +70,9 @@ def heads(echofield, tmp_path_factory):
     return folder
 
 
-def test_heatmap_examples_share_their_waits(echofield, waits, few_sources, tmp_path):
-    """A batch waits as often as its slowest trace, and a closet's traces have many epochs."""
-    few = waits("heatmap", few_sources, "--steps", 1)
-    many = waits("heatmap", closet(echofield, tmp_path, 48), "--steps", 1)
-    assert many - few < 48 - 3
-    assert many < HEATMAP_BATCH
+def test_heatmap_examples_take_under_one_wait_each(echofield, waits, tmp_path):
+    sources = 48
+    assert waits("heatmap", closet(echofield, tmp_path, sources), "--steps", 1) < sources
 
 
 def test_a_step_takes_one_wait(waits, few_sources):

@@ -25,8 +25,7 @@ constexpr std::size_t kReferencePool = 12;
 /// A validation source is scored with one reference, and with this many.
 constexpr std::size_t kValidationReferences = 4;
 
-/// A batch takes about as many round trips as its slowest traces, which is some hundreds. A sketch
-/// takes up to 28 MB while it is traced, so this many fit in a tracer's third of 80 GB.
+/// More than a large GPU traces at once. Each batch has a few round trips of its own.
 constexpr std::size_t kExamplesAtOnce = learn::at_once(768);
 
 /// Keeps the last scene's floor map, since sources come in the order of their scenes. For a
