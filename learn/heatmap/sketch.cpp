@@ -128,7 +128,7 @@ std::vector<ReceiverParameters> trace(sim::Tracer& tracer, std::span<const Stage
   const std::size_t together = at_once(units.size());
   for (std::size_t first = 0; first < units.size(); first += together) {
     auto lock = device::lock();
-    const sim::Traced traced = tracer.trace(std::span(units).subspan(first, together));
+    const sim::Traced traced = tracer.trace(std::span(units).subspan(first, together), helpers);
     lock = {};
     std::vector<std::size_t> rows{0};
     for (std::size_t i = 0; i < together; ++i)

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "learn/heatmap/heatmap.hpp"
-#include "learn/train/helpers.hpp"
 #include "sim/analysis/beam.hpp"
+#include "sim/core/helpers.hpp"
 
 namespace echofield::sim {
 class Tracer;

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "learn/tensor/incoming.hpp"
-#include "learn/train/helpers.hpp"
 #include "learn/train/trainer.hpp"
+#include "sim/core/helpers.hpp"
 
 namespace echofield::learn {
 

@@ -120,7 +120,11 @@ void TracePool::admit() {
     auto spare = spare_.lower_bound(needed);
     if (spare == spare_.end() && !spare_.empty()) --spare;
     const std::size_t had = spare == spare_.end() ? 0 : spare->first, bytes = max(needed, had);
-    if (!live_.empty() && held_bytes_ + (bytes - had) > memory_bytes_) break;
+    if (held_bytes_ + (bytes - had) > memory_bytes_ && spare_.size() > 1 && had < needed) {
+      held_bytes_ -= spare_.extract(spare_.begin()).key();
+      continue;
+    }
+    if (!live_.empty() && bytes > had && held_bytes_ + (bytes - had) > memory_bytes_) break;
     held_bytes_ += bytes - had;
     live_.push_back({std::move(waiting_.front()),
                      had == 0 ? Workspace() : std::move(spare_.extract(spare).mapped()), bytes});

@@ -101,7 +101,8 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m) {
   return sphere;
 }
 
-ReceiverVolumes ReceiverSet::Volumes::assign(std::span<const FreeSphere> own, int first_slot) {
+void ReceiverSet::add_volumes(ReceiverVolumes& volumes, std::span<const FreeSphere> own,
+                              int first_slot) {
   const int count = static_cast<int>(own.size()), groups = divide_up(count, kGroup);
   Spheres unused{};
   for (Cuts& cuts : unused.cuts) cuts.distance_m = kFar;
@@ -124,7 +125,10 @@ ReceiverVolumes ReceiverSet::Volumes::assign(std::span<const FreeSphere> own, in
   all.reserve(groups);
   for (const Bounds& box : bounds)
     all.push_back({box.centre().as<float>(), (box.size() * 0.5).as<float>()});
-  return {spheres.to_device(packs), boxes.to_device(all), first_slot, count};
+  volumes.first_slot = first_slot;
+  volumes.count = count;
+  arrays_.add(volumes.spheres, packs);
+  arrays_.add(volumes.boxes, all);
 }
 
 ReceiverSet::ReceiverSet(const Room& room, std::span<const Vec3d> receivers,
@@ -175,13 +179,13 @@ ReceiverSet::ReceiverSet(const Room& room, std::span<const Vec3d> receivers,
 
   const Zones zones = make_zones(room, points);
   zone_count_ = zones.count;
-  view_ = {count,
-           static_cast<float>(radius_m),
-           by_slot_.to_device(by_slot),
-           early_.assign(early, 0),
-           late_.assign(late, first_late),
-           blends_.to_device(shared.blends),
-           zones_.to_device({&zones, 1})};
+  view_.count = count;
+  view_.radius_m = static_cast<float>(radius_m);
+  add_volumes(view_.early, early, 0);
+  add_volumes(view_.late, late, first_late);
+  arrays_.add(view_.by_slot, by_slot);
+  arrays_.add(view_.blends, shared.blends);
+  arrays_.add(view_.zones, {&zones, 1});
 }
 
 }  // namespace echofield::sim

@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "sim/core/device.hpp"
 #include "sim/trace/receivers_view.hpp"
 #include "sim/trace/room.hpp"
 
@@ -27,24 +26,22 @@ FreeSphere free_sphere(const Geometry& geometry, Vec3d point, double radius_m);
 /// A run of receivers, set up once for all the sources of their scene.
 class ReceiverSet {
  public:
+  /// Uses no device, so any thread may.
   ReceiverSet(const Room& room, std::span<const Vec3d> receivers, std::span<const Vec3d> sources);
+  ReceiverSet(const ReceiverSet&) = delete;
+  ReceiverSet& operator=(const ReceiverSet&) = delete;
+
+  /// Sets the pointers of `view`.
+  void upload() { arrays_.upload(); }
 
   const ReceiversView& view() const { return view_; }
   int zone_count() const { return zone_count_; }
   bool is_widened() const { return is_widened_; }
 
  private:
-  struct Volumes {
-    DeviceArray<Spheres> spheres{"sim::spheres"};
-    DeviceArray<GroupBox> boxes{"sim::receiver_boxes"};
+  void add_volumes(ReceiverVolumes& volumes, std::span<const FreeSphere> own, int first_slot);
 
-    ReceiverVolumes assign(std::span<const FreeSphere> own, int first_slot);
-  };
-
-  DeviceArray<Receiver> by_slot_{"sim::receivers"};
-  Volumes early_, late_;
-  DeviceArray<Blend> blends_{"sim::blends"};
-  DeviceArray<Zones> zones_{"sim::zones"};
+  Staging arrays_{"sim::receivers"};
   ReceiversView view_{};
   int zone_count_ = 0;
   bool is_widened_;

@@ -61,32 +61,38 @@ Room::Room(const Scene& scene, bool diffraction)
   for (const std::vector<Vec3d>* points : {&scene.sources, &scene.receivers}) {
     for (const Vec3d& point : *points) all.include(point);
   }
-  view_ = {
-      .bvh = {nodes_.to_device(geometry_.bvh().nodes), leaves_.to_device(geometry_.bvh().leaves)},
-      .panels = {panel_frames_.to_device(panels.frames), panels_.to_device(panels.panels),
-                 panels.view().frame_count},
-      .facets = facets_.to_device(mirrors.facets),
-      .layer_ranks = layers.ranks().empty() ? nullptr : layer_ranks_.to_device(layers.ranks()),
-      .surfaces = surfaces_.to_device(surfaces),
-      .mirrors = mirrors_.to_device(mirrors.planes),
-      .wedges = nullptr,
-      .mirror_count = static_cast<int>(mirrors.planes.size()),
-      .wedge_count = 0,
-      .is_shoebox = mirrors.shoebox.has_value(),
-      .is_sealed_shoebox = mirrors.shoebox && !transmits,
-      .transmits = transmits,
-      .scatters_evenly = std::ranges::all_of(surfaces, scatters_evenly),
-      .shoebox = mirrors.shoebox.value_or(Shoebox{}),
-      .standoff_m = static_cast<float>(geometry_.standoff_m()),
-      .diagonal_m = static_cast<float>(norm(all.size())),
-      .mean_free_path_m = 0};
+  view_ = {.bvh = {},
+           .panels = {nullptr, nullptr, panels.view().frame_count},
+           .facets = nullptr,
+           .layer_ranks = nullptr,
+           .surfaces = nullptr,
+           .mirrors = nullptr,
+           .wedges = nullptr,
+           .mirror_count = static_cast<int>(mirrors.planes.size()),
+           .wedge_count = 0,
+           .is_shoebox = mirrors.shoebox.has_value(),
+           .is_sealed_shoebox = mirrors.shoebox && !transmits,
+           .transmits = transmits,
+           .scatters_evenly = std::ranges::all_of(surfaces, scatters_evenly),
+           .shoebox = mirrors.shoebox.value_or(Shoebox{}),
+           .standoff_m = static_cast<float>(geometry_.standoff_m()),
+           .diagonal_m = static_cast<float>(norm(all.size())),
+           .mean_free_path_m = 0};
+  arrays_.add(view_.facets, mirrors.facets);
+  arrays_.add(view_.layer_ranks, layers.ranks());
+  arrays_.add(view_.surfaces, surfaces);
+  arrays_.add(view_.mirrors, mirrors.planes);
+  arrays_.add(view_.panels.frames, panels.frames);
+  arrays_.add(view_.panels.panels, panels.panels);
+  arrays_.add(view_.bvh.nodes, geometry_.bvh().nodes);
+  arrays_.add(view_.bvh.leaves, geometry_.bvh().leaves);
   explore(scene, mirrors.facets);
   if (view_.is_shoebox || (!diffraction && !is_simple())) return;
   find_edges(scene, layers);
   if (!diffraction) return;
   graph_ = WedgeGraph(edges_, geometry_.bvh().view());
-  view_.wedges = wedges_.to_device(graph_.wedges());
-  view_.wedge_count = static_cast<int>(wedges_.size());
+  arrays_.add(view_.wedges, graph_.wedges());
+  view_.wedge_count = static_cast<int>(graph_.wedges().size());
 }
 
 void Room::find_edges(const Scene& scene, const Layers& layers) {
@@ -106,7 +112,6 @@ void Room::explore(const Scene& scene, std::span<const Facet> facets) {
   RoomView host = view_;
   host.bvh = geometry_.bvh().view();
   host.facets = facets.data();
-  host.layer_ranks = nullptr;
   Random random(0);
   double total_m = 0;
   int flights = 0, escapes = 0;

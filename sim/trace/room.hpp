@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/core/device.hpp"
+#include "sim/core/staging.hpp"
 #include "sim/diffraction/routes.hpp"
 #include "sim/geometry/layers.hpp"
 #include "sim/scene/scene.hpp"
@@ -14,7 +14,13 @@ namespace echofield::sim {
 /// A scene's surfaces, set up once for all its sources.
 class Room {
  public:
+  /// Uses no device, so any thread may.
   Room(const Scene& scene, bool diffraction);
+  Room(const Room&) = delete;
+  Room& operator=(const Room&) = delete;
+
+  /// Sets the pointers of `view`.
+  void upload() { arrays_.upload(); }
 
   const Geometry& geometry() const { return geometry_; }
   const RoomView& view() const { return view_; }
@@ -38,15 +44,7 @@ class Room {
   std::vector<Vec3d> air_points_;
   std::vector<Wedge> edges_;
   WedgeGraph graph_;
-  DeviceArray<BvhNode> nodes_{"sim::bvh_nodes"};
-  DeviceArray<BvhLeaf> leaves_{"sim::bvh_leaves"};
-  DeviceArray<PanelFrame> panel_frames_{"sim::panel_frames"};
-  DeviceArray<Panel> panels_{"sim::panels"};
-  DeviceArray<Facet> facets_{"sim::facets"};
-  DeviceArray<std::int32_t> layer_ranks_{"sim::layer_ranks"};
-  DeviceArray<Surface> surfaces_{"sim::surfaces"};
-  DeviceArray<Mirror> mirrors_{"sim::mirrors"};
-  DeviceArray<Wedge> wedges_{"sim::wedges"};
+  Staging arrays_{"sim::room"};
   RoomView view_{};
   bool is_open_ = false;
 };

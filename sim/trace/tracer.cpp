@@ -20,8 +20,9 @@ struct Prepared {
   std::int64_t first_point = 0;
   std::uint64_t key = 0;
   Orientation orientation{};  ///< of a real source
-  std::shared_ptr<const Room> room{};
-  std::shared_ptr<const ReceiverSet> receivers{};
+  std::shared_ptr<Room> room{};
+  std::shared_ptr<ReceiverSet> receivers{};
+  std::vector<Route> routes{};
 };
 
 int traces_in(const Unit& unit) { return unit.source_count > 1 ? unit.receiver_count : 1; }
@@ -47,18 +48,43 @@ Prepared choose_ends(const Unit& unit, int trace, Random random) {
           random.stream(receiver).key()};
 }
 
-Prepared prepare(Prepared trace, const Prepared& last, const Solver& solver) {
-  trace.room = trace.scene == last.scene
-                   ? last.room
-                   : std::make_shared<const Room>(*trace.scene, solver.diffraction);
-  const bool same_points =
-      trace.points.data() == last.points.data() && trace.points.size() == last.points.size();
-  const std::vector<Vec3d>& emitters =
-      trace.reciprocal ? trace.scene->receivers : trace.scene->sources;
-  trace.receivers = same_points
-                        ? last.receivers
-                        : std::make_shared<const ReceiverSet>(*trace.room, trace.points, emitters);
-  return trace;
+/// Gives each trace but the first its `part`: that of the one before if they are `alike`, and
+/// otherwise a new one.
+template <class Part, class Alike, class Make>
+void share_or_make(std::span<Prepared> traces, std::shared_ptr<Part> Prepared::*part,
+                   Helpers& helpers, const Alike& alike, const Make& make) {
+  helpers.share(traces.size() - 1, [&](std::size_t i) {
+    if (!alike(traces[i], traces[i + 1])) traces[i + 1].*part = make(traces[i + 1]);
+  });
+  for (std::size_t i = 1; i < traces.size(); ++i) {
+    if (!(traces[i].*part)) traces[i].*part = traces[i - 1].*part;
+  }
+}
+
+/// The first is prepared already.
+void prepare(std::span<Prepared> traces, const Solver& solver, Helpers& helpers) {
+  share_or_make(
+      traces, &Prepared::room, helpers,
+      [](const Prepared& a, const Prepared& b) { return a.scene == b.scene; },
+      [&](const Prepared& trace) {
+        return std::make_shared<Room>(*trace.scene, solver.diffraction);
+      });
+  share_or_make(
+      traces, &Prepared::receivers, helpers,
+      [](const Prepared& a, const Prepared& b) {
+        return a.points.data() == b.points.data() && a.points.size() == b.points.size();
+      },
+      [](const Prepared& trace) {
+        const Scene& scene = *trace.scene;
+        return std::make_shared<ReceiverSet>(*trace.room, trace.points,
+                                             trace.reciprocal ? scene.receivers : scene.sources);
+      });
+  helpers.share(traces.size() - 1, [&](std::size_t i) {
+    Prepared& trace = traces[i + 1];
+    const Geometry& geometry = trace.room->geometry();
+    trace.routes = trace.room->graph().routes_from(
+        geometry.local(geometry.off_surfaces(trace.emitter)).as<float>());
+  });
 }
 
 /// A unit whose traces are under way.
@@ -70,7 +96,6 @@ struct Pending {
   std::int64_t rows_in_each;
   std::vector<Part> parts;
   std::size_t left;
-  Tracer::Done done;
 
   /// The traces of a reciprocal unit take turns, row by row.
   Traced joined() const {
@@ -151,32 +176,42 @@ std::size_t Tracer::preferred_units() {
   return 4 * (capacity.teams - 1) + 1;
 }
 
-void Tracer::submit(const Unit& unit, Done done) {
-  const auto traces = static_cast<std::size_t>(traces_in(unit));
-  const auto pending = std::make_shared<Pending>(Pending{
-      unit.rows() / traces_in(unit), std::vector<Pending::Part>(traces), traces, std::move(done)});
-  for (int trace = 0; trace < traces_in(unit); ++trace) {
-    const Prepared ends = choose_ends(unit, trace, Random(state_->settings.seed));
-    const Prepared& prepared = state_->last = prepare(ends, state_->last, state_->settings.solver);
-    const UnitView view = state_->view_of(prepared);
-    pending->parts[trace].emitted = view.budget.emitted;
-    const auto finish_part = [pending, trace, kept = prepared](TracePool::Finished finished) {
-      pending->parts[trace].finished = std::move(finished);
-      if (--pending->left > 0) return;
-      const Done tell = std::move(pending->done);
-      tell([pending] { return pending->joined(); });
-    };
-    state_->pool.add(
-        {view, prepared.room->graph().routes_from(view.emitter.as<float>()), finish_part});
+void Tracer::submit(std::span<const Unit> units, Helpers& helpers, const Done& done) {
+  std::vector<Prepared> traces{state_->last};
+  for (const Unit& unit : units) {
+    for (int trace = 0; trace < traces_in(unit); ++trace)
+      traces.push_back(choose_ends(unit, trace, Random(state_->settings.seed)));
+  }
+  prepare(traces, state_->settings.solver, helpers);
+  state_->last = traces.back();
+
+  auto next = traces.begin() + 1;
+  for (std::size_t number = 0; number < units.size(); ++number) {
+    const auto count = static_cast<std::size_t>(traces_in(units[number]));
+    const auto pending = std::make_shared<Pending>(Pending{
+        units[number].rows() / traces_in(units[number]), std::vector<Pending::Part>(count), count});
+    for (Pending::Part& part : pending->parts) {
+      Prepared trace = std::move(*next++);
+      trace.room->upload();
+      trace.receivers->upload();
+      const UnitView view = state_->view_of(trace);
+      part.emitted = view.budget.emitted;
+      const auto finish_part = [pending, &part, number, done, room = trace.room,
+                                receivers = trace.receivers](TracePool::Finished finished) {
+        part.finished = std::move(finished);
+        if (--pending->left == 0) done(number, [pending] { return pending->joined(); });
+      };
+      state_->pool.add({view, std::move(trace.routes), finish_part});
+    }
   }
 }
 
 void Tracer::finish() { state_->pool.finish(); }
 
-Traced Tracer::trace(std::span<const Unit> units) {
+Traced Tracer::trace(std::span<const Unit> units, Helpers& helpers) {
   const auto parts = std::make_shared<std::vector<Traced>>(units.size());
-  for (std::size_t i = 0; i < units.size(); ++i)
-    submit(units[i], [parts, i](const Fetch& fetch) { (*parts)[i] = fetch(); });
+  submit(units, helpers,
+         [parts](std::size_t unit, const Fetch& fetch) { (*parts)[unit] = fetch(); });
   finish();
   if (units.size() == 1) return std::move(parts->front());
   Traced all;

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "sim/core/helpers.hpp"
 #include "sim/core/parameters.hpp"
 #include "sim/echogram/echograms.hpp"
 #include "sim/scene/scene.hpp"
@@ -34,7 +35,7 @@ struct Unit {
 struct TraceReport {
   std::int64_t rays = 0;           ///< emitted by the source
   std::int64_t segments = 0;       ///< straight flights followed
-  std::int64_t slots = 0;  ///< lanes or threads that were launched to follow them
+  std::int64_t slots = 0;          ///< lanes or threads that were launched to follow them
   std::int64_t leaked_rays = 0;    ///< left the mesh; rays that were split count singly
   double leaked_energy_share = 0;  ///< of what the source emitted
   bool converged = true;           ///< false if the ray limit came before the noise target
@@ -63,14 +64,15 @@ class Tracer {
   /// How many units a call of `trace` should get to run at full speed.
   static std::size_t preferred_units();
 
-  Traced trace(std::span<const Unit> units);
+  /// `helpers` set up the scenes.
+  Traced trace(std::span<const Unit> units, Helpers& helpers = Helpers::none());
 
   /// Waits for a unit's echograms to reach the host. Any thread may call it.
   using Fetch = std::function<Traced()>;
-  using Done = std::function<void(Fetch)>;
-  /// Keeps a GPU full: returns as soon as it has room for the unit. Units end in any order, and
-  /// each `done` is called from within this or a later call.
-  void submit(const Unit& unit, Done done);
+  using Done = std::function<void(std::size_t unit, Fetch)>;
+  /// Keeps a GPU full: returns as soon as it has room for the units. They end in any order, and
+  /// `done` is called for each from within this or a later call.
+  void submit(std::span<const Unit> units, Helpers& helpers, const Done& done);
   /// Returns once every unit is done.
   void finish();
 

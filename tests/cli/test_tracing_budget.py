@@ -33,4 +33,4 @@ def test_the_host_works_by_the_batch_and_not_by_the_epoch(tmp_path):
     assert counts["round_trip"] <= 5 * batches
     assert counts["launch"] <= 16 * batches
     # Scenes bring arrays of their own, but traces take over those of earlier ones.
-    assert counts["allocation"] <= 20 * scenes + 60 * 2 * BATCH
+    assert counts["allocation"] <= 2 * scenes + 60 * 2 * BATCH

@@ -44,8 +44,8 @@ ShardStream::ShardStream(const ShardTarget& target, int cores)
     : target_(target),
       source_(target),
       tracer_(target.job.settings(), directions_for(target.job)),
-      collecting_{kMostUnits, learn::Helpers(clamp(cores - 1, 1, kMostWriters))},
-      writing_{kMostPieces, learn::Helpers(1)} {
+      collecting_{kMostUnits, Helpers(clamp(cores - 1, 1, kMostWriters))},
+      writing_{kMostPieces, Helpers(1)} {
   if (target.job.store() == Store::waveforms) renderer_.emplace(target.job.settings().response);
 }
 
@@ -53,14 +53,13 @@ void ShardStream::start(std::int64_t number) {
   const PlannedShard& planned = target_.plan.shards()[number];
   const std::shared_ptr<Open> shard(
       new Open{number, source_.units(planned.first_unit, planned.units)});
-  for (std::size_t i = 0; i < shard->units.size(); ++i) {
-    tracer_.submit(shard->units[i], [this, shard, i](sim::Tracer::Fetch fetch) {
-      collecting_.add([this, shard, i, fetch = std::move(fetch)]() mutable {
-        shard->traced[i] = std::exchange(fetch, nullptr)();
-        if (--shard->left == 0) complete(*shard);
-      });
-    });
-  }
+  tracer_.submit(shard->units, collecting_.helpers,
+                 [this, shard](std::size_t unit, sim::Tracer::Fetch fetch) {
+                   collecting_.add([this, shard, unit, fetch = std::move(fetch)]() mutable {
+                     shard->traced[unit] = std::exchange(fetch, nullptr)();
+                     if (--shard->left == 0) complete(*shard);
+                   });
+                 });
   render_traced();
 }
 

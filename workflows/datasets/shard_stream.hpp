@@ -4,13 +4,13 @@
 #include <future>
 #include <mutex>
 
-#include "learn/train/helpers.hpp"
+#include "sim/core/helpers.hpp"
 #include "workflows/datasets/shard_file.hpp"
 
 namespace echofield::workflows {
 
 /// Makes shards on a GPU, which many of them fill together. The calling thread drives it, while the
-/// other cores collect its results and write the files.
+/// other cores set up scenes, collect its results and write the files.
 class ShardStream {
  public:
   /// `target` must outlive it.
@@ -26,7 +26,7 @@ class ShardStream {
   /// Work for other threads, of which only so much may be waiting.
   struct Queue {
     std::size_t most;
-    learn::Helpers helpers;
+    Helpers helpers;
     std::deque<std::future<void>> started{};
 
     void add(std::function<void()> work);

@@ -89,7 +89,7 @@ learn::Example MappedScene::example(std::int64_t source, std::size_t references,
                                     std::vector<std::int64_t>* receivers) const {
   const ExampleMaker::Source wanted{*this, source};
   ExampleMaker maker(sketch_rays, microphone_.beam().has_value(), sketch_definitions,
-                     learn::Helpers::none());
+                     Helpers::none());
   ExampleMaker::Made made = std::move(maker.make({&wanted, 1}, references)[0]);
   if (receivers != nullptr) std::ranges::copy(made.receivers, std::back_inserter(*receivers));
   return std::move(made.example);

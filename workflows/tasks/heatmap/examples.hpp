@@ -82,7 +82,7 @@ class ExampleMaker {
   };
 
   ExampleMaker(std::int64_t sketch_rays, bool has_beams, sim::Definitions sketch_definitions,
-               learn::Helpers& helpers)
+               Helpers& helpers)
       : sketcher_(sketch_rays, has_beams, sketch_definitions), helpers_(helpers) {}
 
   /// Each with up to `references` of them, at receivers that follow from the dataset alone.
@@ -94,7 +94,7 @@ class ExampleMaker {
 
   learn::Sketcher sketcher_;
   WaveformReader reader_{WaveformReader::Channels::first};
-  learn::Helpers& helpers_;
+  Helpers& helpers_;
 };
 
 }  // namespace echofield::workflows

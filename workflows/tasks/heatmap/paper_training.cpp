@@ -47,10 +47,9 @@ class PaperExamples {
     }
     std::vector<std::vector<float>> pressures(draws.size());
     if (inputs_ != paper::Inputs::no_rir) {
-      reader_.read(rows, learn::Helpers::none(),
-                   [&](std::size_t place, std::span<const float> samples) {
-                     pressures[place].assign(samples.begin(), samples.end());
-                   });
+      reader_.read(rows, Helpers::none(), [&](std::size_t place, std::span<const float> samples) {
+        pressures[place].assign(samples.begin(), samples.end());
+      });
     }
     return [this, draws = std::move(draws), rows, pressures = std::move(pressures)](std::size_t i) {
       return finish(draws[i], rows[i].row, pressures[i]);
@@ -101,11 +100,11 @@ paper::PaperTask::Draw drawing_from(std::span<const CorpusSource> sources,
 /// The training loss without dropout or augmentation, and with the same references each time.
 learn::Moments validate(paper::ResNet& net, learn::Backend& backend,
                         std::span<const CorpusSource> sources, PaperExamples& examples,
-                        learn::Helpers& helpers, const Ranks& ranks) {
+                        Helpers& helpers, const Ranks& ranks) {
   learn::Moments losses;
   for (std::size_t next = ranks.rank(); next < sources.size();) {
     std::vector<PaperExamples::Draw> draws;
-    for (; next < sources.size() && draws.size() < learn::at_once(16); next += ranks.size())
+    for (; next < sources.size() && draws.size() < at_once(16); next += ranks.size())
       draws.push_back({&sources[next], Random(0).stream(next)});
     auto made = helpers.collect(draws.size(), examples.begin(draws));
     std::vector<paper::Sample> samples;
@@ -148,7 +147,7 @@ TrainingSummary train_paper(const Corpus& corpus, const Training& training,
   const Random random(training.seed);
   paper::ResNet net(options.inputs, training.precision);
   net.initialise(random.stream(1).key());
-  learn::Helpers helpers(batch_helpers(ranks));
+  Helpers helpers(batch_helpers(ranks));
   PaperExamples examples(options.inputs, training.directional);
   paper::PaperTask task(
       net, training.batch, random.stream(0), drawing_from(corpus.training, examples),

@@ -26,19 +26,19 @@ constexpr std::size_t kReferencePool = 12;
 constexpr std::size_t kValidationReferences = 4;
 
 /// More than a large GPU traces at once. Each batch has a few round trips of its own.
-constexpr std::size_t kExamplesAtOnce = learn::at_once(768);
+constexpr std::size_t kExamplesAtOnce = at_once(768);
 
 /// Keeps the last scene's floor map, since sources come in the order of their scenes. For a
 /// directional model each source is heard through a beam of its own.
 class CorpusExamples {
  public:
-  CorpusExamples(learn::Directional directional, learn::Helpers& helpers)
+  CorpusExamples(learn::Directional directional, Helpers& helpers)
       : directional_(directional),
         helpers_(helpers),
         maker_(learn::kQuickSketchRays, directional != learn::Directional::no,
                sim::Definitions::current, helpers) {}
 
-  learn::Helpers& helpers() const { return helpers_; }
+  Helpers& helpers() const { return helpers_; }
 
   std::vector<ExampleMaker::Made> make(std::span<const CorpusSource> sources,
                                        std::size_t references) {
@@ -87,7 +87,7 @@ class CorpusExamples {
   }
 
   learn::Directional directional_;
-  learn::Helpers& helpers_;
+  Helpers& helpers_;
   ExampleMaker maker_;
   std::atomic<Scene> last_;
 };
@@ -142,8 +142,8 @@ std::vector<learn::Example> validation_share(const Corpus& corpus, CorpusExample
 }
 
 learn::Moments validate(learn::HeatmapPredictor& predictor,
-                        std::span<const learn::Example> examples, learn::Helpers& helpers) {
-  constexpr std::size_t kMostExamples = learn::at_once(32), kQuestionsEach = 2;
+                        std::span<const learn::Example> examples, Helpers& helpers) {
+  constexpr std::size_t kMostExamples = at_once(32), kQuestionsEach = 2;
   learn::Moments losses;
   while (!examples.empty()) {
     const learn::PixelGrid& grid = examples[0].map->grid;
@@ -187,7 +187,7 @@ TrainingSummary train_heatmaps(const Corpus& corpus, const Training& training,
   learn::Parameters& parameters = unet.network.parameters();
   parameters.initialise(random.stream(1).key());
 
-  learn::Helpers helpers(batch_helpers(ranks));
+  Helpers helpers(batch_helpers(ranks));
   auto examples = ranks.together(
       [&] { return std::make_shared<CorpusExamples>(training.directional, helpers); });
   const double memory_bytes = example_memory_bytes(training, ranks);

@@ -85,7 +85,7 @@ PaperFit fit_paper_localizers(const LocalizerCorpus& corpus, std::uint64_t seed,
     return learn::default_backend();
   });
 
-  learn::Helpers helpers(batch_helpers(ranks));
+  Helpers helpers(batch_helpers(ranks));
   BinauralReader reader(helpers);
   PaperFit made{corpus.blank, ""};
   learn::PaperLocalizers methods;

@@ -13,10 +13,10 @@ namespace echofield::workflows {
 /// Turns many sources' responses into what a localizer learns from.
 class BinauralReader {
  public:
-  static constexpr std::size_t kAtOnce = learn::at_once(1024);
+  static constexpr std::size_t kAtOnce = at_once(1024);
 
-  explicit BinauralReader(learn::Helpers& helpers) : helpers_(helpers) {}
-  learn::Helpers& helpers() const { return helpers_; }
+  explicit BinauralReader(Helpers& helpers) : helpers_(helpers) {}
+  Helpers& helpers() const { return helpers_; }
 
   /// The results of `describe(source, response)`, which runs on any thread.
   template <class Describe>
@@ -32,7 +32,7 @@ class BinauralReader {
 
  private:
   WaveformReader reader_{WaveformReader::Channels::all};
-  learn::Helpers& helpers_;
+  Helpers& helpers_;
 };
 
 }  // namespace echofield::workflows

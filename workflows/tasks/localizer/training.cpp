@@ -29,7 +29,7 @@ std::vector<learn::LocalizerExample> examples_of(std::span<const SourceRow> sour
 
 /// As many of this rank's examples as fit.
 void keep_examples(learn::LocalizerTask& task, const learn::LocalizerTask::Make& make,
-                   const learn::Helpers& helpers, std::int64_t count, int batch, learn::Slots slots,
+                   const Helpers& helpers, std::int64_t count, int batch, learn::Slots slots,
                    double memory_bytes, std::FILE* log) {
   std::vector<std::int64_t> own;
   for (std::int64_t number = 0; number < count && memory_bytes > 0; ++number) {
@@ -109,7 +109,7 @@ TrainingSummary train_localizer(const LocalizerCorpus& corpus, std::span<const f
   const auto slots = learn::Slots::of_rank(training.batch, ranks.rank(), ranks.size());
   // With fewer sources than slots, they go round again.
   const std::int64_t count = std::max<std::int64_t>(std::ssize(learnt), training.batch);
-  learn::Helpers helpers(batch_helpers(ranks));
+  Helpers helpers(batch_helpers(ranks));
   BinauralReader reader(helpers);
   const learn::LocalizerTask::Make make = [&](std::span<const std::int64_t> numbers) {
     std::vector<SourceRow> sources;

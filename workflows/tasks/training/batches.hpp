@@ -7,7 +7,7 @@
 #include <span>
 #include <type_traits>
 
-#include "learn/train/helpers.hpp"
+#include "sim/core/helpers.hpp"
 #include "workflows/runtime/stop.hpp"
 
 namespace echofield::workflows {
@@ -16,7 +16,7 @@ namespace echofield::workflows {
 /// result)` for each in order, until it returns false. With helpers, two threads call `make`, so
 /// that one can use the device while the other uses the host.
 template <class Item, class Make, class Take>
-void in_batches(std::span<const Item> items, std::size_t size, const learn::Helpers& helpers,
+void in_batches(std::span<const Item> items, std::size_t size, const Helpers& helpers,
                 const Make& make, const Take& take) {
   const std::size_t under_way = helpers.empty() ? 1 : 2;
   std::deque<std::future<std::invoke_result_t<Make, std::span<const Item>>>> coming;

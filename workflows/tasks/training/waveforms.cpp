@@ -49,8 +49,7 @@ WaveformReader::WaveformReader(Channels channels)
                                                               : sim::Renderer::preferred_floats()) {
 }
 
-void WaveformReader::read(std::span<const DatasetRow> rows, learn::Helpers& helpers,
-                          const Use& use) {
+void WaveformReader::read(std::span<const DatasetRow> rows, Helpers& helpers, const Use& use) {
   std::map<const io::Dataset*, std::vector<std::size_t>> by_dataset;
   for (std::size_t place = 0; place < rows.size(); ++place)
     by_dataset[rows[place].dataset].push_back(place);
@@ -75,7 +74,7 @@ sim::Renderer& WaveformReader::renderer_for(const sim::Response& response) {
 }
 
 void WaveformReader::render(std::span<const DatasetRow> rows, std::span<const std::size_t> places,
-                            learn::Helpers& helpers, const Use& use) {
+                            Helpers& helpers, const Use& use) {
   const io::Dataset& dataset = *rows[places[0]].dataset;
   const bool all = channels_ == Channels::all;
   const sim::Response response = all ? dataset.settings().response : ambisonic_response(dataset, 0);

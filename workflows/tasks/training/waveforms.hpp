@@ -6,7 +6,7 @@
 #include <span>
 
 #include "io/dataset/dataset.hpp"
-#include "learn/train/helpers.hpp"
+#include "sim/core/helpers.hpp"
 #include "sim/render/renderer.hpp"
 
 namespace echofield::workflows {
@@ -29,7 +29,7 @@ class WaveformReader {
   explicit WaveformReader(Channels channels);
 
   /// Has the helpers call `use` for each row, with its channels end to end.
-  void read(std::span<const DatasetRow> rows, learn::Helpers& helpers, const Use& use);
+  void read(std::span<const DatasetRow> rows, Helpers& helpers, const Use& use);
 
  private:
   struct Kept {
@@ -41,7 +41,7 @@ class WaveformReader {
   sim::Renderer& renderer_for(const sim::Response& response);
   /// The rows at those places, which are all of one dataset.
   void render(std::span<const DatasetRow> rows, std::span<const std::size_t> places,
-              learn::Helpers& helpers, const Use& use);
+              Helpers& helpers, const Use& use);
 
   Channels channels_;
   std::size_t floats_at_once_;

@@ -8,7 +8,7 @@
 using namespace echofield;
 
 TEST_CASE("batches come in order, and at most one more is made than is wanted") {
-  const learn::Helpers helpers(GENERATE(0, 2));
+  const Helpers helpers(GENERATE(0, 2));
   const std::size_t wanted = GENERATE(1, 4, 9, 10);
   std::vector<int> items(10), taken;
   std::iota(items.begin(), items.end(), 100);

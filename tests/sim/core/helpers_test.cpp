@@ -1,4 +1,4 @@
-#include "learn/train/helpers.hpp"
+#include "sim/core/helpers.hpp"
 
 #include <catch2/catch.hpp>
 #include <latch>
@@ -6,7 +6,6 @@
 #include <stdexcept>
 
 using namespace echofield;
-using namespace echofield::learn;
 
 TEST_CASE("helpers give every result in order, also to work that they began") {
   Helpers helpers(GENERATE(0, 1, 5));

@@ -13,7 +13,7 @@
 
 #include "sim/core/device.hpp"
 
-namespace echofield::learn {
+namespace echofield {
 
 /// How many things to give the device together. A GPU gets many for each wait; a CPU has no waits
 /// to save, and one at a time stays in its cache.
@@ -61,4 +61,4 @@ class Helpers {
   std::vector<std::jthread> threads_;  ///< last, since they use the rest
 };
 
-}  // namespace echofield::learn
+}  // namespace echofield

@@ -1,10 +1,10 @@
-#include "learn/train/helpers.hpp"
+#include "sim/core/helpers.hpp"
 
 #include <algorithm>
 #include <exception>
 #include <memory>
 
-namespace echofield::learn {
+namespace echofield {
 namespace {
 
 /// Outlives `share`, for a helper that comes to it when no item is left.
@@ -91,4 +91,4 @@ void Helpers::serve(const std::stop_token& stop) {
   }
 }
 
-}  // namespace echofield::learn
+}  // namespace echofield
