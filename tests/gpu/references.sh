@@ -51,7 +51,8 @@ expect 1 "walls that absorb 5% more are not" parameters wrong-room "$references"
 simulate rooms cpu "$references/rooms"
 
 "$echofield" simulate demo --device cpu -o "$references/flats" --set scene.count=8 \
-  --set solver.rays=3000 --set 'scene.room_size_m=[2.6, 3.2]' --set response.sample_rate=16000
+  --set positions.max_sources=1 --set solver.rays=3000 --set 'scene.room_size_m=[2.6, 3.2]' \
+  --set response.sample_rate=16000
 train cpu start.h5 1 --learning-rate 1e-9
 train cpu cpu.h5
 training cpu two-ranks.h5
