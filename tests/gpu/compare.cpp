@@ -15,7 +15,9 @@
 #include "io/dataset/dataset.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/model/model_file.hpp"
+#include "learn/heatmap/unet.hpp"
 #include "sim/render/renderer.hpp"
+#include "tests/bench/fixed_batch.hpp"
 #include "workflows/library/rows.hpp"
 
 namespace echofield {
@@ -28,6 +30,8 @@ constexpr const char* kUsage = R"(usage:
   gpu_compare waveforms DIR ECHOGRAM_DIR   do the echograms render here to DIR's waveforms?
   gpu_compare rate ECHOGRAM_DIR SECONDS    render to host memory for about so long
   gpu_compare weights MODEL OTHER START    did two runs from START end in the same place?
+  gpu_compare save-steps FILE              keep the weights after ten steps on a fixed batch
+  gpu_compare steps FILE [BATCH]           do those steps end in the same place here?
   gpu_compare scores JSON OTHER            do two outputs of evaluate agree?
   gpu_compare localizer JSON               has the network that evaluate scored learnt?)";
 
@@ -197,13 +201,52 @@ std::vector<float> weights_of(const std::string& path) {
   return all;
 }
 
-bool weights(Words models) {
+bool weights(std::span<const float> one, std::span<const float> other,
+             std::span<const float> start) {
   // Adam gives a gradient near zero a whole step, so rounding shows far above a float's own.
   constexpr double kMost = 0.05;
-  const double share =
-      relative_distance(weights_of(models[0]), weights_of(models[1]), weights_of(models[2]));
+  const double share = relative_distance(one, other, start);
   fmt::print("weights differ by {:.2g} of the way they came (at most {})\n", share, kMost);
   return share <= kMost;
+}
+
+/// The U-Net's weights, before and after ten steps. A dataset would not do between devices: its
+/// inputs are traced, and once a ray rounds differently their noise is another.
+struct FixedSteps {
+  static constexpr int kBatch = 4, kSide = 32;
+  std::vector<float> start, end;
+
+  explicit FixedSteps(int batch) {
+    learn::UNet unet({}, learn::Precision::fp32);
+    learn::Parameters& parameters = unet.network.parameters();
+    parameters.initialise(1);
+    start = parameters.values.to_host();
+    learn::FixedBatch task(unet.network, {unet.pixels, unet.scene}, batch, kSide);
+    learn::TrainingOptions options;
+    options.steps = 10;
+    learn::HostAllreduce alone;
+    const auto backend = learn::default_backend(learn::Precision::fp32);
+    learn::train(unet.network, *backend, task, {0, batch}, alone, options, {});
+    end = parameters.values.to_host();
+  }
+};
+
+bool save_steps(const std::string& path) {
+  const std::vector<float> end = FixedSteps(FixedSteps::kBatch).end;
+  std::ofstream file(path, std::ios::binary);
+  file.write(reinterpret_cast<const char*>(end.data()), std::ssize(end) * sizeof(float));
+  require(!file.flush().fail(), path + ": cannot write it");
+  return true;
+}
+
+bool steps(const std::string& path, int batch) {
+  require(batch > 0, "the batch is empty");
+  const FixedSteps here(batch);
+  std::vector<float> saved(here.end.size());
+  std::ifstream file(path, std::ios::binary);
+  file.read(reinterpret_cast<char*>(saved.data()), std::ssize(saved) * sizeof(float));
+  require(!file.fail(), path + ": cannot read the weights");
+  return weights(saved, here.end, here.start);
 }
 
 bool scores(Words files) {
@@ -238,7 +281,12 @@ bool run(const std::string& what, Words words) {
     return waveforms(io::Dataset(words[0]), io::Dataset(words[1]));
   }
   if (what == "rate" && words.size() == 2) return rate(io::Dataset(words[0]), std::stod(words[1]));
-  if (what == "weights" && words.size() == 3) return weights(words);
+  if (what == "weights" && words.size() == 3) {
+    return weights(weights_of(words[0]), weights_of(words[1]), weights_of(words[2]));
+  }
+  if (what == "save-steps" && words.size() == 1) return save_steps(words[0]);
+  if (what == "steps" && words.size() == 1) return steps(words[0], FixedSteps::kBatch);
+  if (what == "steps" && words.size() == 2) return steps(words[0], std::stoi(words[1]));
   if (what == "scores" && words.size() == 2) return scores(words);
   if (what == "localizer" && words.size() == 1) return localizer(words[0]);
   throw std::runtime_error(kUsage);

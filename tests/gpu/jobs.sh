@@ -1,10 +1,6 @@
 # shellcheck shell=bash disable=SC2154  # The scripts that source this set the variables.
 # The jobs that references.sh runs on the CPU, and that the steps of check.sh run again on a GPU.
 
-# Of the models that are scored, and not compared weight by weight.
-# shellcheck disable=SC2034
-scored_steps=100
-
 fail() {
   echo "$*"
   exit 1
@@ -21,6 +17,12 @@ on_ranks() {
 # simulate ROOM DEVICE FOLDER [OPTION...]
 simulate() { "$echofield" simulate "$here/$1.toml" --device "$2" -o "$3" "${@:4}"; }
 
+# flats FOLDER [OPTION...]: small apartments, from the CPU.
+flats() {
+  "$echofield" simulate demo --device cpu --set solver.rays=3000 --set response.sample_rate=16000 \
+    --set 'scene.room_size_m=[2.6, 3.2]' -o "$@"
+}
+
 # training DEVICE MODEL [STEPS [OPTION...]]: sets `command`.
 training() {
   command=("$echofield" train heatmap "$references/flats" --batch "${batch:-4}" --hold-out 0.25
@@ -31,6 +33,3 @@ train() {
   training "$@"
   "${command[@]}"
 }
-
-# score MODEL DEVICE
-score() { "$echofield" evaluate "$1" "$references/flats" --json --device "$2"; }

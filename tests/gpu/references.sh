@@ -50,9 +50,7 @@ simulate rooms cpu wrong-room --set materials.walls.absorption=0.126
 expect 1 "walls that absorb 5% more are not" parameters wrong-room "$references"/rooms-seed*
 simulate rooms cpu "$references/rooms"
 
-"$echofield" simulate demo --device cpu -o "$references/flats" --set scene.count=8 \
-  --set positions.max_sources=1 --set solver.rays=3000 --set 'scene.room_size_m=[2.6, 3.2]' \
-  --set response.sample_rate=16000
+flats "$references/flats" --set scene.count=8 --set positions.max_sources=1
 train cpu start.h5 1 --learning-rate 1e-9
 train cpu cpu.h5
 training cpu two-ranks.h5
@@ -61,9 +59,9 @@ expect 0 "two ranks train the model of one" weights cpu.h5 two-ranks.h5 start.h5
 # As if one rank of two never heard from the other.
 batch=2 train cpu half.h5
 expect 1 "half of the samples train another" weights cpu.h5 half.h5 start.h5
-train cpu scored.h5 "$scored_steps"
-score scored.h5 cpu >"$references/scores.json"
-cp start.h5 cpu.h5 scored.h5 "$references"
+cp start.h5 "$references"
+"$compare" save-steps "$references/steps.f32"
+expect 1 "so does half of the fixed batch" steps "$references/steps.f32" 2
 
 echo "$makers" >"$references/made-by"
 rm -rf "$destination"

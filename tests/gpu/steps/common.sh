@@ -11,13 +11,13 @@ if ((tiny)); then
   sample=("${apartments[@]}" --set scene.geometries=4 --set positions.grid.spacing_m=1)
   step_size=(--batch 1 --size 16 --steps 2)
   timed_training=(--batch 2 --steps 4)
-  render_s=0.2 scored_steps=20
+  render_s=0.2 scored_steps=20 scored_scenes=16
 else
   apartments=(--set scene.count=6)
   sample=(--set scene.count=100)
   step_size=(--batch 8 --size 64 --steps 30)
   timed_training=(--batch 16 --steps 600)
-  render_s=3
+  render_s=3 scored_steps=100 scored_scenes=48
 fi
 
 skip() {

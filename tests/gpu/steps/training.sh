@@ -7,10 +7,7 @@ precisions=(fp32 tf32 bf16)
 # A processor has no TF32, and may have no bf16.
 ((!emulated)) || precisions=(fp32)
 
-step_weights() {
-  need_model
-  near_weights "$references/cpu.h5" gpu.h5
-}
+step_weights() { "$compare-cuda" steps "$references/steps.f32"; }
 
 step_train_repeat() {
   need_model
@@ -34,20 +31,25 @@ step_tf32() {
   if grep -q 'differ by 0 of' said; then fail "TF32 gave the weights of fp32, so it was not used"; fi
 }
 
-# Of the CPU's model, and of one that the GPU trains in each precision.
+score() { "$echofield" evaluate "by-$1.h5" scored --json --device "$2" >"$1-on-$2.json"; }
+
+# Each device traces the inputs with noise of its own, which many scenes average out.
 step_scores() {
-  local precision said
-  score "$references/scored.h5" cuda >on-gpu.json
-  "$compare" scores "$references/scores.json" on-gpu.json | tee said
-  said="CPU's model: $(<said)"
+  local precision figures=
+  local -A on_cpu=()
+  flats scored --set seed=2 --set scene.count="$scored_scenes"
   for precision in "${precisions[@]}"; do
     train cuda "by-$precision.h5" "$scored_steps" --precision "$precision"
-    score "by-$precision.h5" cpu >on-cpu.json
-    score "by-$precision.h5" cuda >on-gpu.json
-    "$compare" scores on-cpu.json on-gpu.json | tee said
-    said+="; $precision: $(grep -o '[^ ]*%' said)"
+    score "$precision" cpu &
+    on_cpu[$precision]=$!
+    score "$precision" cuda
   done
-  echo "$said"
+  for precision in "${precisions[@]}"; do
+    wait "${on_cpu[$precision]}"
+    "$compare" scores "$precision"-on-{cpu,cuda}.json | tee said
+    figures+="${figures:+, }$(grep -o '[^ ]*%' said) in $precision"
+  done
+  echo "scores differ by $figures (at most 1)"
 }
 
 step_localizer() {
