@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154  # check.sh and common.sh set the variables.
 # Several ranks, on one GPU and on all.
 
-step_ranks() {
+step_two_ranks() {
   need_apartments
   on_ranks 2 "$echofield" simulate mras --device cuda -o on-ranks "${apartments[@]}"
   same_datasets apartments on-ranks
