@@ -137,8 +137,10 @@ struct EpochPlanner {
     progress.population =
         max(static_cast<int>(static_cast<float>(budget.emitted) * thinning), budget.least);
     // Chance that comes in late moves only the end of the curve, which a slope hardly feels.
-    if (left < kMostlyMeasured) progress.population = divide_up(2 * progress.population, 5);
-    if (left < kMeasured) progress.population = divide_up(budget.least, 4);
+    // In a dead room it is never late: the whole decay takes a few flights.
+    const bool is_late = progress.start_m > budget.early_m;
+    if (is_late && left < kMostlyMeasured) progress.population = divide_up(2 * progress.population, 5);
+    if (is_late && left < kMeasured) progress.population = divide_up(budget.least, 4);
     // The lanes of a pack, or the threads of a GPU's team, fly whether they have a ray or not.
     constexpr int kTogether = kGpuLayout ? 128 : 16;
     progress.population =
