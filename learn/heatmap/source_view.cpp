@@ -106,7 +106,7 @@ void add_bounces(const FloorMap& map, SourceView& view) {
 std::int64_t fine_sketch_rays(const FloorMap& map) {
   const std::int64_t traces =
       divide_up<std::int64_t>(std::ranges::count(map.inside, 1), sim::kMaxUnitReceivers);
-  return max(kQuickSketchRays, 20'000 / max<std::int64_t>(traces, 1));
+  return max(kQuickSketchRays, 60'000 / max<std::int64_t>(traces, 1));
 }
 
 SourceView view_with(const Sketcher::Subject& subject, Sketch sketch) {

@@ -10,9 +10,10 @@ RayBudget budget_of(const Room& room, const ReceiverSet& receivers, Vec3d emitte
   // Wide spheres catch some ten times the rays.
   const bool wide = receivers.is_widened(), even = room.view().scatters_evenly;
   // Shared volumes give the same noise with fewer rays, and then the fewest rounds often do.
-  const int emitted_per_zone = even && !wide && receivers.view().late.count > 0 ? 320 : 384;
+  const bool shared = !wide && receivers.view().late.count > 0;
+  const int emitted_per_zone = even && shared ? 320 : 384;
   // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
-  const int least_per_zone = even ? emitted_per_zone / 8 : 72;
+  const int least_per_zone = even ? emitted_per_zone / 8 : shared ? 72 : 144;
   // In the open, rays are short and few of them pass a receiver.
   const int zones = wide             ? divide_up(receivers.zone_count(), 3)
                     : room.is_open() ? kMaxZones

@@ -13,7 +13,8 @@ namespace echofield::sim {
 class Flights {
  public:
   ECHOFIELD_KERNEL Flights(const Team& team, const Batch& batch, const UnitView& view)
-      : team_(team), batch_(batch),
+      : team_(team),
+        batch_(batch),
         view_(view),
         progress_(*view.progress),
         counts_(view.progress->epoch_tally) {}
@@ -31,17 +32,16 @@ class Flights {
     });
     Depositor depositor(batch_, view_);
     for (int step = 0; next_list() > 0; ++step) {
-      const Dice dice(epoch_random(view_).stream(step));
-      team_.each(divide_up(static_cast<int>(counts_.flying), kPacks * kLanes),
-                 [&](int block) {
-                   // A GPU's thread deposits at once, and should not hold registers for it.
-                   if constexpr (kGpuLayout) {
-                     Depositor own(batch_, view_);
-                     fly(step, dice, block, own);
-                   } else {
-                     fly(step, dice, block * kPacks * kLanes, depositor);
-                   }
-                 });
+      const Dice dice(epoch_random(view_).stream(step), step + 5 * progress_.epoch);
+      team_.each(divide_up(static_cast<int>(counts_.flying), kPacks * kLanes), [&](int block) {
+        // A GPU's thread deposits at once, and should not hold registers for it.
+        if constexpr (kGpuLayout) {
+          Depositor own(batch_, view_);
+          fly(step, dice, block, own);
+        } else {
+          fly(step, dice, block * kPacks * kLanes, depositor);
+        }
+      });
     }
     depositor.finish();
   }

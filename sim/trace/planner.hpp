@@ -40,7 +40,7 @@ struct EpochPlanner {
     progress.counting.from_m = 0;
     progress.band_importance = full_band_importance();
     progress.start_m = 0;
-    progress.end_m = kFirstEpoch * view.room.mean_free_path_m;
+    progress.end_m = (view.room.is_shoebox ? 1 : kFirstEpoch) * view.room.mean_free_path_m;
     progress.population = view.budget.emitted;
     progress.epoch = 0;
   }
@@ -139,7 +139,8 @@ struct EpochPlanner {
     // Chance that comes in late moves only the end of the curve, which a slope hardly feels.
     // In a dead room it is never late: the whole decay takes a few flights.
     const bool is_late = progress.start_m > budget.early_m;
-    if (is_late && left < kMostlyMeasured) progress.population = divide_up(2 * progress.population, 5);
+    if (is_late && left < kMostlyMeasured)
+      progress.population = divide_up(2 * progress.population, 5);
     if (is_late && left < kMeasured) progress.population = divide_up(budget.least, 4);
     // The lanes of a pack, or the threads of a GPU's team, fly whether they have a ray or not.
     constexpr int kTogether = kGpuLayout ? 128 : 16;

@@ -41,11 +41,17 @@ ECHOFIELD_KERNEL Lanes uniform_of(Words words, int bits) {
 /// The random numbers of one flight of every ray.
 class Dice {
  public:
-  ECHOFIELD_KERNEL explicit Dice(Random random) : bits_(random.bits()) {}
+  ECHOFIELD_KERNEL Dice(Random random, int flight) : bits_(random.bits()) {
+    const auto root = static_cast<std::uint64_t>(std::sqrt(4.0 * (flight % 16) + 2) * 0x1p32);
+    stride_ = static_cast<std::uint32_t>(root);
+  }
 
-  /// In steps of the golden ratio, so that neighbours, as a ray's children are, choose differently.
+  /// In steps of an irrational number, so that neighbours, as a ray's children are, choose
+  /// differently. Flights take different steps, or a ray's choices would follow from each other.
   ECHOFIELD_KERNEL Lanes for_scattering(Ints number) const {
-    return uniform_of(counter(number, bits_) >> 10, 22);
+    const Words turns =
+        number.bits_as<std::uint32_t>() * stride_ + static_cast<std::uint32_t>(bits_);
+    return uniform_of(turns >> 10, 22);
   }
   ECHOFIELD_KERNEL Words for_direction(Ints number) const {
     return mixed(counter(number, bits_ >> 32));
@@ -59,6 +65,7 @@ class Dice {
     return number.bits_as<std::uint32_t>() * 0x9e3779b9U + static_cast<std::uint32_t>(key);
   }
   std::uint64_t bits_;
+  std::uint32_t stride_;
 };
 
 /// Sends some rays through their triangles, and returns which. They come out of a thick wall
@@ -79,7 +86,8 @@ ECHOFIELD_KERNEL Ints transmit(const RoomView& room, const FacetPack& facets, co
     const Crossing crossing = cross_wall(room, rays.position[lane], way, rays.triangle[lane]);
     const Surface& surface = room.surfaces[facets.surface[lane]];
     const Bands gain = crossing.transmission / (surface.kept * surface.chance_through);
-    for (int band = 0; band < kBands; ++band) rays.weight[band].set(lane, rays.weight[band][lane] * gain[band]);
+    for (int band = 0; band < kBands; ++band)
+      rays.weight[band].set(lane, rays.weight[band][lane] * gain[band]);
     rays.position.set(lane, crossing.position);
     rays.length_m.set(lane, rays.length_m[lane] + crossing.length_m);
     const bool direct = rays.image[lane] == 0 || rays.image[lane] == ImageTree::kThrough;

@@ -1,6 +1,8 @@
 """What the models of stored/models-0.2.0 and the shipped localizers give, on stored responses.
 
 `stored_models.py PROGRAM FOLDER` makes that folder again, with build/echofield of version 0.2.0.
+For the maps in given.npz, its `fine_sketch_rays` is raised to 4,000,000, so that they hold no noise
+that a later tracer would have to repeat.
 """
 
 import csv

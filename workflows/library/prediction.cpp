@@ -183,8 +183,9 @@ Prediction predict_heatmaps(const MapRequest& request, std::span<const Recording
   }
 
   const sim::Definitions definitions = learn::definitions_of(model->shape.feature_set);
-  const learn::SourceView view =
-      learn::view_source(map, geometry, source, learn::fine_sketch_rays(map), beam, definitions);
+  // A beam hears fewer of the rays.
+  const std::int64_t rays = learn::fine_sketch_rays(map) * (beam ? 2 : 1);
+  const learn::SourceView view = learn::view_source(map, geometry, source, rays, beam, definitions);
   std::vector<learn::Reference> references;
   for (const Recording& recording : recordings) {
     references.push_back(learn::place_reference(map, geometry, view, recording.receiver,
