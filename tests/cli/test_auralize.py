@@ -199,7 +199,7 @@ def test_nothing_clicks_on_a_walk_round_a_corner(echofield, tmp_path, moving):
 def test_the_tail_keeps_its_level(play, moving, name):
     """All that is reflected is scattered, and the direct sound is faint beside it."""
     room = ("scene.shoebox=[8, 6, 4]", "materials.default={absorption=0.1, scattering=1}")
-    room += ("solver.rays=2000", *FORMATS[name])
+    room += ("solver.rays=20000", *FORMATS[name])
     how = {"moving": moving, "fixed": [1.5, 3, 2]}
     path, dry = np.array([[6, 1, 1.5], [6, 5, 2.5]]), noise(16000, 4)
 
