@@ -103,17 +103,22 @@ struct FrameMaker {
       const Words counters =
           (Words::iota() + static_cast<std::uint32_t>(first)) * static_cast<std::uint32_t>(size);
 
-      Lanes amplitudes[kBands] = {};
+      Bands spectra[kLanes];
       const CellDraws* lane_draws[kLanes];
       for (int lane = 0; lane < kLanes; ++lane) {
         int loudest_bin = 0;
-        const Bands spectrum =
+        spectra[lane] =
             spectrum_of(header, powers + std::int64_t{index} * kMaxBins, first + lane, loudest_bin);
-        for (int band = 0; band < kBands; ++band) amplitudes[band].set(lane, spectrum[band]);
         lane_draws[lane] =
             draws == nullptr ? nullptr
                              : draws + std::int64_t{index} * kMaxSpans + loudest_bin / kBinsPerSpan;
       }
+      Lanes amplitudes[kBands], total = 0;
+      for (int band = 0; band < kBands; band += 4)
+        gather_quads([&](int lane) { return reinterpret_cast<float*>(spectra + lane) + band; }, amplitudes + band);
+      for (const Lanes& power : amplitudes) total += power;
+      const Lanes per_total = 1.0F / max(total, Lanes(1e-37F));
+      for (Lanes& amplitude : amplitudes) amplitude = sqrt(amplitude * per_total);
       for (int k = 0; k < size; k += 32)
         signs[k / 32] = random_word(header, counters + static_cast<std::uint32_t>(k)).bits_as<float>();
       const auto value = [&amplitudes, signs, bands = band_of](int k) {
@@ -190,7 +195,7 @@ struct FrameMaker {
     return {Lanes::load(left), Lanes::load(cosines), -Lanes::load(sines)};
   }
 
-  /// The amplitudes of a frame's bands, from the bins under its window.
+  /// The powers of a frame's bands, on any scale, from the bins under its window.
   ECHOFIELD_KERNEL Bands spectrum_of(const EchogramHeader& header, const Bands* bin_powers,
                                      int frame, int& loudest_bin) const {
     if (header.bins == 0) return 0;
@@ -209,7 +214,7 @@ struct FrameMaker {
       loudest = sum(power);
       loudest_bin = bin;
     }
-    return sqrt(total / max(sum(total), 1e-37F));
+    return total;
   }
 
   static ECHOFIELD_KERNEL Pack3<kLanes> draw_direction(const CellDraws* const (&lane_draws)[kLanes],

@@ -13,7 +13,7 @@ RayBudget budget_of(const Room& room, const ReceiverSet& receivers, Vec3d emitte
   const bool shared = !wide && receivers.view().late.count > 0;
   const int emitted_per_zone = even && shared ? 320 : 384;
   // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
-  const int least_per_zone = even ? emitted_per_zone / 8 : shared ? 72 : 144;
+  const int least_per_zone = even ? emitted_per_zone / 8 : shared ? 100 : 144;
   // In the open, rays are short and few of them pass a receiver.
   const int zones = wide             ? divide_up(receivers.zone_count(), 3)
                     : room.is_open() ? kMaxZones
@@ -30,7 +30,7 @@ RayBudget budget_of(const Room& room, const ReceiverSet& receivers, Vec3d emitte
   RayBudget budget{.emitted = zones * emitted_per_zone,
                    .least = zones * least_per_zone,
                    .early_m = furthest_m + (wide ? 2 : 4) * path_m,
-                   .late_m = furthest_m + (wide ? 1 : 4) * path_m,
+                   .late_m = furthest_m + (wide ? 1 : 2) * path_m,
                    .least_rounds = points.size() < kFewReceivers ? 8 : 4,
                    .most_rounds = 256,
                    .most_segments = most_segments};
