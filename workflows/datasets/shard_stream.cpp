@@ -10,6 +10,8 @@ namespace {
 
 /// More would only queue for the disk.
 constexpr int kMostWriters = 8;
+/// Of enough scenes to keep those threads busy.
+constexpr std::size_t kUnitsSetUpTogether = 128;
 /// Traced, and not yet copied out of pinned memory.
 constexpr std::size_t kMostUnits = 512;
 /// Enough to keep a disk busy for as long as one launch of the tracer lasts.
@@ -53,13 +55,22 @@ void ShardStream::start(std::int64_t number) {
   const PlannedShard& planned = target_.plan.shards()[number];
   const std::shared_ptr<Open> shard(
       new Open{number, source_.units(planned.first_unit, planned.units)});
-  tracer_.submit(shard->units, collecting_.helpers,
-                 [this, shard](std::size_t unit, sim::Tracer::Fetch fetch) {
-                   collecting_.add([this, shard, unit, fetch = std::move(fetch)]() mutable {
-                     shard->traced[unit] = std::exchange(fetch, nullptr)();
-                     if (--shard->left == 0) complete(*shard);
-                   });
-                 });
+  for (std::size_t unit = 0; unit < shard->units.size(); ++unit) waiting_.emplace_back(shard, unit);
+  if (waiting_.size() >= kUnitsSetUpTogether) submit();
+}
+
+void ShardStream::submit() {
+  const auto places = std::make_shared<const decltype(waiting_)>(std::exchange(waiting_, {}));
+  std::vector<sim::Unit> units;
+  for (const auto& [shard, unit] : *places) units.push_back(shard->units[unit]);
+  tracer_.submit(
+      units, collecting_.helpers, [this, places](std::size_t i, sim::Tracer::Fetch fetch) {
+        collecting_.add([this, place = (*places)[i], fetch = std::move(fetch)]() mutable {
+          const auto& [shard, unit] = place;
+          shard->traced[unit] = std::exchange(fetch, nullptr)();
+          if (--shard->left == 0) complete(*shard);
+        });
+      });
   render_traced();
 }
 
@@ -96,6 +107,7 @@ void ShardStream::render_traced() {
 }
 
 void ShardStream::finish() {
+  submit();
   tracer_.finish();
   collecting_.wait_until_left(0);
   render_traced();

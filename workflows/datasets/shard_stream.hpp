@@ -34,6 +34,7 @@ class ShardStream {
     void wait_until_left(std::size_t count);
   };
 
+  void submit();
   /// On another thread, once a shard's last trace has arrived.
   void complete(Open& shard);
   void render_traced();
@@ -42,6 +43,7 @@ class ShardStream {
   UnitSource source_;
   sim::Tracer tracer_;
   std::optional<sim::Renderer> renderer_;
+  std::vector<std::pair<std::shared_ptr<Open>, std::size_t>> waiting_;  ///< units, by shard
   std::mutex mutex_;
   std::deque<std::pair<std::int64_t, ShardShare>> to_render_;
   // Last, so that their threads end before what they use.
