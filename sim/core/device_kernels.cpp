@@ -34,11 +34,16 @@ void start() {
   });
 }
 
-/// Tallies are written at random, and would miss the translation cache. It is only a hint.
-void prefer_huge_pages(void* address, std::size_t bytes) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  if (std::align(kHugePage, kHugePage, address, bytes) != nullptr)
-    madvise(address, bytes, MADV_HUGEPAGE);
+/// A large array gets whole huge pages, where the system has them. They take a tenth of the time to
+/// map, and tallies that are written at random then stay in the translation cache.
+[[maybe_unused]] std::shared_ptr<void> allocate_on_host(std::size_t bytes) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20, kCacheLine = 64;
+  const std::size_t alignment = bytes >= kHugePage / 4 ? kHugePage : kCacheLine;
+  const std::size_t size = divide_up(bytes, alignment) * alignment;
+  std::shared_ptr<void> memory(std::aligned_alloc(alignment, size), std::free);
+  if (!memory) throw std::bad_alloc();
+  if (alignment == kHugePage) madvise(memory.get(), size, MADV_HUGEPAGE);
+  return memory;
 }
 
 [[maybe_unused]] Bytes bytes_at(const void* address, std::size_t bytes) {
@@ -137,9 +142,7 @@ std::shared_ptr<void> allocate(const char* label, std::size_t bytes) {
   start();
   std::shared_ptr<void> memory;
   if constexpr (kKind == Kind::cpu) {
-    memory = {Kokkos::kokkos_malloc<Space>(label, bytes),
-              [](void* address) { Kokkos::kokkos_free<Space>(address); }};
-    prefer_huge_pages(memory.get(), bytes);
+    memory = allocate_on_host(bytes);
   } else {
     if constexpr (kKind == Kind::cuda) {
       memory = {cuda::allocate(label, bytes), Releaser{label, bytes}};
