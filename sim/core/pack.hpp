@@ -273,7 +273,9 @@ ECHOFIELD_KERNEL Ints mask_of(std::uint32_t lanes) {
 /// A bit for each of the first lanes. `count` may be more than there are.
 ECHOFIELD_KERNEL std::uint32_t first_lanes(int count) { return (1U << min(count, kLanes)) - 1; }
 
-ECHOFIELD_KERNEL Lanes magnitude(Lanes a) { return (a.bits_as<std::int32_t>() & 0x7fffffff).bits_as<float>(); }
+ECHOFIELD_KERNEL Lanes magnitude(Lanes a) {
+  return (a.bits_as<std::int32_t>() & 0x7fffffff).bits_as<float>();
+}
 /// `a`, negated where `b` is negative.
 ECHOFIELD_KERNEL Lanes times_sign(Lanes a, Lanes b) {
   return (a.bits_as<std::uint32_t>() ^ (b.bits_as<std::uint32_t>() & 0x80000000U)).bits_as<float>();

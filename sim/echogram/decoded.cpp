@@ -19,7 +19,8 @@ Parameters DecodedEchogram::measure(Definitions definitions) const {
   Parameters parameters;
   Measurer::Scratch scratch;
   Measurer({paths.data(), static_cast<int>(paths.size()), tail.data(),
-            static_cast<int>(tail.size()), 1, origin_ms}, scratch)
+            static_cast<int>(tail.size()), 1, origin_ms},
+           scratch)
       .measure(parameters, definitions);
   return parameters;
 }

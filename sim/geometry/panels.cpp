@@ -56,7 +56,9 @@ std::vector<Piece> pieces_of(std::span<const Corners> triangles,
 Frame frame_of(const Piece& piece) {
   const Vec3d area = cross(piece.side_u, piece.side_v);
   const double scale = 1 / dot(area, area);
-  return {normalized(area), cross(piece.side_v, area) * scale, cross(area, piece.side_u) * scale,
+  return {normalized(area),
+          cross(piece.side_v, area) * scale,
+          cross(area, piece.side_u) * scale,
           {piece}};
 }
 
@@ -111,9 +113,10 @@ Panels make_panels(const Geometry& geometry, std::span<const std::int64_t> kinds
   Panels made;
   for (const Frame& frame : frames) {
     for (const Piece& piece : frame.pieces) made.panels.push_back(panel_of(frame, piece, slack_m));
-    made.frames.push_back({frame.normal.as<float>(), frame.u.as<float>(), frame.v.as<float>(),
-                           static_cast<std::int32_t>(made.panels.size()),
-                           frame.pieces.front().is_triangle ? diagonal_of(frame, made.panels.back(), slack_m) : 0});
+    made.frames.push_back(
+        {frame.normal.as<float>(), frame.u.as<float>(), frame.v.as<float>(),
+         static_cast<std::int32_t>(made.panels.size()),
+         frame.pieces.front().is_triangle ? diagonal_of(frame, made.panels.back(), slack_m) : 0});
   }
   return made;
 }

@@ -12,7 +12,9 @@ struct Panels {
   std::vector<PanelFrame> frames;
   std::vector<Panel> panels;
 
-  PanelsView view() const { return {frames.data(), panels.data(), static_cast<int>(frames.size())}; }
+  PanelsView view() const {
+    return {frames.data(), panels.data(), static_cast<int>(frames.size())};
+  }
 };
 
 /// Joins triangles of one kind into parallelograms. Empty if the mesh's tree would be faster.

@@ -79,8 +79,8 @@ struct PulseAdder {
             harmonic(channel, pulse.direction.x, pulse.direction.y, pulse.direction.z);
         float* out = samples + std::int64_t{channel} * row.length;
         for (int n = from; n < to; n += kLanes) {
-          store_some(fma(Lanes::load(shape + (n - from)), gain, load_some(out + n, end - n)), out + n,
-                     end - n);
+          store_some(fma(Lanes::load(shape + (n - from)), gain, load_some(out + n, end - n)),
+                     out + n, end - n);
         }
       }
     }

@@ -23,7 +23,8 @@ struct HighPassFilter {
       Lanes parts[4] = {};
       ECHOFIELD_UNROLL_LANES
       for (int lane = 0; lane < kLanes; ++lane)
-        parts[lane % 4] = fma(Lanes::load(block.response + kLanes - lane), each[lane], parts[lane % 4]);
+        parts[lane % 4] =
+            fma(Lanes::load(block.response + kLanes - lane), each[lane], parts[lane % 4]);
       const Lanes out = (parts[0] + parts[1]) + (parts[2] + parts[3]);
       store_some(fma(block.out_re, re, fma(block.out_im, im, out)), samples + n, row.paths_end - n);
       const float next_re = block.kept_re * re - block.kept_im * im + sum(in * block.in_re);

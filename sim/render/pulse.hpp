@@ -73,9 +73,10 @@ struct Pulse {
       const Taps near = taps(filters, band);
       const int end = min(to, sample + own_reach + 1);
       for (int n = max(from, (sample + 1 - own_reach) & -kLanes); n < end; n += kLanes) {
-        const Lanes later =
-            fma(Lanes::load(table + (near.later + n)), near.later_gain, Lanes::load(shape + (n - from)));
-        fma(Lanes::load(table + (near.earlier + n)), near.earlier_gain, later).store(shape + (n - from));
+        const Lanes later = fma(Lanes::load(table + (near.later + n)), near.later_gain,
+                                Lanes::load(shape + (n - from)));
+        fma(Lanes::load(table + (near.earlier + n)), near.earlier_gain, later)
+            .store(shape + (n - from));
       }
     }
   }

@@ -115,12 +115,14 @@ struct FrameMaker {
       }
       Lanes amplitudes[kBands], total = 0;
       for (int band = 0; band < kBands; band += 4)
-        gather_quads([&](int lane) { return reinterpret_cast<float*>(spectra + lane) + band; }, amplitudes + band);
+        gather_quads([&](int lane) { return reinterpret_cast<float*>(spectra + lane) + band; },
+                     amplitudes + band);
       for (const Lanes& power : amplitudes) total += power;
       const Lanes per_total = 1.0F / max(total, Lanes(1e-37F));
       for (Lanes& amplitude : amplitudes) amplitude = sqrt(amplitude * per_total);
       for (int k = 0; k < size; k += 32)
-        signs[k / 32] = random_word(header, counters + static_cast<std::uint32_t>(k)).bits_as<float>();
+        signs[k / 32] =
+            random_word(header, counters + static_cast<std::uint32_t>(k)).bits_as<float>();
       const auto value = [&amplitudes, signs, bands = band_of](int k) {
         const Words sign = (signs[k >> 5].bits_as<std::uint32_t>() << (k & 31)) & 0x80000000U;
         return (amplitudes[bands[k]].bits_as<std::uint32_t>() ^ sign).bits_as<float>();

@@ -89,12 +89,14 @@ class Convergence {
 
   /// The mean over the probes and bands, in units of the target.
   ECHOFIELD_KERNEL float variance(int parameter) const {
-    const float scale = 1 / static_cast<float>(outcome_.rounds * (view_.progress->checks.count - 1));
+    const float scale =
+        1 / static_cast<float>(outcome_.rounds * (view_.progress->checks.count - 1));
     Bands total = 0, count = 0;
     for (int number = 0; number < probe_count(); ++number) {
       const ProbeReceiver& probe = view_.probes[number];
       const auto defined = probe.estimate[parameter] > -1e30F;
-      total += select(defined, min(probe.squares[parameter] * scale, Bands(kLargestVariance)), Bands(0));
+      total +=
+          select(defined, min(probe.squares[parameter] * scale, Bands(kLargestVariance)), Bands(0));
       count += select(defined, Bands(1), Bands(0));
     }
     return sum(total) / max(sum(count), 1.0F);

@@ -38,7 +38,8 @@ class Depositor {
   ECHOFIELD_KERNEL void finish() {
     if (segments_.count == 0) return;
     Loads loads;
-    const bool is_late = view_.receivers.late.count > 0 && view_.progress->start_m >= view_.budget.late_m;
+    const bool is_late =
+        view_.receivers.late.count > 0 && view_.progress->start_m >= view_.budget.late_m;
     volumes_ = is_late ? view_.receivers.late : view_.receivers.early;
     find_loads(loads);
     if (!kGpuLayout && volumes_.count <= kGroup) {
@@ -87,7 +88,6 @@ class Depositor {
     std::int32_t place[kRoom];  ///< count_index × kMostSegments + segment
   };
 
-
   /// Constant on a GPU, where the arrays then lie in registers.
   ECHOFIELD_KERNEL int count() const { return kGpuLayout ? 1 : segments_.count; }
 
@@ -96,7 +96,8 @@ class Depositor {
       BandLanes counts;
       ECHOFIELD_UNROLL_LANES
       for (int band = 0; band < kBands; ++band)
-        counts[band] = Lanes::load(segments_.weight[band] + first) * view_.progress->counts_per_m[band];
+        counts[band] =
+            Lanes::load(segments_.weight[band] + first) * view_.progress->counts_per_m[band];
       counts.scatter([&](int lane) -> Bands& { return loads.bands[first + lane]; });
       if (view_.tally.cell_counts == nullptr) continue;
       const Lanes pairs[kBandPairs] = {counts[0] + counts[1], counts[2] + counts[3],

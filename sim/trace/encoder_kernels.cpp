@@ -113,7 +113,8 @@ std::shared_ptr<Encoded> Encoder::encode(const Batch& batch, std::int64_t rows) 
   headers_.resize(rows);
   parameters_.resize(rows);
   offsets_.resize(rows + 1);  // the first stays zero
-  launch("sim::write_headers", slots, HeaderWriter{batch, headers_.data(), parameters_.data(), trim_ ? 1e-6F : 0});
+  launch("sim::write_headers", slots,
+         HeaderWriter{batch, headers_.data(), parameters_.data(), trim_ ? 1e-6F : 0});
   launch_scan<std::uint64_t>("sim::find_offsets", rows,
                              OffsetFinder{headers_.data(), offsets_.data()});
   auto encoded = std::make_shared<Encoded>();

@@ -17,7 +17,8 @@ struct RootWriter {
 
   ECHOFIELD_KERNEL void operator()(std::int64_t unit) const {
     const UnitView& view = batch.units[unit];
-    if (!view.room.is_shoebox) view.images.nodes[0] = {{}, view.emitter, view.emitter.as<float>(), 0, 0, 0, -1, 0};
+    if (!view.room.is_shoebox)
+      view.images.nodes[0] = {{}, view.emitter, view.emitter.as<float>(), 0, 0, 0, -1, 0};
     levels[unit] = {0, 1};
   }
 };
@@ -46,15 +47,18 @@ struct PilotRayMover {
     const Hits hits = room.next_hits(own.position, own.direction, lanes);
     std::int32_t triangles[kLanes];
     max(hits.triangle, Ints(0)).store(triangles);
-    const Pack3<kLanes> normal = gather_points([&](int lane) { return &room.facets[triangles[lane]].normal; });
+    const Pack3<kLanes> normal =
+        gather_points([&](int lane) { return &room.facets[triangles[lane]].normal; });
     const Lanes cosine = own.direction.dot(normal);
     own.position = own.position.plus(own.direction, room.short_of(hits.distance_m, cosine));
     own.direction = own.direction.plus(normal, cosine * -2.0F);
     lanes &= ~lanes_of(hits.triangle);
     for (int lane = 0; lane < kLanes; ++lane) {
-      const int mirror = own.mirror[lane] = (lanes >> lane & 1) != 0 ? room.facets[triangles[lane]].mirror : -1;
+      const int mirror = own.mirror[lane] =
+          (lanes >> lane & 1) != 0 ? room.facets[triangles[lane]].mirror : -1;
       if (mirror >= 0)
-        atomic_or(view.images.nodes[own.node[lane]].child_mirrors[mirror / 64], std::uint64_t{1} << (mirror % 64));
+        atomic_or(view.images.nodes[own.node[lane]].child_mirrors[mirror / 64],
+                  std::uint64_t{1} << (mirror % 64));
     }
   }
 };
@@ -135,16 +139,14 @@ struct PathFinder {
           const Vec3d way = Vec3d{place_m(0, i), place_m(1, j), place_m(2, k)} - receiver.position;
           const Vec3d leaves{way.x * sign(i), way.y * sign(j), way.z * sign(k)};
           add_path(batch, view.images, slot, view.reciprocal ? leaves : way,
-                     level * gain(2, k) * view.directivity.energy(leaves),
-                     abs(i) + abs(j) + abs(k));
+                   level * gain(2, k) * view.directivity.energy(leaves), abs(i) + abs(j) + abs(k));
         }
       }
     }
   }
 
   ECHOFIELD_KERNEL void add_tree(const UnitView& view, const ImageNode* nodes, int node_count,
-                                 const Receiver* receivers, int count,
-                                 int first_slot) const {
+                                 const Receiver* receivers, int count, int first_slot) const {
     const RoomView& room = view.room;
     Pack3<kLanes> probes{0, 0, 0};
     for (int lane = 0; lane < count; ++lane) probes.set(lane, receivers[lane].probe);
@@ -161,7 +163,8 @@ struct PathFinder {
       Bands gains[kLanes];
       for (std::uint32_t valid = follow(room, nodes, receivers, waiting, taken, gains); valid != 0;
            valid &= valid - 1) {
-        const int own = waiting[first_bit(valid)] / kLanes, lane = waiting[first_bit(valid)] % kLanes;
+        const int own = waiting[first_bit(valid)] / kLanes,
+                  lane = waiting[first_bit(valid)] % kLanes;
         const Vec3d way = nodes[own].position - receivers[lane].position;
         const bool is_aimed = view.reciprocal || view.directivity.amplitudes != nullptr;
         const Vec3d leaves = is_aimed ? unfolded(room, nodes, own, -way) : way;
@@ -219,7 +222,8 @@ struct PathFinder {
       at[lane] = nodes + candidate(lane) / kLanes;
       gains[lane] = 1;
     }
-    Pack3<kLanes> points = gather_points([&](int lane) { return &receivers[candidate(lane) % kLanes].probe; });
+    Pack3<kLanes> points =
+        gather_points([&](int lane) { return &receivers[candidate(lane) % kLanes].probe; });
     const auto images = [&] { return gather_points([&](int lane) { return &at[lane]->rounded; }); };
     std::uint32_t valid = first_lanes(count);
     for (std::uint32_t going = valid; going != 0; going &= valid) {
@@ -231,7 +235,8 @@ struct PathFinder {
       going &= valid;
       std::int32_t triangles[kLanes];
       max(hits.triangle, Ints(0)).store(triangles);
-      const Pack3<kLanes> normals = gather_points([&](int lane) { return &room.facets[triangles[lane]].normal; });
+      const Pack3<kLanes> normals =
+          gather_points([&](int lane) { return &room.facets[triangles[lane]].normal; });
       const Lanes step_m = room.short_of(hits.distance_m, direction.dot(normals));
       points = points.plus(direction, select(mask_of(going), step_m, Lanes(0)));
       for (std::uint32_t left = going; left != 0; left &= left - 1) {
@@ -255,7 +260,8 @@ void ImageSources::grow_trees(const Batch& batch, int max_order) {
   pilots_.resize(units * kPilotRays / kLanes);
   launch("sim::write_roots", units, RootWriter{batch, levels_.data()});
   for (int order = 1; order <= max_order; ++order) {
-    launch("sim::move_pilots", units * kPilotRays / kLanes, PilotRayMover{batch, pilots_.data(), order});
+    launch("sim::move_pilots", units * kPilotRays / kLanes,
+           PilotRayMover{batch, pilots_.data(), order});
     launch("sim::grow_trees", units, TreeGrower{batch, levels_.data()});
   }
 }

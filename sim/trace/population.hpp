@@ -98,7 +98,8 @@ ECHOFIELD_KERNEL void resample(const Team& team, const UnitView& view) {
     for (int number = thread * run; number < min(thread * run + run, count); ++number) {
       const int end = teeth_in(steps += importances[number]);
       const Ray& parent = parents[number];
-      Bands weight = parent.weight * rescale * (1 / static_cast<float>(max(importances[number], 1)));
+      Bands weight =
+          parent.weight * rescale * (1 / static_cast<float>(max(importances[number], 1)));
       weight = select(weight > 1e-20F, weight, Bands(0));  // no denormal numbers
       const auto bear = [&](int place) {
         children[place] = parent;

@@ -54,7 +54,7 @@ struct Progress {
   Bands energy_per_weight;  ///< without air
   Bands rescale;            ///< from the last epoch's weights to this one's
   Bands band_importance;    ///< how much each band still matters
-  Bands counts_per_m;  ///< that a unit of weight leaves in a receiver
+  Bands counts_per_m;       ///< that a unit of weight leaves in a receiver
   CountedStretch counting;
   Checks checks;
   double comb_offset;       ///< from 0 to 1, for resampling
@@ -62,7 +62,7 @@ struct Progress {
   float stop_m;             ///< of every round; 0 while it is being sought
   int parents, population;  ///< in the last epoch and this; 0 between rounds
   int epoch;
-  int turn;  ///< which of the two arrays of rays is in use
+  int turn;                   ///< which of the two arrays of rays is in use
   std::int64_t last_segment;  ///< of this launch
   bool paused;
   Outcome outcome;

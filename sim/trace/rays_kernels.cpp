@@ -31,7 +31,8 @@ struct RayTracer {
     do {
       advance(team, view);
       team.single([&] {
-        const bool done = progress.outcome.finished || progress.outcome.segments >= progress.last_segment;
+        const bool done =
+            progress.outcome.finished || progress.outcome.segments >= progress.last_segment;
         const std::int64_t left = batch.unit_count - atomic_add(*ended, std::int64_t{done});
         progress.paused = done || left < stint.fewest_traces;
         outcomes[team.number()] = progress.outcome;
@@ -65,10 +66,12 @@ struct RayTracer {
     team.each(view.receivers.count, [&](int slot) {
       const Arrivals arrivals = arrivals_at(batch, view, slot);
       const TallyView& tally = view.tally;
-      blend(view.receivers, slot, tally.sums, kMaxBins, arrivals.bins, tally.sums + slot * kMaxBins);
+      blend(view.receivers, slot, tally.sums, kMaxBins, arrivals.bins,
+            tally.sums + slot * kMaxBins);
       if (tally.cell_sums != nullptr) {
         // As wide packs, which the cells' pairs of bands are not.
-        constexpr int kPacksPerSpan = kCells * kBandPairs / kWide, kLength = kMaxSpans * kPacksPerSpan;
+        constexpr int kPacksPerSpan = kCells * kBandPairs / kWide,
+                      kLength = kMaxSpans * kPacksPerSpan;
         Wide* cells = reinterpret_cast<Wide*>(tally.cell_sums);
         blend(view.receivers, slot, cells, kLength,
               divide_up(arrivals.bins, kBinsPerSpan) * kPacksPerSpan, cells + slot * kLength);

@@ -84,7 +84,8 @@ struct RoomView {
   ECHOFIELD_KERNEL Hits next_hits(const Pack3<kLanes>& origin, const Pack3<kLanes>& direction,
                                   std::uint32_t lanes) const {
     const bool in_lanes = is_sealed_shoebox || panels.frame_count > 0;
-    const Hits hits = is_sealed_shoebox ? shoebox.exits(origin, direction) : panels.nearest(origin, direction);
+    const Hits hits =
+        is_sealed_shoebox ? shoebox.exits(origin, direction) : panels.nearest(origin, direction);
     if (in_lanes && layer_ranks == nullptr) return hits;
     float distances_m[kLanes];
     std::int32_t triangles[kLanes];
@@ -140,7 +141,8 @@ struct RoomView {
     return max(distance_m - standoff_m / max(max(cosine, -cosine), T(1e-6F)), T(0));
   }
   ECHOFIELD_KERNEL Vec3f landing(Vec3f origin, Vec3f direction, Hit hit) const {
-    return origin + direction * short_of(hit.distance_m, dot(direction, facets[hit.triangle].normal));
+    return origin +
+           direction * short_of(hit.distance_m, dot(direction, facets[hit.triangle].normal));
   }
 };
 

@@ -26,7 +26,8 @@ Parameters measure(const std::vector<Path>& paths, const std::vector<Bands>& tai
   Parameters parameters{};
   Measurer::Scratch scratch;
   Measurer({paths.data(), static_cast<int>(paths.size()), tail.data(),
-            static_cast<int>(tail.size()), 1, kOriginMs}, scratch)
+            static_cast<int>(tail.size()), 1, kOriginMs},
+           scratch)
       .measure(parameters);
   return parameters;
 }
