@@ -87,12 +87,25 @@ Room::Room(const Scene& scene, bool diffraction)
   arrays_.add(view_.bvh.nodes, geometry_.bvh().nodes);
   arrays_.add(view_.bvh.leaves, geometry_.bvh().leaves);
   explore(scene, mirrors.facets);
+  for (std::size_t i = 0; i < mirrors.facets.size() && is_simple(); ++i)
+    reflectances_.push_back(surfaces[mirrors.facets[i].surface].reflectance);
   if (view_.is_shoebox || (!diffraction && !is_simple())) return;
   find_edges(scene, layers);
   if (!diffraction) return;
   graph_ = WedgeGraph(edges_, geometry_.bvh().view());
   arrays_.add(view_.wedges, graph_.wedges());
   view_.wedge_count = static_cast<int>(graph_.wedges().size());
+}
+
+double Room::reflectance_around(Vec3d point) const {
+  constexpr int kRays = 24;
+  const Vec3f origin = geometry_.local(point).as<float>();
+  Bands total = 0;
+  for (int ray = 0; ray < kRays; ++ray) {
+    const Hit hit = geometry_.bvh().view().nearest(origin, spiral_direction(ray, kRays));
+    if (hit.triangle >= 0) total += reflectances_[hit.triangle];
+  }
+  return lowest(total) / kRays;
 }
 
 void Room::find_edges(const Scene& scene, const Layers& layers) {

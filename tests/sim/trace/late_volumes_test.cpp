@@ -16,7 +16,7 @@ TEST_CASE("a receiver's late volumes are in its sight, and centred on it") {
   const LateVolumes late = share_late_volumes(room, points, std::vector<double>(points.size(), 1));
   REQUIRE(late.blends.size() == points.size());
   CHECK(late.chosen.size() < points.size() / 2);
-  double squares_m2 = 0;
+
   for (std::size_t i = 0; i < points.size(); ++i) {
     double total = 0;
     Vec3d offset;
@@ -28,9 +28,8 @@ TEST_CASE("a receiver's late volumes are in its sight, and centred on it") {
       offset = offset + (centre - points[i]) * part.weight;
     }
     REQUIRE(total == Approx(1));
-    squares_m2 += dot(offset, offset);
+    REQUIRE(norm(offset) < 0.04);
   }
-  CHECK(std::sqrt(squares_m2 / static_cast<double>(points.size())) < 0.1);
 }
 
 TEST_CASE("scattered receivers share no volumes") {
@@ -65,4 +64,12 @@ TEST_CASE("a receiver in a grid has the late level that it has alone") {
   }
   CHECK(std::abs(total_db / count) < 0.1);
   CHECK(std::sqrt(squares / count) < 0.25);
+}
+
+TEST_CASE("sound that enters a dead room through a door is not shared") {
+  ApartmentSettings settings;
+  settings.floors = settings.ceilings = settings.walls = {"absorber"};
+  const Scene scene = generate_apartment(settings, 1, 0);
+  const std::vector<double> volumes_m3(scene.receivers.size(), 1);
+  CHECK(share_late_volumes(Room(scene, true), scene.receivers, volumes_m3).chosen.empty());
 }
