@@ -11,7 +11,7 @@ RayBudget budget_of(const Room& room, const ReceiverSet& receivers, Vec3d emitte
   const bool wide = receivers.is_widened(), even = room.view().scatters_evenly;
   // Shared volumes give the same noise with fewer rays, and then the fewest rounds often do.
   const bool shared = !wide && receivers.view().late.count > 0;
-  const int emitted_per_zone = even && shared ? 320 : 384;
+  const int emitted_per_zone = even && shared ? 352 : 384;
   // Where bands scatter unequally, each late ray ends up carrying only one or two of them.
   const int least_per_zone = even ? emitted_per_zone / 8 : shared ? 100 : 144;
   // In the open, rays are short and few of them pass a receiver.

@@ -18,8 +18,6 @@ struct EpochPlanner {
   /// Epochs last this many mean free paths, at least and at most; between, as long as a decay of
   /// kEpochDb takes.
   static constexpr float kShortestEpoch = 2, kLongestEpoch = 32, kEpochDb = 3;
-  /// The first is about one flight, after which rays have found other rooms.
-  static constexpr float kFirstEpoch = 0.3F;
   /// What is left to hear, as a share of what has been heard. It is taken as the energy now times
   /// the time so far, which is 10 dB too much for one slope, and safe for a slower second one.
   static constexpr float kMostlyMeasured = 1e-2F;  // the decay has fallen 30 dB
@@ -40,7 +38,7 @@ struct EpochPlanner {
     progress.counting.from_m = 0;
     progress.band_importance = full_band_importance();
     progress.start_m = 0;
-    progress.end_m = (view.room.is_shoebox ? 1 : kFirstEpoch) * view.room.mean_free_path_m;
+    progress.end_m = view.room.mean_free_path_m;
     progress.population = view.budget.emitted;
     progress.epoch = 0;
   }

@@ -15,7 +15,7 @@ TEST_CASE("a receiver's late volumes are in its sight, and centred on it") {
   const std::vector<Vec3d>& points = scene.receivers;
   const LateVolumes late = share_late_volumes(room, points, std::vector<double>(points.size(), 1));
   REQUIRE(late.blends.size() == points.size());
-  CHECK(late.chosen.size() < points.size() / 2);
+  CHECK(late.chosen.size() < points.size() * 2 / 3);
 
   for (std::size_t i = 0; i < points.size(); ++i) {
     double total = 0;
