@@ -1,4 +1,4 @@
-echofield_find(Catch2 2)
+echofield_find(Catch2)
 
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 echofield_sim)

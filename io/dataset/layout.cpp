@@ -1,6 +1,7 @@
 #include "io/dataset/layout.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <random>

@@ -1,6 +1,7 @@
 #include "io/job/generators.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/text/text.hpp"
 #include "sim/scene/builtin_materials.hpp"

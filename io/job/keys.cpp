@@ -1,6 +1,7 @@
 #include "io/job/keys.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

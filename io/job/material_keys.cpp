@@ -1,6 +1,7 @@
 #include "io/job/material_keys.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

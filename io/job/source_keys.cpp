@@ -1,6 +1,6 @@
 #include "io/job/source_keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

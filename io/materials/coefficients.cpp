@@ -1,6 +1,6 @@
 #include "io/materials/coefficients.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

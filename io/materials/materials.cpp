@@ -1,6 +1,7 @@
 #include "io/materials/materials.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

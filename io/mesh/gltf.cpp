@@ -1,7 +1,7 @@
 #include "io/mesh/gltf.hpp"
 
 #include <draco/compression/decode.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

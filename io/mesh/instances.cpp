@@ -1,6 +1,6 @@
 #include "io/mesh/instances.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/core/error.hpp"
 

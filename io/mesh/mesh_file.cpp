@@ -1,6 +1,6 @@
 #include "io/mesh/mesh_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

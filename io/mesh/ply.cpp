@@ -1,6 +1,6 @@
 #include "io/mesh/ply.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

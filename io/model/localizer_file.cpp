@@ -1,6 +1,6 @@
 #include "io/model/localizer_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

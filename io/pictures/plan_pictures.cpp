@@ -1,6 +1,6 @@
 #include "io/pictures/plan_pictures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

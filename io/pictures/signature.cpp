@@ -1,6 +1,6 @@
 #include "io/pictures/signature.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "io/text/faults.hpp"

@@ -1,7 +1,7 @@
 #include "io/plan/floor_plan.hpp"
 
 #include <cairo.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <fstream>

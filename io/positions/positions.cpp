@@ -1,6 +1,6 @@
 #include "io/positions/positions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/table/table.hpp"
 #include "io/text/text.hpp"

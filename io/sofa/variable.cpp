@@ -1,6 +1,6 @@
 #include "io/sofa/variable.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "io/sound/container.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "io/sound/sound.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sndfile.h>
 
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "io/staging/checksums.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 // Inlined, it uses this processor's widest vectors. GCC 12 warns of its own AVX-512 header.
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"

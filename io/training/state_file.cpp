@@ -1,6 +1,6 @@
 #include "io/training/state_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/dataset/version.hpp"
 #include "io/hdf5/hdf5.hpp"

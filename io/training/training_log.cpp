@@ -1,6 +1,6 @@
 #include "io/training/training_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "learn/backend/convolution_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "learn/backend/cudnn.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <utility>

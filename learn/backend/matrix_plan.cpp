@@ -1,6 +1,6 @@
 #include "learn/backend/matrix_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <stdexcept>

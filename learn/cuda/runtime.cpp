@@ -1,6 +1,6 @@
 #include "learn/cuda/runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

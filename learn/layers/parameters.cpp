@@ -1,6 +1,7 @@
 #include "learn/layers/parameters.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>

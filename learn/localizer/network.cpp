@@ -1,6 +1,6 @@
 #include "learn/localizer/network.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "learn/tensor/precision.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/core/error.hpp"
 

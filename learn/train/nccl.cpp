@@ -1,6 +1,6 @@
 #include "learn/train/nccl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nccl.h>
 
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "learn/train/replayer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "sim/analysis/analysis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

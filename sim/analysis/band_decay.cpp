@@ -1,6 +1,6 @@
 #include "sim/analysis/band_decay.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

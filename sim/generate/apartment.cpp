@@ -1,6 +1,6 @@
 #include "sim/generate/apartment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "sim/mesh/raster_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <utility>

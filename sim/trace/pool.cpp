@@ -1,6 +1,6 @@
 #include "sim/trace/pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

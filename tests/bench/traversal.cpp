@@ -2,7 +2,7 @@
 // same triangles and the same diffuse walks from the middle of the mesh. Prints a Markdown row.
 
 #include <embree3/rtcore.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

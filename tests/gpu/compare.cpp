@@ -1,7 +1,7 @@
 // The comparisons of gpu-check, for a node that may have no Python. Each prints one line, and ends
 // with status 0 if the two sides agree, 1 if they do not, and 2 if they could not be compared.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,14 +1,14 @@
 /// Datasets and models record kSolverVersion, so it must change whenever the solver's output does.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <catch2/catch.hpp>
 #include <map>
 
 #include "sim/core/random.hpp"
 #include "sim/generate/apartment.hpp"
 #include "sim/generate/boxes.hpp"
 #include "sim/source/directivity.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/heads.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"

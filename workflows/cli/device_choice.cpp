@@ -1,6 +1,6 @@
 #include "workflows/cli/device_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

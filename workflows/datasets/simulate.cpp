@@ -1,6 +1,6 @@
 #include "workflows/datasets/simulate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "workflows/library/figures.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "workflows/runtime/forks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>

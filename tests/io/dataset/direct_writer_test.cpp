@@ -1,9 +1,9 @@
 #include "io/dataset/direct_writer.hpp"
 
-#include <catch2/catch.hpp>
 #include <random>
 #include <sstream>
 
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;

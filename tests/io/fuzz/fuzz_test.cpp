@@ -2,7 +2,6 @@
 // ECHOFIELD_FUZZ sets the number of trials for each; long runs belong in the preset `sanitize`.
 
 #include <array>
-#include <catch2/catch.hpp>
 #include <functional>
 
 #include "io/job/job_file.hpp"
@@ -11,6 +10,7 @@
 #include "io/text/text.hpp"
 #include "sim/core/random.hpp"
 #include "sim/geometry/spaces.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 #include "tests/support/mesh_samples.hpp"
 
@@ -94,7 +94,7 @@ void fuzz(const std::string& name, const std::string& sample,
     const std::string text = mutated(sample, random);
     CAPTURE(name, trial, text);
     const std::string outcome = test::refusal([&] { read(files.write(name, text)); });
-    if (outcome != "(accepted)") REQUIRE_THAT(outcome, Catch::Contains(name));
+    if (outcome != "(accepted)") REQUIRE_THAT(outcome, ContainsSubstring(name));
   }
 }
 

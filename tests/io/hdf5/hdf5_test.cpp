@@ -1,12 +1,10 @@
 #include "io/hdf5/hdf5.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/core/error.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 namespace hdf5 = io::hdf5;
 
 TEST_CASE("HDF5 arrays and attributes read back as they were written") {
@@ -28,7 +26,7 @@ TEST_CASE("HDF5 arrays and attributes read back as they were written") {
   CHECK(in.attribute<std::uint64_t>("seed") == ~std::uint64_t{0});
   CHECK_FALSE(in.has("no/such/array"));
 
-  CHECK_THROWS_WITH(in.array("deep/up"), Contains("a.h5: /deep/up: it is missing"));
+  CHECK_THROWS_WITH(in.array("deep/up"), ContainsSubstring("a.h5: /deep/up: it is missing"));
   CHECK_THROWS_AS(in.array("deep/down/values").read<float>(2, 2), InputError);
   CHECK_THROWS_AS(in.attribute<int>("text"), InputError);
   CHECK_THROWS_AS(in.attribute<std::string>("seed"), InputError);
@@ -37,7 +35,7 @@ TEST_CASE("HDF5 arrays and attributes read back as they were written") {
 TEST_CASE("a missing, foreign or cut-off HDF5 file is bad input") {
   const test::InputFiles scratch;
   CHECK_THROWS_WITH(hdf5::File::open(scratch / "none.h5"),
-                    Contains("none.h5") && Contains("No such file"));
+                    ContainsSubstring("none.h5") && ContainsSubstring("No such file"));
   CHECK_THROWS_AS(hdf5::File::open(scratch.write("text.h5", "hello")), InputError);
 
   auto out = hdf5::File::create(scratch / "cut.h5");
@@ -45,5 +43,5 @@ TEST_CASE("a missing, foreign or cut-off HDF5 file is bad input") {
   out.close();
   std::filesystem::resize_file(scratch / "cut.h5", 20000);
   CHECK_THROWS_WITH(hdf5::File::open(scratch / "cut.h5"),
-                    Contains("cut.h5") && Contains("cut off"));
+                    ContainsSubstring("cut.h5") && ContainsSubstring("cut off"));
 }

@@ -1,11 +1,9 @@
 #include "io/job/job_file.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 
 namespace {
 
@@ -104,7 +102,7 @@ TEST_CASE("an ambisonic job can be set to mono, but an order alone is not ignore
   const std::string ambisonic = std::string(kBox) + "[response]\nformat = \"ambisonic\"\norder = 2";
   CHECK(parse(ambisonic, {"response.format=mono"}).settings.response.channels() == 1);
   CHECK_THAT(test::refusal([] { parse(kBox, {"response.order=2"}); }),
-             Contains("response.order applies only with response.format = \"ambisonic\""));
+             ContainsSubstring("response.order applies only with response.format = \"ambisonic\""));
 }
 
 TEST_CASE("a bad key is named with its line and cause") {
@@ -138,14 +136,14 @@ TEST_CASE("a bad key is named with its line and cause") {
       {"[materials.floor]\nabsorption = 0\nscatering = 0", "did you mean \"scattering\""},
   }));
   const std::string text = kBox + rest;
-  CHECK_THAT(test::refusal([&] { parse(text); }), Contains(message));
+  CHECK_THAT(test::refusal([&] { parse(text); }), ContainsSubstring(message));
 }
 
 TEST_CASE("a key of very many parts is refused") {
   std::string key = "a";
   for (int i = 0; i < 200000; ++i) key += ".a";
   CHECK_THAT(test::refusal([&] { parse(key + " = 1"); }),
-             Contains("job.toml:1: a key or text has"));
+             ContainsSubstring("job.toml:1: a key or text has"));
 }
 
 TEST_CASE("a bad override is named with its cause") {
@@ -165,5 +163,5 @@ TEST_CASE("a bad override is named with its cause") {
       {"positions.source_height_m=2.4", "a ceiling may be at 2.4 m"},
   }));
   const std::string assignment = given;
-  CHECK_THAT(test::refusal([&] { parse(kApartments, {assignment}); }), Contains(message));
+  CHECK_THAT(test::refusal([&] { parse(kApartments, {assignment}); }), ContainsSubstring(message));
 }

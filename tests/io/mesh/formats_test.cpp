@@ -1,15 +1,13 @@
 #include <draco/compression/encode.h>
 #include <draco/mesh/triangle_soup_mesh_builder.h>
 
-#include <catch2/catch.hpp>
-
 #include "io/mesh/mesh.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 #include "tests/support/mesh_samples.hpp"
 
 using namespace echofield;
 using namespace std::string_literals;
-using Catch::Contains;
 
 namespace {
 
@@ -140,7 +138,7 @@ TEST_CASE("a mesh that Draco compressed is read") {
   const sim::Mesh mesh = read(packed.size());
   CHECK(mesh.bounds().high == Vec3d{2, 1, 0});
   CHECK(normal_of(mesh, 0) == Vec3d{0, 0, 1});
-  CHECK_THAT(test::refusal([&] { read(packed.size() / 2); }), Contains("damaged"));
+  CHECK_THAT(test::refusal([&] { read(packed.size() / 2); }), ContainsSubstring("damaged"));
 }
 
 TEST_CASE("in COLLADA the nearest asset sets the unit and the up axis") {
@@ -191,6 +189,6 @@ TEST_CASE("a mesh that cannot be read whole is refused with the cause") {
   };
   for (const auto& one : cases) {
     CHECK_THAT(test::refusal([&] { as_stored(one[0], one[1]); }),
-               Contains(one[0]) && Contains(one[2]));
+               ContainsSubstring(one[0]) && ContainsSubstring(one[2]));
   }
 }

@@ -1,11 +1,9 @@
 #include "io/mesh/frame.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 
 namespace {
 
@@ -64,19 +62,21 @@ TEST_CASE("SketchUp's note of its units is followed") {
   const auto path = files.write("a.obj", "# Alias OBJ Model File\r\n# File units = feet\r\n");
   const sim::Mesh mesh = box({24, 16, 9});
   CHECK(io::guess_frames({.mesh = mesh}, path, {}).at(0).frame.units == "ft");
-  CHECK_THAT(io::frame_warnings(mesh, path, {}).at(0), Contains("units = \"ft\""));
+  CHECK_THAT(io::frame_warnings(mesh, path, {}).at(0), ContainsSubstring("units = \"ft\""));
 }
 
 TEST_CASE("a frame that is plainly wrong is named, and an odd room is not") {
   const sim::Mesh named = with_y_up(sim::shoebox_mesh({3, 2, 9}));
   CHECK_THAT(io::frame_warnings(named, "a.obj", {}).at(0),
-             Contains("\"floor\", \"ceiling\" stand upright; give up = \"y\""));
-  CHECK_THAT(io::frame_warnings(named, "a.glb", {}).at(0), Contains("up = \"z\""));
-  CHECK_THAT(io::frame_warnings(with_y_up(box({7, 5, 3})), "a.stl", {}).at(0), Contains("up ="));
+             ContainsSubstring("\"floor\", \"ceiling\" stand upright; give up = \"y\""));
+  CHECK_THAT(io::frame_warnings(named, "a.glb", {}).at(0), ContainsSubstring("up = \"z\""));
+  CHECK_THAT(io::frame_warnings(with_y_up(box({7, 5, 3})), "a.stl", {}).at(0),
+             ContainsSubstring("up ="));
   CHECK_THAT(
       io::frame_warnings(with_y_up(with_y_up(sim::shoebox_mesh({7, 5, 3}))), "a.obj", {}).at(0),
-      Contains("floor lies above its ceiling"));
-  CHECK_THAT(io::frame_warnings(box({240, 180, 96}), "a.obj", {}).at(0), Contains("\"in\""));
+      ContainsSubstring("floor lies above its ceiling"));
+  CHECK_THAT(io::frame_warnings(box({240, 180, 96}), "a.obj", {}).at(0),
+             ContainsSubstring("\"in\""));
   CHECK(io::frame_warnings(box({240, 180, 96}), "a.obj", {"m"}).empty());
   for (const Vec3d size : {Vec3d{2.5, 2.5, 70}, {80, 0.5, 0.5}, {45, 22, 17}, {0.6, 0.5, 0.3}})
     CHECK(io::frame_warnings(box(size), "a.obj", {}).empty());

@@ -1,11 +1,9 @@
 #include "io/mesh/mesh.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 
 namespace {
 
@@ -36,7 +34,7 @@ TEST_CASE("units and the up axis turn a mesh into metres with z up") {
   CHECK(mesh.vertices[1] == Vec3d{3.95, 0, 0});
   CHECK(mesh.vertices[2] == Vec3d{0.1, 1.5, 2.7});
   CHECK(read("v 0 0 0\nv 10 0 0\nv 0 1 0\nf 1 2 3\n", {"ft"}).vertices[1].x == Approx(3.048));
-  CHECK_THAT(test::refusal([] { io::check_frame({"yd"}); }), Contains("\"yd\""));
+  CHECK_THAT(test::refusal([] { io::check_frame({"yd"}); }), ContainsSubstring("\"yd\""));
 }
 
 TEST_CASE("a room may be open, and its last line need not be ended") {
@@ -63,5 +61,5 @@ TEST_CASE("a bad OBJ file is named with its line and cause") {
       {"v 6000 0 0\nf 1 9 3\n", "units = \"mm\" would make it 6 m"},
   }));
   const std::string text = kCorners + rest;
-  CHECK_THAT(test::refusal([&] { read(text); }), Contains(message));
+  CHECK_THAT(test::refusal([&] { read(text); }), ContainsSubstring(message));
 }

@@ -1,7 +1,8 @@
 #include "io/pictures/axes.hpp"
 
-#include <catch2/catch.hpp>
 #include <cmath>
+
+#include "tests/support/catch.hpp"
 
 using namespace echofield::io;
 

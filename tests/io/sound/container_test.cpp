@@ -1,10 +1,10 @@
 #include "io/sound/container.hpp"
 
-#include <catch2/catch.hpp>
 #include <random>
 #include <sstream>
 
 #include "sim/core/error.hpp"
+#include "tests/support/catch.hpp"
 
 namespace echofield::io {
 

@@ -1,10 +1,10 @@
 #include "io/staging/checksums.hpp"
 
-#include <catch2/catch.hpp>
 #include <fstream>
 
 #include "io/hdf5/hdf5.hpp"
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;

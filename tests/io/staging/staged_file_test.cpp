@@ -1,12 +1,12 @@
 #include "io/staging/staged_file.hpp"
 
-#include <catch2/catch.hpp>
 #include <fstream>
 #include <set>
 
 #include "io/pictures/page.hpp"
 #include "io/staging/output_file.hpp"
 #include "sim/core/error.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
@@ -40,7 +40,7 @@ TEST_CASE("an output replaces its own kind and nothing else", "[staging]") {
   CHECK(content_of(path) == "step,loss\n3,4\n");
 
   std::ofstream(path) << "mine";
-  CHECK_THROWS_WITH(io::ReservedOutput(path, table), Catch::Contains("is not a table of losses"));
+  CHECK_THROWS_WITH(io::ReservedOutput(path, table), ContainsSubstring("is not a table of losses"));
   fs::create_symlink("nowhere", scratch / "link");
   CHECK_THROWS_AS(io::ReservedOutput(scratch / "link", table), InputError);
   CHECK(names_beside(path) == std::set<std::string>{"link", "table.csv"});
@@ -55,7 +55,7 @@ TEST_CASE("a file that takes an output's name meanwhile is kept, and so is the o
     std::ofstream(path) << "theirs";
   };
   CHECK_THROWS_WITH(io::StagedFile(path, Replaces::nothing()).write(race),
-                    Catch::EndsWith("out-2.csv"));
+                    Catch::Matchers::EndsWith("out-2.csv"));
   CHECK(content_of(path) == "theirs");
   CHECK(content_of(scratch / "out-2.csv") == "ours");
 }
@@ -70,8 +70,9 @@ TEST_CASE("a failed write names the output and leaves nothing", "[staging]") {
     for (int i = 0; i < 10'000; ++i) file.print("{}\n", i);
     file.close();
   };
-  CHECK_THROWS_WITH(io::StagedFile(path, Replaces::nothing()).write(fill_disk),
-                    Catch::StartsWith((path / "a.txt").string() + ": cannot write it: No space"));
+  CHECK_THROWS_WITH(
+      io::StagedFile(path, Replaces::nothing()).write(fill_disk),
+      Catch::Matchers::StartsWith((path / "a.txt").string() + ": cannot write it: No space"));
   CHECK(names_beside(path).empty());
 }
 

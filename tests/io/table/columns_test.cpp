@@ -1,15 +1,13 @@
 // Every column, row and unit of a table is read, refused or named.
 
-#include <catch2/catch.hpp>
-
 #include "io/labels/labels.hpp"
 #include "io/materials/materials.hpp"
 #include "io/positions/positions.hpp"
 #include "io/table/csv.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 
 namespace {
 
@@ -37,7 +35,7 @@ TEST_CASE_METHOD(Tables, "an octave is the mean of the thirds that the table has
   for (int band = 0; band < kBands; ++band)
     CHECK(read.at(0).absorption[band] == Approx(expected[band]));
   REQUIRE(warnings.size() == 1);
-  CHECK_THAT(warnings[0], Contains("m.csv:1: the columns \"50\", \"80\" are not used"));
+  CHECK_THAT(warnings[0], ContainsSubstring("m.csv:1: the columns \"50\", \"80\" are not used"));
 }
 
 TEST_CASE_METHOD(Tables, "scattering and transmission are read from a column of any usual form") {
@@ -70,13 +68,13 @@ TEST_CASE_METHOD(Tables, "names may lack a heading or be merged, and kinds be cu
 TEST_CASE_METHOD(Tables, "reflection never passes for absorption, nor a title's unit for metres") {
   CHECK_THROWS_WITH(
       materials("material,type,125,250,500,1k,2k,4k\na,reflection,.9,.9,.9,.9,.9,.9\n"),
-      Contains("\"reflection\""));
+      ContainsSubstring("\"reflection\""));
   materials("Reflection factors\nmaterial,125,250,500,1k,2k,4k\na,.9,.9,.9,.9,.9,.9\n");
   positions("Measured in the hall\nrole,x,y,z\nsource,1,1,1\n");
   positions("All lengths in feet\nrole,x,y,z\nsource,1,1,1\n");
   REQUIRE(warnings.size() == 2);
-  CHECK_THAT(warnings[0], Contains("speaks of reflection"));
-  CHECK_THAT(warnings[1], Contains("\"feet\""));
+  CHECK_THAT(warnings[0], ContainsSubstring("speaks of reflection"));
+  CHECK_THAT(warnings[1], ContainsSubstring("\"feet\""));
 }
 
 TEST_CASE_METHOD(Tables, "further columns are named, unless they are empty") {
@@ -85,7 +83,8 @@ TEST_CASE_METHOD(Tables, "further columns are named, unless they are empty") {
       "0,#2 pine,panel,.2,.2,.2,.2,.2,.2,a book,\n");
   CHECK(read.at(0).name == "#2 pine");
   REQUIRE(warnings.size() == 1);
-  CHECK_THAT(warnings[0], Contains(R"("number 1", "type", "scattering source" are not used)"));
+  CHECK_THAT(warnings[0],
+             ContainsSubstring(R"("number 1", "type", "scattering source" are not used)"));
 }
 
 TEST_CASE_METHOD(Tables, "a table whose meaning is not clear is refused") {
@@ -100,7 +99,7 @@ TEST_CASE_METHOD(Tables, "a table whose meaning is not clear is refused") {
        "m.csv:2: the line \"B\\xE9ton,0,0,0,0,0,0\" is not UTF-8"},
   }));
   const std::string text = given;
-  CHECK_THAT(test::refusal([&] { materials(text); }), Contains(message));
+  CHECK_THAT(test::refusal([&] { materials(text); }), ContainsSubstring(message));
 }
 
 TEST_CASE_METHOD(Tables, "lengths and angles are converted from the unit that the table states") {
@@ -121,13 +120,13 @@ TEST_CASE_METHOD(Tables, "lengths and angles are converted from the unit that th
 TEST_CASE_METHOD(Tables, "an unknown unit is refused, and an angle without effect is named") {
   for (const std::string heading : {"yaw (gon)", "yaw_turns", "pitch [m]"}) {
     CHECK_THAT(test::refusal([&] { positions("role,x,y,z," + heading + "\nreceiver,1,1,1,5\n"); }),
-               Contains("the unit of the column \"" + heading));
+               ContainsSubstring("the unit of the column \"" + heading));
   }
   CHECK_THAT(test::refusal([&] { positions("role,x (yd),y,z\nreceiver,1,1,1\n"); }),
-             Contains("x (yd)"));
+             ContainsSubstring("x (yd)"));
   positions("role,x,y,z,yaw\nsource,1,1,1,0\n#source,1,1,1,5\nsource,2,1,1,30\n");
   REQUIRE(warnings.size() == 1);
-  CHECK_THAT(warnings[0], Contains("p.csv:4: the yaw of source \"S2\" is not used"));
+  CHECK_THAT(warnings[0], ContainsSubstring("p.csv:4: the yaw of source \"S2\" is not used"));
 }
 
 TEST_CASE_METHOD(Tables, "labels have units too") {
@@ -135,7 +134,7 @@ TEST_CASE_METHOD(Tables, "labels have units too") {
       labels("File,azimuth (°),elevation (rad),distance (cm),who\na.wav,30,1.5708,150,me\n");
   CHECK(read.at(0).position == learn::Coordinates{30, 90, 1.5});
   REQUIRE(warnings.size() == 1);
-  CHECK_THAT(warnings[0], Contains("\"who\""));
+  CHECK_THAT(warnings[0], ContainsSubstring("\"who\""));
 }
 
 TEST_CASE_METHOD(Tables, "the labels that export writes give their points, and no warning") {

@@ -1,12 +1,10 @@
-#include <catch2/catch.hpp>
-
 #include "io/materials/materials.hpp"
 #include "io/positions/positions.hpp"
 #include "io/table/csv.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 
 namespace {
 
@@ -73,7 +71,7 @@ TEST_CASE("a bad row of materials is named with its line and cause") {
       {"", "a header and no rows"},
   }));
   const std::string text = kHeader + rows;
-  CHECK_THAT(test::refusal([&] { materials(text); }), Contains(message));
+  CHECK_THAT(test::refusal([&] { materials(text); }), ContainsSubstring(message));
 }
 
 TEST_CASE("a bad header or file is named with its cause") {
@@ -86,10 +84,10 @@ TEST_CASE("a bad header or file is named with its cause") {
       {std::string("\xFF\xFEm\0a\0", 6), "save it as UTF-8"},
   }));
   const std::string text = given;
-  CHECK_THAT(test::refusal([&] { materials(text); }), Contains(message));
+  CHECK_THAT(test::refusal([&] { materials(text); }), ContainsSubstring(message));
   Warnings warnings;
   CHECK_THAT(test::refusal([&] { io::read_materials("/", warnings); }),
-             Contains("cannot read the file"));
+             ContainsSubstring("cannot read the file"));
 }
 
 TEST_CASE("positions keep their order, names and lines") {
@@ -98,17 +96,17 @@ TEST_CASE("positions keep their order, names and lines") {
   REQUIRE(read.sources.size() == 1);
   CHECK(read.sources[0].name == "left, low");
   CHECK(read.sources[0].position_m == Vec3d{0.931, -2.547, 1.5});
-  CHECK_THAT(read.sources[0].place, Catch::EndsWith("positions.csv:4"));
+  CHECK_THAT(read.sources[0].place, Catch::Matchers::EndsWith("positions.csv:4"));
   CHECK(read.receivers.at(0).name == "R1");
 }
 
 TEST_CASE("positions that could be read in two ways are refused") {
   CHECK_THAT(test::refusal([] { positions("role;x;y;z\nsource;1.234;2,5;1\n"); }),
-             Contains("may mark decimals or thousands"));
+             ContainsSubstring("may mark decimals or thousands"));
   CHECK_THAT(test::refusal([] { positions("role;x;y;z\n;mm;mm;mm\nsource;1.200;2;1\n"); }),
-             Contains("may mark decimals or thousands"));
+             ContainsSubstring("may mark decimals or thousands"));
   CHECK_THAT(test::refusal([] { positions("role,x (mm),y,z\nsource,1,2,3\n"); }),
-             Contains("\"x (mm)\" is in mm, and \"y\" has no unit"));
+             ContainsSubstring("\"x (mm)\" is in mm, and \"y\" has no unit"));
 }
 
 TEST_CASE("a cell is quoted only if it must be") {

@@ -3,10 +3,9 @@
 
 #include "learn/backend/backend.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "tests/learn/backend/problems.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

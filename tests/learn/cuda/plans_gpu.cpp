@@ -1,7 +1,6 @@
 // What cuDNN and cuBLASLt can show with no driver. Given the properties of a GPU, cuDNN ranks its
 // engines and builds plans for it; only running them needs the GPU itself.
 
-#include <catch2/catch.hpp>
 #include <set>
 
 #include "learn/backend/convolution_plan.hpp"
@@ -11,11 +10,11 @@
 #include "learn/heatmap/unet.hpp"
 #include "learn/train/nccl.hpp"
 #include "tests/learn/backend/problems.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;
 using namespace echofield::learn::cuda;
-using Catch::Contains;
 using Numbers = std::vector<std::int64_t>;
 
 namespace {
@@ -106,7 +105,7 @@ TEST_CASE("cuDNN takes a convolution's addresses, which must be aligned") {
   alignas(256) std::array<char, 512> memory{};
   CHECK_NOTHROW(bind_addresses(&memory[16], &memory[32], &memory[48], &memory[256]));
   CHECK_THROWS_WITH(bind_addresses(&memory[16], &memory[40], &memory[48], nullptr),
-                    Contains("not aligned"));
+                    ContainsSubstring("not aligned"));
 
   Workspace workspace;
   for (const std::size_t bytes : {0, 1, 1000, 10}) {
@@ -120,9 +119,10 @@ TEST_CASE("the back end starts where there is a GPU, and elsewhere says why not"
   if (int gpus = 0; cudaGetDeviceCount(&gpus) == cudaSuccess) {
     CHECK(cudnn_backend(Precision::fp32)->name() == "cuDNN");
   } else {
-    CHECK_THROWS_WITH(cudnn_backend(Precision::fp32), Contains("CUDA could not find a GPU: "));
+    CHECK_THROWS_WITH(cudnn_backend(Precision::fp32),
+                      ContainsSubstring("CUDA could not find a GPU: "));
 #ifdef ECHOFIELD_NCCL
-    CHECK_THROWS_WITH(nccl_allreduce({}), Contains("CUDA could not find a GPU: "));
+    CHECK_THROWS_WITH(nccl_allreduce({}), ContainsSubstring("CUDA could not find a GPU: "));
 #endif
   }
 }
@@ -201,7 +201,7 @@ TEST_CASE("cuDNN itself checks the shapes of an operation") {
     return operation.try_finalize();
   };
   CHECK(status_with(g.output) == CUDNN_STATUS_SUCCESS);
-  CHECK_THROWS_WITH(check(status_with(other.output), "agree"), Contains("BAD_PARAM"));
+  CHECK_THROWS_WITH(check(status_with(other.output), "agree"), ContainsSubstring("BAD_PARAM"));
 }
 
 TEST_CASE("every convolution of the conformance suite has a faithful engine") {
@@ -262,8 +262,8 @@ TEST_CASE("engines are tried in the same order every time, and then the error na
     };
     CHECK_THROWS_WITH(plan_convolution({nullptr, &properties}, {{2, 9, 13, 7}, 32, 3, 1, 1, 1},
                                        ConvolutionPass::weight_gradient, refuse),
-                      Contains("weight gradient of a 3 x 3 convolution from 7 to 32") &&
-                          Contains("--device cpu"));
+                      ContainsSubstring("weight gradient of a 3 x 3 convolution from 7 to 32") &&
+                          ContainsSubstring("--device cpu"));
     return workspaces;
   };
   const auto first = offered();

@@ -1,10 +1,9 @@
 // Needs one GPU. Several are compared with one by the GPU check, which starts ranks.
 
-#include <catch2/catch.hpp>
-
 #include "learn/cuda/runtime.hpp"
 #include "learn/tensor/operations.hpp"
 #include "learn/train/nccl.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

@@ -1,10 +1,9 @@
 #include "learn/heatmap/floor_map.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "learn/heatmap/source_view.hpp"
 #include "sim/core/error.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;
@@ -74,7 +73,7 @@ TEST_CASE("a turned box is inside exactly where its pixel centres are") {
 }
 
 TEST_CASE("plans that are too large, or cut above the roof, are refused") {
-  CHECK_THROWS_WITH(map_of(sim::shoebox_mesh({400, 400, 5})), Catch::Contains("400 x 400 m"));
+  CHECK_THROWS_WITH(map_of(sim::shoebox_mesh({400, 400, 5})), ContainsSubstring("400 x 400 m"));
   CHECK_THROWS_AS(map_of(sim::shoebox_mesh({4, 4, 1})), InputError);
 }
 

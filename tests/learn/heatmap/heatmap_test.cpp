@@ -1,9 +1,8 @@
 #include "learn/heatmap/heatmap.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "learn/heatmap/score.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

@@ -1,10 +1,10 @@
 #include "learn/heatmap/schedule.hpp"
 
-#include <catch2/catch.hpp>
 #include <set>
 
 #include "learn/train/split.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

@@ -1,10 +1,9 @@
 #include "learn/heatmap/score.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/rim.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

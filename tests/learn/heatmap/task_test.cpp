@@ -1,12 +1,11 @@
 #include "learn/heatmap/task.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "learn/heatmap/ablation.hpp"
 #include "learn/heatmap/model.hpp"
 #include "learn/heatmap/score.hpp"
 #include "learn/train/split.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

@@ -1,8 +1,7 @@
 #include "learn/layers/batch_norm.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

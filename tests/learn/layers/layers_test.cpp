@@ -1,6 +1,5 @@
 #include "learn/layers/layers.hpp"
 
-#include <catch2/catch.hpp>
 #include <numeric>
 
 #include "learn/heatmap/features.hpp"
@@ -9,6 +8,7 @@
 #include "learn/layers/reshaping.hpp"
 #include "sim/core/error.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;
@@ -279,6 +279,6 @@ TEST_CASE_METHOD(Fixture, "parameters refuse arrays of another network") {
   network.parameters().initialise(1);
   std::vector<NamedArray> arrays = network.parameters().to_host();
   arrays[0].sizes = {4, 5};
-  CHECK_THROWS_WITH(network.parameters().assign(arrays), Catch::Contains("needs 5 x 4"));
+  CHECK_THROWS_WITH(network.parameters().assign(arrays), ContainsSubstring("needs 5 x 4"));
   CHECK_THROWS_AS(network.parameters().assign({}), InputError);
 }

@@ -1,5 +1,3 @@
-#include <catch2/catch.hpp>
-
 #include "learn/localizer/gllim.hpp"
 #include "learn/localizer/impulse.hpp"
 #include "learn/localizer/interaural.hpp"
@@ -9,6 +7,7 @@
 #include "learn/localizer/task.hpp"
 #include "learn/localizer/tdoa.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

@@ -1,10 +1,10 @@
-#include <catch2/catch.hpp>
 #include <complex>
 #include <numeric>
 
 #include "learn/paper/spectrogram.hpp"
 #include "learn/paper/task.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

@@ -1,11 +1,11 @@
 #include "learn/tensor/operations.hpp"
 
 #include <bit>
-#include <catch2/catch.hpp>
 #include <future>
 
 #include "learn/tensor/incoming.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

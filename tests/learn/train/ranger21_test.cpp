@@ -1,9 +1,9 @@
 #include "learn/train/ranger21.hpp"
 
-#include <catch2/catch.hpp>
 #include <numeric>
 
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;

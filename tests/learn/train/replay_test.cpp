@@ -1,7 +1,5 @@
 // On a GPU these test CUDA graphs, and in the emulated build its recordings.
 
-#include <catch2/catch.hpp>
-
 #include "learn/heatmap/features.hpp"
 #include "learn/heatmap/unet.hpp"
 #include "learn/layers/batch_norm.hpp"
@@ -9,6 +7,7 @@
 #include "learn/layers/reshaping.hpp"
 #include "learn/train/feed.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;
@@ -127,7 +126,7 @@ TEST_CASE("a recording runs only when it is replayed, and refuses what a graph c
     operations::copy(values, copied);
   };
   if (!device::Recording::is_possible()) {
-    CHECK_THROWS_WITH(device::Recording(double_and_copy), Catch::Contains("cannot record"));
+    CHECK_THROWS_WITH(device::Recording(double_and_copy), ContainsSubstring("cannot record"));
     return;
   }
   double_and_copy();

@@ -1,10 +1,9 @@
 #include "learn/train/trainer.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "learn/layers/layers.hpp"
 #include "learn/tensor/operations.hpp"
 #include "tests/learn/support.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::learn;
@@ -155,7 +154,7 @@ TEST_CASE("a loss that is not finite stops training at that step") {
   Recorder alone;
   CHECK_THROWS_WITH(
       train(task.network, *default_backend(), task, {0, kBatch}, alone, options_for(10), {}),
-      Catch::Contains("step 5 of 10: the loss is not finite"));
+      ContainsSubstring("step 5 of 10: the loss is not finite"));
   CHECK(alone.waits == 5);
   CHECK_FALSE(alone.error);  // every rank stops here by itself
 }

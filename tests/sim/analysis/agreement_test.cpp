@@ -1,9 +1,8 @@
 /// An echogram's parameters against those that are measured on its waveform.
 
-#include <catch2/catch.hpp>
-
 #include "sim/analysis/analysis.hpp"
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -1,14 +1,13 @@
 #include "sim/analysis/analysis.hpp"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 
 #include "sim/analysis/octave_bank.hpp"
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::sim;
-using Catch::Contains;
 
 namespace {
 
@@ -152,12 +151,13 @@ TEST_CASE("the slow part of a double decay is not taken for noise") {
 
 TEST_CASE("where there is no figure, there is a reason") {
   const BandAnalysis noisy = analyze(noisy_decay(1, 2, -37, 0), kRate).bands[4];
-  CHECK_THAT(noisy.t30_s.why_missing, Contains("meets the noise"));
+  CHECK_THAT(noisy.t30_s.why_missing, ContainsSubstring("meets the noise"));
   CHECK(noisy.t20_s.value == Approx(1).epsilon(0.06));
-  CHECK_THAT(analyze(tones(2, 1), kRate).bands[3].t30_s.why_missing, Contains("cut off"));
-  CHECK_THAT(analyze(tones(0.05, 1), kRate).bands[0].t30_s.why_missing, Contains("too short"));
+  CHECK_THAT(analyze(tones(2, 1), kRate).bands[3].t30_s.why_missing, ContainsSubstring("cut off"));
+  CHECK_THAT(analyze(tones(0.05, 1), kRate).bands[0].t30_s.why_missing,
+             ContainsSubstring("too short"));
   CHECK_THAT(analyze(tones(1, 1, 11025), 11025).bands[5].c50_db.why_missing,
-             Contains("sample rate"));
+             ContainsSubstring("sample rate"));
 
   const std::vector<std::vector<float>> hopeless{{},
                                                  {1},
@@ -243,6 +243,6 @@ TEST_CASE("weak direct sound that makes the room ring is the onset, however long
 
 TEST_CASE("a T30 needs 45 dB above the noise, as in ISO 3382-1") {
   CHECK_THAT(analyze(noisy_decay(1, 2, -43, 0), kRate).bands[5].t30_s.why_missing,
-             Contains("45 dB are needed"));
+             ContainsSubstring("45 dB are needed"));
   CHECK(analyze(noisy_decay(1, 2, -47, 0), kRate).bands[5].t30_s.value == Approx(1).epsilon(0.03));
 }

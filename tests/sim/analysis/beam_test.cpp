@@ -1,10 +1,9 @@
 #include "sim/analysis/beam.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/analysis/analysis.hpp"
 #include "sim/core/random.hpp"
 #include "sim/signal/harmonics.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -1,9 +1,10 @@
 #include "sim/core/helpers.hpp"
 
-#include <catch2/catch.hpp>
 #include <latch>
 #include <numeric>
 #include <stdexcept>
+
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 

@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "sim/core/pack_math.hpp"
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 

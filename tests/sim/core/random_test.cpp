@@ -1,6 +1,6 @@
 #include "sim/core/random.hpp"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.hpp"
 
 using echofield::Random;
 

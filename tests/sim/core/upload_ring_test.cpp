@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <catch2/catch.hpp>
 #include <vector>
 
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 

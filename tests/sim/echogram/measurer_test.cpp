@@ -1,7 +1,8 @@
 #include "sim/echogram/measurer.hpp"
 
-#include <catch2/catch.hpp>
 #include <vector>
+
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::sim;

@@ -1,13 +1,13 @@
 #include "sim/generate/apartment.hpp"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <set>
 
 #include "sim/generate/layout.hpp"
 #include "sim/geometry/openings.hpp"
 #include "sim/geometry/spaces.hpp"
 #include "sim/scene/separation.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::sim;

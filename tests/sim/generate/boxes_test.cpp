@@ -1,8 +1,7 @@
 #include "sim/generate/boxes.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/core/error.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::sim;

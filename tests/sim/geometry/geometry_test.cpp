@@ -1,8 +1,7 @@
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/geometry/spaces.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 
 using namespace echofield;

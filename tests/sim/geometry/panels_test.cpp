@@ -1,10 +1,9 @@
 #include "sim/geometry/panels.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
 #include "sim/generate/apartment.hpp"
 #include "sim/geometry/directions.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::sim;

@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
 #include "sim/head/sphere_mesh.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/heads.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"

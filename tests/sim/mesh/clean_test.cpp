@@ -1,11 +1,10 @@
 #include "sim/mesh/clean.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
 #include "sim/generate/apartment.hpp"
 #include "sim/geometry/openings.hpp"
 #include "sim/scene/survey.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 
@@ -64,7 +63,7 @@ TEST_CASE("cleaning undoes fine cuts, doubles, flips and shuffles") {
   CHECK(cleaning.degenerate == 1);
   CHECK(cleaning.patches.area_m2 < 1e-6);
   CHECK(mesh.triangles.size() <= 2 * plain.triangles.size());
-  CHECK_THAT(areas_m2(mesh), Catch::Approx(areas_m2(plain)).epsilon(1e-6));
+  CHECK_THAT(areas_m2(mesh), Catch::Matchers::Approx(areas_m2(plain)).epsilon(1e-6));
   CHECK_FALSE(has_opening(mesh));
 }
 

@@ -1,9 +1,8 @@
 #include "sim/mesh/raster_plan.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
 #include "sim/geometry/spaces.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::sim;
@@ -39,8 +38,8 @@ TEST_CASE("a raised plan encloses exactly the air that is joined to the source")
 }
 
 TEST_CASE("a source must stand in a closed room of the plan") {
-  CHECK_THROWS_WITH(raise_plan(drawn(kFlat), {0.1, 0.3, 1}, 2.5), Catch::Contains("in a wall"));
+  CHECK_THROWS_WITH(raise_plan(drawn(kFlat), {0.1, 0.3, 1}, 2.5), ContainsSubstring("in a wall"));
   CHECK_THROWS_WITH(raise_plan(drawn(kFlat), {2.6, 0.1, 1}, 2.5),
-                    Catch::Contains("no closed room"));
-  CHECK_THROWS_WITH(raise_plan(drawn(kFlat), {4, 1, 1}, 2.5), Catch::Contains("3 by 2 m"));
+                    ContainsSubstring("no closed room"));
+  CHECK_THROWS_WITH(raise_plan(drawn(kFlat), {4, 1, 1}, 2.5), ContainsSubstring("3 by 2 m"));
 }

@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 
 #include "sim/core/random.hpp"
 #include "sim/geometry/openings.hpp"
 #include "sim/geometry/polygon.hpp"
 #include "sim/scene/builtin_materials.hpp"
 #include "sim/scene/separation.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 
 using namespace echofield;

@@ -1,8 +1,7 @@
 #include "sim/signal/fourier.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/heads.hpp"
 
 using namespace echofield;

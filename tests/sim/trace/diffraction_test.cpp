@@ -1,9 +1,9 @@
-#include <catch2/catch.hpp>
 #include <complex>
 
 #include "sim/core/random.hpp"
 #include "sim/diffraction/find_wedges.hpp"
 #include "sim/generate/apartment.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -1,8 +1,7 @@
 #include "sim/source/directivity.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

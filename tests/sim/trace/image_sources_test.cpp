@@ -1,6 +1,5 @@
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

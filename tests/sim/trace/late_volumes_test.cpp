@@ -1,8 +1,7 @@
 #include "sim/trace/late_volumes.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/generate/apartment.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/simulate.hpp"
 
 using namespace echofield;

@@ -1,7 +1,6 @@
-#include <catch2/catch.hpp>
-
 #include "sim/mesh/clean.hpp"
 #include "sim/scene/survey.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -1,10 +1,9 @@
-#include <catch2/catch.hpp>
-
 #include "sim/core/random.hpp"
 #include "sim/generate/apartment.hpp"
 #include "sim/geometry/directions.hpp"
 #include "sim/scene/air.hpp"
 #include "sim/trace/receivers.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rooms.hpp"
 #include "tests/support/simulate.hpp"
 

@@ -1,7 +1,7 @@
-#include <catch2/catch.hpp>
 #include <random>
 
 #include "sim/trace/tracer.hpp"
+#include "tests/support/catch.hpp"
 #include "workflows/library/simulate/work_plan.hpp"
 
 using namespace echofield;

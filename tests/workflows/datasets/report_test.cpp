@@ -1,6 +1,5 @@
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "workflows/library/simulate/trace_warnings.hpp"
 
 using namespace echofield;

@@ -1,19 +1,18 @@
 #include "workflows/datasets/simulate.hpp"
 
-#include <catch2/catch.hpp>
 #include <cstring>
 
 #include "io/dataset/dataset.hpp"
 #include "io/dataset/layout.hpp"
 #include "sim/core/error.hpp"
 #include "sim/trace/tracer.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 #include "workflows/datasets/folder.hpp"
 #include "workflows/datasets/shard_maker.hpp"
 #include "workflows/library/rows.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 using workflows::Job;
 using workflows::simulate;
 namespace fs = std::filesystem;
@@ -92,7 +91,7 @@ TEST_CASE("a waveform rendered from its stored echogram is the stored waveform")
     CHECK(waveform.length >= 1600);
     CHECK((waveform.samples == workflows::waveform_of(rendered, row).samples));
   }
-  CHECK_THROWS_WITH(stored.echograms({0, 1}), Contains("stores waveforms"));
+  CHECK_THROWS_WITH(stored.echograms({0, 1}), ContainsSubstring("stores waveforms"));
 }
 
 TEST_CASE("damage is named when a dataset is read") {
@@ -104,13 +103,13 @@ TEST_CASE("damage is named when a dataset is read") {
   SECTION("a missing shard") {
     fs::remove(shard);
     CHECK_THROWS_WITH(io::Dataset(scratch / "out"),
-                      Contains(shard.string() + ": this shard is missing"));
+                      ContainsSubstring(shard.string() + ": this shard is missing"));
     CHECK(simulate(job, scratch / "out").made.shards == 1);
   }
   SECTION("a cut-off shard") {
     fs::resize_file(shard, fs::file_size(shard) - 1);
     CHECK_THROWS_WITH(io::Dataset(scratch / "out"),
-                      Contains(shard.string() + ": this shard is cut off"));
+                      ContainsSubstring(shard.string() + ": this shard is cut off"));
     CHECK(simulate(job, scratch / "out").made.shards == 1);
   }
   SECTION("a damaged echogram") {
@@ -119,7 +118,7 @@ TEST_CASE("damage is named when a dataset is read") {
     file.close();
     const io::Dataset dataset(scratch / "out");
     CHECK_THROWS_WITH(dataset.echograms({0, dataset.row_count()}),
-                      Contains(shard.string()) && Contains("is damaged"));
+                      ContainsSubstring(shard.string()) && ContainsSubstring("is damaged"));
   }
 }
 
@@ -138,5 +137,6 @@ TEST_CASE("what another version, device or solver began is never added to") {
   provenance.*field = "99";
   CHECK(workflows::ClaimedFolder(scratch / "out", provenance, plan).missing().empty());
   fs::remove(scratch / "out" / io::kIndexName);
-  CHECK_THROWS_WITH(workflows::ClaimedFolder(scratch / "out", provenance, plan), Contains(cause));
+  CHECK_THROWS_WITH(workflows::ClaimedFolder(scratch / "out", provenance, plan),
+                    ContainsSubstring(cause));
 }

@@ -1,7 +1,6 @@
 #include "workflows/runtime/cores.hpp"
 
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;

@@ -1,7 +1,8 @@
 #include "workflows/runtime/gpus.hpp"
 
 #include <algorithm>
-#include <catch2/catch.hpp>
+
+#include "tests/support/catch.hpp"
 
 namespace echofield::workflows {
 namespace {

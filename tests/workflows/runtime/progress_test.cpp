@@ -1,8 +1,7 @@
 #include "workflows/runtime/progress.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "io/text/numbers.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield::workflows;
 

@@ -1,9 +1,9 @@
 #include "workflows/runtime/ranks.hpp"
 
-#include <catch2/catch.hpp>
 #include <csignal>
 
 #include "sim/core/error.hpp"
+#include "tests/support/catch.hpp"
 #include "workflows/runtime/counters.hpp"
 #include "workflows/runtime/forks.hpp"
 #include "workflows/runtime/wait.hpp"
@@ -33,8 +33,10 @@ void check_exchanges(const Ranks& ranks) {
   const auto fail_last = [&] {
     if (ranks.rank() == size - 1) throw InputError("only the last");
   };
-  CHECK_THROWS_MATCHES(ranks.together(fail_last), InputError, Catch::Message("only the last"));
-  CHECK_THROWS_MATCHES(ranks.in_step(fail_last), InputError, Catch::Message("only the last"));
+  CHECK_THROWS_MATCHES(ranks.together(fail_last), InputError,
+                       Catch::Matchers::Message("only the last"));
+  CHECK_THROWS_MATCHES(ranks.in_step(fail_last), InputError,
+                       Catch::Matchers::Message("only the last"));
   CHECK(ranks.together([] { return 7; }) == 7);
 }
 

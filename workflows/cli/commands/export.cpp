@@ -1,6 +1,6 @@
 #include "workflows/datasets/export/export.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/text/numbers.hpp"
 #include "sim/core/error.hpp"

@@ -1,6 +1,6 @@
 #include "workflows/cli/commands/heatmap_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

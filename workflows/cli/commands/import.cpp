@@ -1,6 +1,6 @@
 #include "workflows/datasets/import/import.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/text/numbers.hpp"
 #include "workflows/cli/command.hpp"

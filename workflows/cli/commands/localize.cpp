@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/table/csv.hpp"
 #include "sim/core/error.hpp"

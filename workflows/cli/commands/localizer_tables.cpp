@@ -1,6 +1,6 @@
 #include "workflows/cli/commands/localizer_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

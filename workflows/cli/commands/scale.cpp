@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/pictures/page.hpp"
 #include "io/staging/staged_file.hpp"

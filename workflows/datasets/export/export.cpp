@@ -1,6 +1,7 @@
 #include "workflows/datasets/export/export.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

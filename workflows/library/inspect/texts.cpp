@@ -1,6 +1,7 @@
 #include "workflows/library/inspect/texts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "workflows/library/job/assign_materials.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,7 @@
 #include "workflows/library/job/check_frame.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/job/job_file.hpp"
 #include "io/text/faults.hpp"

@@ -1,6 +1,7 @@
 #include "workflows/library/job/fit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "workflows/library/job/given_scene.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,7 @@
 #include "workflows/library/job/job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "workflows/library/simulate/in_memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/core/error.hpp"
 #include "sim/trace/tracer.hpp"

@@ -1,6 +1,6 @@
 #include "workflows/library/simulate/trace_warnings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

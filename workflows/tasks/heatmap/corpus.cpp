@@ -1,6 +1,6 @@
 #include "workflows/tasks/heatmap/corpus.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "workflows/tasks/heatmap/examples.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "workflows/tasks/heatmap/microphone.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/analysis/analysis.hpp"
 #include "sim/core/error.hpp"

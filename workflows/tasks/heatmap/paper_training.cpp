@@ -1,6 +1,6 @@
 #include "workflows/tasks/heatmap/paper_training.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

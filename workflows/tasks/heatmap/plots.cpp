@@ -1,6 +1,6 @@
 #include "workflows/tasks/heatmap/plots.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "workflows/tasks/training/monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

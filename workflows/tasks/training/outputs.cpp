@@ -1,6 +1,6 @@
 #include "workflows/tasks/training/outputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

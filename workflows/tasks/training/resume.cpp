@@ -1,6 +1,6 @@
 #include "workflows/tasks/training/resume.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/model/header.hpp"
 #include "io/staging/checksums.hpp"

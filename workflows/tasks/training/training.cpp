@@ -1,6 +1,6 @@
 #include "workflows/tasks/training/training.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/hdf5/hdf5.hpp"
 #include "io/text/numbers.hpp"

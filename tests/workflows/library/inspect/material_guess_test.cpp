@@ -1,8 +1,7 @@
 #include "workflows/library/inspect/material_guess.hpp"
 
-#include <catch2/catch.hpp>
-
 #include "sim/scene/builtin_materials.hpp"
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 

@@ -1,12 +1,11 @@
 #include "workflows/library/job/job.hpp"
 
-#include <catch2/catch.hpp>
 #include <map>
 
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 using workflows::Job;
 
 namespace {
@@ -54,19 +53,21 @@ TEST_CASE_METHOD(Room, "a surface takes its own material before a default, and t
 TEST_CASE_METHOD(Room,
                  "a surface without a material, or a material without a surface, is refused") {
   CHECK_THAT(refusal({"materials.wals=0.5"}),
-             Contains("no surface \"wals\" (did you mean \"walls\"?)"));
+             ContainsSubstring("no surface \"wals\" (did you mean \"walls\"?)"));
   write_materials("floor,.2,.2,.2,.2,.2,.2\n");
-  CHECK_THAT(refusal(), Contains("materials.csv: the unnamed surface of") &&
-                            Contains("room.obj has no material"));
+  CHECK_THAT(refusal(), ContainsSubstring("materials.csv: the unnamed surface of") &&
+                            ContainsSubstring("room.obj has no material"));
 }
 
 TEST_CASE_METHOD(Room, "points must be strictly inside, and 1 cm apart") {
   CHECK_THAT(refusal({"positions.receivers=[[4,4,1]]"}),
-             Contains("\"R1\" at (4, 4, 1) is outside"));
-  CHECK_THAT(refusal({"positions.sources=[[1,1,1e300]]"}), Contains("is outside the room"));
-  CHECK_THAT(refusal({"positions.sources=[[1,1,0]]"}), Contains("lies on a surface"));
+             ContainsSubstring("\"R1\" at (4, 4, 1) is outside"));
+  CHECK_THAT(refusal({"positions.sources=[[1,1,1e300]]"}),
+             ContainsSubstring("is outside the room"));
+  CHECK_THAT(refusal({"positions.sources=[[1,1,0]]"}), ContainsSubstring("lies on a surface"));
   CHECK_THAT(refusal({"positions.sources=[[5,2.0099,1]]"}),
-             Contains("positions.csv:3: receiver \"mic\" at (5, 2, 1) is on top of source \"S1\""));
+             ContainsSubstring(
+                 "positions.csv:3: receiver \"mic\" at (5, 2, 1) is on top of source \"S1\""));
   CHECK(load({"positions.sources=[[5,2.01,1],[4.99,2,1],[5.006,2.008,1]]"}).size(0).sources == 3);
   CHECK(load({"positions.receivers=[[1e-6,1e-6,1e-6],[5.999999,2.999999,2.999999]]"})
             .size(0)
@@ -80,22 +81,23 @@ TEST_CASE_METHOD(Room, "a grid fills the room's air, but for the margin and the 
   CHECK(
       load({"positions.grid.spacing_m=1", "positions.sources=[[1.5,1.5,1.5]]"}).size(0).receivers ==
       23);
-  CHECK_THAT(refusal({"positions.grid.height_m=4"}), Contains("no point of the grid is inside"));
+  CHECK_THAT(refusal({"positions.grid.height_m=4"}),
+             ContainsSubstring("no point of the grid is inside"));
 }
 
 TEST_CASE_METHOD(Room, "a mesh that looks like centimetres needs its units said") {
   write("room.obj",
         "v 0 0 0\nv 1600 0 0\nv 0 1600 0\nv 0 0 300\nf 1 2 3\nf 1 2 4\nf 1 3 4\nf 2 3 4\n");
-  CHECK_THAT(refusal(), Contains("give units = \"cm\""));
+  CHECK_THAT(refusal(), ContainsSubstring("give units = \"cm\""));
   CHECK(load({"scene.units=cm"}).scene(0)->mesh.bounds().high.z == 3);
   CHECK(load({"scene.units=m"}).scene(0)->mesh.bounds().high.z == 300);
 }
 
 TEST_CASE_METHOD(Room, "a missing file is named, with the key that asked for it") {
   CHECK_THAT(refusal({"scene.mesh=absent.obj"}),
-             Contains("scene.mesh names") && Contains("absent.obj"));
+             ContainsSubstring("scene.mesh names") && ContainsSubstring("absent.obj"));
   CHECK_THAT(test::refusal([] { Job::load("mras-smal"); }),
-             Contains("did you mean \"mras-small\""));
+             ContainsSubstring("did you mean \"mras-small\""));
 }
 
 TEST_CASE_METHOD(Room, "the fingerprint follows contents and settings, and not folders") {

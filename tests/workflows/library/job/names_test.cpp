@@ -1,10 +1,8 @@
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/support/input_files.hpp"
 #include "workflows/library/job/job.hpp"
 
 using namespace echofield;
-using Catch::Contains;
 
 namespace {
 
@@ -38,19 +36,20 @@ TEST_CASE_METHOD(NamedRoom, "names match in any Unicode form and letter case") {
 
 TEST_CASE_METHOD(NamedRoom, "a row without a surface is named beside a surface without a row") {
   CHECK_THAT(load("Bodden;rest;T\u00fcr;").warnings().at(0),
-             Contains("the row \"Bodden\"") && Contains("the surface \"Boden\""));
+             ContainsSubstring("the row \"Bodden\"") && ContainsSubstring("the surface \"Boden\""));
   CHECK(load("Boden;rest;T\u00fcr;spare;").warnings().empty());
   CHECK(load("T\u00fcr;", {"scene.exclude=T*"}).warnings().empty());
 }
 
 TEST_CASE_METHOD(NamedRoom, "what a job overrules in its table of positions is named") {
   CHECK_THAT(load("", {"positions.grid.spacing_m=1"}).warnings().at(0),
-             Contains("points.csv: its receivers are not used"));
-  CHECK_THAT(load("", {"positions.yaw_deg=5"}).warnings().at(0), Contains("yaw is not used"));
+             ContainsSubstring("points.csv: its receivers are not used"));
+  CHECK_THAT(load("", {"positions.yaw_deg=5"}).warnings().at(0),
+             ContainsSubstring("yaw is not used"));
 }
 
 TEST_CASE_METHOD(NamedRoom, "an up axis that stands the floor upright is named") {
   const workflows::Job job =
       load("", {"scene.up=y", "positions.sources=[[1,-1,1]]", "positions.receivers=[[2,-2,2]]"});
-  CHECK_THAT(job.warnings().back(), Contains("give up = \"z\""));
+  CHECK_THAT(job.warnings().back(), ContainsSubstring("give up = \"z\""));
 }

@@ -1,6 +1,6 @@
 #include "workflows/tasks/scaling/projection.hpp"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 using namespace echofield::workflows;

@@ -1,9 +1,10 @@
 #include "workflows/tasks/training/batches.hpp"
 
 #include <atomic>
-#include <catch2/catch.hpp>
 #include <numeric>
 #include <vector>
+
+#include "tests/support/catch.hpp"
 
 using namespace echofield;
 

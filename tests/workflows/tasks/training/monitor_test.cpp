@@ -1,6 +1,6 @@
 #include "workflows/tasks/training/monitor.hpp"
 
-#include <catch2/catch.hpp>
+#include "tests/support/catch.hpp"
 
 using namespace echofield::workflows;
 
