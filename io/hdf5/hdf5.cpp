@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 
+#include "io/staging/descriptor.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io::hdf5 {
@@ -362,7 +363,14 @@ File File::create(const std::filesystem::path& path, std::optional<Team> team,
   }
   const Handle creation = timeless_list(place, H5P_FILE_CREATE);
   place.check(H5Pset_userblock(creation.get(), user_block_bytes), "set it up");
-  const hid_t id = place.check(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation.get(), access.get()),
+  // ROMIO takes whatever stands before a colon for the name of a file system.
+  std::filesystem::path name = path;
+  std::optional<Descriptor> folder;
+  if (team && path.parent_path().native().find(':') != std::string::npos) {
+    folder.emplace(path.parent_path(), O_PATH | O_DIRECTORY);
+    name = fmt::format("/proc/self/fd/{}", folder->get()) / path.filename();
+  }
+  const hid_t id = place.check(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, creation.get(), access.get()),
                                "create it");
   return {Handle(id), place};
 }

@@ -79,6 +79,7 @@ def test_it_takes_the_cores_that_it_is_allowed(echofield, tmp_path, size, ranks_
 
     assert ranks_used("two") == ranks_for_two_cores
     assert ranks_used("mask", cores=CORES[:1]) == 1
+    assert ranks_used("limit", env={"ECHOFIELD_CORES": "1"}) == 1
     assert ranks_used("one unit", job_size=(1, 3)) == 1
     assert ranks_used("slurm", env={"SLURM_CPUS_ON_NODE": "1"}) == 1
     step = {"SLURM_JOBID": "7", "SLURM_NODELIST": "localhost", "SLURM_STEP_NUM_TASKS": "1"}
@@ -177,3 +178,22 @@ def test_copies_that_mpi_does_not_connect(echofield, tmp_path):
     assert (first.returncode, second.returncode, second.stderr) == (2, 2, "")
     assert "--mpi=pmix" in first.stderr
     assert not (tmp_path / "out").exists()
+
+
+@needs_two_cores
+def test_cores_limits_the_ranks(echofield, tmp_path):
+    command = ("simulate", box_job(tmp_path, *ONE_SHARD), "-o", tmp_path / "out")
+    assert "--cores" in echofield.refuses(*command, "--cores", 0)
+    assert echofield(*command, "--cores", 1).stdout.endswith("on 1 rank\n")
+    assert "cpu: 1 core\n" in echofield("devices", "--cores", 1).stdout
+
+
+def test_one_task_alone_may_ask_for_the_version(echofield):
+    first_only = ["bash", "-c", '((${OMPI_COMM_WORLD_RANK:-$PMI_RANK})) || exec "$@"', "bash"]
+    assert "echofield" in echofield("--version", ranks=2, wrapper=first_only, timeout=60).stdout
+
+
+def test_a_colon_in_the_path_names_no_file_system(echofield, tmp_path):
+    job, out = box_job(tmp_path, *ONE_SHARD), tmp_path / "run 12:30"
+    echofield("simulate", job, "-o", out, ranks=2, env={"OMPI_MCA_io": "^ompio"})
+    assert "whole" in echofield("verify", out).stdout

@@ -94,11 +94,11 @@ cat >apptainer <<END
 END
 chmod +x apptainer
 { cat site.sh && printf 'APPTAINER=%q\nIMAGE="the image.sif"\nBINDS=("/my data")\nPROGRAM=false\n' "$work/apptainer"; } >image.sh
-id=$(ECHOFIELD_SITE=$work/image.sh submit --array 3 simulate demo array "${job[@]}")
+id=$(SBATCH_EXPORT=NONE ECHOFIELD_SITE=$work/image.sh submit --array 3 simulate demo array "${job[@]}")
 ends_well "$id"
 grep -q "there already" "$awkward logs/simulate-$id.log"
 diff -r plain array
-echo "passed: an array of three, through a stand-in for Apptainer, gives it too"
+echo "passed: an array of three, through a stand-in for Apptainer, gives it without our environment"
 
 id=$(submit --ranks 2 simulate demo requeued "${job[@]}")
 wait_for has_files "requeued/shards/*.h5"
@@ -113,6 +113,23 @@ ends_well "$id"
 grep -q "going on from step" "$awkward logs/train-$id.log"
 cmp plain.h5 requeued.h5
 echo "passed: after a signal, simulate and train requeue themselves and end with the same bits"
+
+# The first time, this site's settings take long to load.
+# shellcheck disable=SC2016
+{ cat site.sh && echo '[[ -z ${SLURM_JOB_ID:-} || -e loaded ]] || { touch loaded && sleep 3; }'; } >slow.sh
+id=$(ECHOFIELD_SITE=$work/slow.sh submit simulate demo early "${job[@]}")
+wait_for has_files loaded
+scancel --batch --signal=USR1 "$id"
+ends_well "$id"
+was_requeued "$id"
+diff -r plain early
+echo "passed: a warning that comes before the program has started requeues the job"
+
+typed="$(printf %q "$echofield") simulate demo -o typed ${job[*]@Q}; exit"
+timeout 120 script --quiet --return --log-out typed.log \
+  --command "srun --partition ours -n 2 --pty bash -c ${typed@Q}" >/dev/null
+diff -r plain typed
+echo "passed: a command works in the shell of a step with two tasks"
 
 id=$(submit --time 1 simulate mras limited)
 wait_for was_requeued "$id"

@@ -102,6 +102,7 @@ void Call::show_device() const {
 
 Registration::Registration(Command command) {
   const std::string name = command.name;
+  command.options.push_back({"cores", "N", "use at most this many of the machine's cores"});
   registry().emplace(name, std::move(command));
 }
 

@@ -12,6 +12,7 @@
 #include "sim/core/error.hpp"
 #include "workflows/cli/device_choice.hpp"
 #include "workflows/cli/parse.hpp"
+#include "workflows/runtime/cores.hpp"
 #include "workflows/runtime/launch.hpp"
 #include "workflows/runtime/stop.hpp"
 #include "workflows/runtime/worker.hpp"
@@ -32,6 +33,7 @@ void dispatch(const std::vector<std::string>& words, const DeviceChoice& device,
     if (ranks.is_root()) fmt::print("{}", text);
   };
   if (words.empty()) throw InputError("a command is missing\n\n" + program_help());
+  if (words[0] == kTrialWord) return;
   if (words[0] == "--version") return show(fmt::format("echofield {}\n", io::program_version()));
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return show(words.size() == 1 ? program_help() : command_help(find_command(words[1])));
@@ -40,6 +42,8 @@ void dispatch(const std::vector<std::string>& words, const DeviceChoice& device,
   const Command& command = find_command(words[0]);
   const auto arguments = parse_arguments(command, std::span(words).subspan(1));
   if (!arguments) return show(command_help(command));
+  if (arguments->has("cores"))
+    setenv(kCoresVariable, std::to_string(arguments->integer("cores", 1, 1 << 20)).c_str(), 1);
   if (command.runs_on == RunsOn::all_ranks) {
     require_connected(ranks);
     share_cores(ranks);
@@ -59,7 +63,9 @@ int run(const std::vector<std::string>& words) {
   if (found != commands().end() && found->second.resumes) catch_stop_signals();
   io::remove_temporaries_on_signals();
   const DeviceChoice device(words);
-  const Ranks ranks = join_ranks();
+  // One task may ask for these alone, and must not wait for the others.
+  const bool only_asks = !words.empty() && (words[0] == "--version" || words[0] == "--help");
+  const Ranks ranks = only_asks ? Ranks() : join_ranks();
   // Copies that MPI does not connect would all print the same, so only the first speaks.
   if (ranks.size() < launched_tasks() && !is_first_task()) {
     Ranks::finalize();

@@ -1,14 +1,11 @@
 #include "workflows/datasets/folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <thread>
 
 #include "io/dataset/condition.hpp"
 #include "io/dataset/index.hpp"
@@ -134,20 +131,6 @@ void check_space(const fs::path& folder, const io::Provenance& provenance, const
   }
 }
 
-io::Descriptor lock_shards(const fs::path& folder, bool shared) {
-  io::Descriptor lock(folder / io::kShardFolder, O_RDONLY | O_DIRECTORY);
-  if (!lock.is_open()) io::fail(folder / io::kShardFolder, std::strerror(errno));
-  // The ranks of a run that was killed can take a moment to go.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
-  // Where the file system has no locks, two runs waste work, but rename the same bytes into place.
-  while (flock(lock.get(), (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    if (std::chrono::steady_clock::now() >= deadline)
-      io::fail(folder, "another run is writing to it");
-  }
-  return lock;
-}
-
 }  // namespace
 
 std::vector<std::int64_t> absent_shards(const fs::path& folder, const io::Provenance& provenance,
@@ -186,7 +169,7 @@ ClaimedFolder::ClaimedFolder(fs::path folder, const io::Provenance& provenance,
 
   missing_ = unmade([&](std::int64_t shard) { return part.owns(shard); });
   needs_index_ |= !missing_.empty();
-  if (!needs_index_) return;
+  if (!needs_index_) return ranks_.on_root([&] { io::Claim::sweep(folder_ / io::kShardFolder); });
   ranks_.on_root([&] { in_folder(folder_, [&] { claim(); }); });
   ranks_.broadcast(missing_);
 }
@@ -207,7 +190,7 @@ void ClaimedFolder::accept_if_whole(const std::string& other_maker) {
     io::Provenance theirs = io::examine(folder_ / verdicts.at(1).file).provenance;
     theirs.settings.response.hrtf = provenance_.settings.response.hrtf;
     theirs.warnings = provenance_.warnings;
-    lock_.emplace(lock_shards(folder_, false));
+    claim_.emplace(folder_ / io::kShardFolder, folder_, "");
     in_folder(folder_, [&] { set_aside_damaged_index(folder_); });
     io::write_index(folder_, theirs, std::ssize(verdicts) - 1);
   });
@@ -254,9 +237,9 @@ void ClaimedFolder::claim() {
       io::fail(written, fmt::format("cannot write to it: {}", std::strerror(errno)));
     }
   }
-  lock_.emplace(lock_shards(folder_, !is_alone));
+  claim_.emplace(shards, folder_, is_alone ? "" : provenance_.fingerprint);
 
-  // Another run may have written more before it let go of the lock.
+  // Another run may have written more before it let go.
   const Found found = look_at(folder_, provenance_);
   if (!found.other_maker.empty()) io::fail(folder_, found.other_maker);
   const std::vector<io::ShardFile> files = io::list_shard_files(folder_);
@@ -285,6 +268,7 @@ bool ClaimedFolder::finish() {
     if (!unmade([&](std::int64_t shard) { return !part_.owns(shard); }).empty()) return false;
   }
   ranks_.on_root([&] {
+    claim_->confirm();
     examine_index(folder_, provenance_, true);  // Something else may have taken its name by now.
     io::write_index(folder_, provenance_, std::ssize(plan_.shards()));
   });
@@ -292,6 +276,7 @@ bool ClaimedFolder::finish() {
 }
 
 ClaimedFolder::~ClaimedFolder() {
+  claim_.reset();
   for (const fs::path& path : made_) rmdir(path.c_str());
 }
 

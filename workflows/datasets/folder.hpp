@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/dataset/dataset.hpp"
-#include "io/staging/descriptor.hpp"
+#include "io/staging/claim.hpp"
 #include "workflows/library/simulate/work_plan.hpp"
 #include "workflows/runtime/ranks.hpp"
 
@@ -63,7 +63,7 @@ class ClaimedFolder {
   bool needs_index_ = true;
   bool is_anothers_ = false;
   std::vector<std::filesystem::path> made_;  ///< the deepest first
-  std::optional<io::Descriptor> lock_;
+  std::optional<io::Claim> claim_;           ///< on the first rank
 };
 
 }  // namespace echofield::workflows

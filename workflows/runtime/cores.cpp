@@ -102,7 +102,9 @@ int allowed_cores(const Ranks& node) {
   if (const auto quota = cgroup_quota_cores()) {
     cores = static_cast<int>(std::min<double>(cores, std::ceil(*quota)));
   }
-  return std::min(cores, environment_count("SLURM_CPUS_ON_NODE").value_or(cores));
+  for (const char* variable : {"SLURM_CPUS_ON_NODE", kCoresVariable})
+    cores = std::min(cores, environment_count(variable).value_or(cores));
+  return cores;
 }
 
 }  // namespace echofield::workflows

@@ -7,8 +7,11 @@
 
 namespace echofield::workflows {
 
+/// The user's limit on a node's cores, which ranks that this process starts inherit.
+inline constexpr const char* kCoresVariable = "ECHOFIELD_CORES";
+
 /// How many processors the ranks of one node may keep busy: the least of their affinity masks taken
-/// together, the control groups' CPU quotas and Slurm's allocation on this node.
+/// together, the control groups' CPU quotas, Slurm's allocation on this node and the user's limit.
 int allowed_cores(const Ranks& node = {});
 
 /// The tightest CPU quota, in cores, of this process's control groups (version 1 or 2) and their

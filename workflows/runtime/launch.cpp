@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "io/staging/descriptor.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/runtime/cores.hpp"
 #include "workflows/runtime/worker.hpp"
@@ -15,12 +16,20 @@ namespace {
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
 
+/// The shell of `srun --pty` is one task of its step, and the others never run what is typed there.
+bool is_typed_in_a_step() {
+  return is_set("SLURM_PTY_PORT") && environment_count("SLURM_TASK_PID") != getpid() &&
+         io::Descriptor("/dev/tty", O_RDONLY | O_NOCTTY).is_open() &&
+         !is_set("OMPI_COMM_WORLD_SIZE") && !is_set("MPI_LOCALNRANKS");
+}
+
 /// A step of one task, such as `srun --pty bash` or `srun -n 1 -c 16`, only says where to run.
 bool launcher_chose_ranks() { return is_set("OMPI_COMM_WORLD_SIZE") || launched_tasks() > 1; }
 
 }  // namespace
 
 int launched_tasks() {
+  if (is_typed_in_a_step()) return 1;
   // Inside Slurm, mpirun's ranks inherit the variables of the step that started its daemons.
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     if (const auto count = environment_count(variable)) return *count;

@@ -8,6 +8,9 @@
 
 namespace echofield::workflows {
 
+/// As the whole command line, it only connects the ranks.
+inline constexpr const char* kTrialWord = "--try-ranks";
+
 /// How many copies of the program mpirun, srun or the like has started: 1 without a launcher.
 int launched_tasks();
 bool is_first_task();

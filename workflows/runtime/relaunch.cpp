@@ -181,7 +181,7 @@ void relaunch(std::span<const std::string> words, int ranks) {
   }
   // Ranks explain their own failures, but only if they could be started.
   if (status != 0 && status != static_cast<int>(Ending::unfinished) && !stop_requested() &&
-      run_mpirun(std::vector<std::string>{"--version"}, ranks, Purpose::trial) != 0) {
+      run_mpirun(std::vector<std::string>{kTrialWord}, ranks, Purpose::trial) != 0) {
     fmt::print(stderr, "warning: mpirun cannot start ranks here; going on without it\n");
     return;
   }
