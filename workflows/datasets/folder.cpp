@@ -169,7 +169,10 @@ ClaimedFolder::ClaimedFolder(fs::path folder, const io::Provenance& provenance,
 
   missing_ = unmade([&](std::int64_t shard) { return part.owns(shard); });
   needs_index_ |= !missing_.empty();
-  if (!needs_index_) return ranks_.on_root([&] { io::Claim::sweep(folder_ / io::kShardFolder); });
+  if (!needs_index_) {
+    if (ranks_.is_root()) io::Claim::sweep(folder_ / io::kShardFolder);
+    return;
+  }
   ranks_.on_root([&] { in_folder(folder_, [&] { claim(); }); });
   ranks_.broadcast(missing_);
 }
