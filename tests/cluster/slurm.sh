@@ -125,7 +125,8 @@ was_requeued "$id"
 diff -r plain early
 echo "passed: a warning that comes before the program has started requeues the job"
 
-typed="$(printf %q "$echofield") simulate demo -o typed ${job[*]@Q}; exit"
+# The other task's shell would read nothing, and end.
+typed="((SLURM_PROCID)) || $(printf %q "$echofield") simulate demo -o typed ${job[*]@Q}; exit"
 timeout 120 script --quiet --return --log-out typed.log \
   --command "srun --partition ours -n 2 --pty bash -c ${typed@Q}" >/dev/null
 diff -r plain typed
