@@ -14,6 +14,7 @@ from mesh_files import WRITERS, Soup
 from rooms import APARTMENT, DATA, PROGRAM, simulate, write_job
 
 NAMES = (*TIMES, "C50")
+OTHER_SEEDS = range(1, 6)
 COLUMNS = "mesh | T30 | EDT | C50 | CPU time, over the plain mesh's"
 
 
@@ -42,10 +43,14 @@ class Difference:
     time_ratio: float
 
     @staticmethod
-    def of(what: str, run: Run, plain: Run) -> "Difference":
-        errors = [error(name, run.parameters[name], plain.parameters[name]) for name in NAMES]
+    def of(what: str, run: Run, *plain: Run) -> "Difference":
+        """One pair of seeds says little about the spread, so there may be several plain runs."""
+        errors = [
+            np.array([error(name, run.parameters[name], each.parameters[name]) for each in plain])
+            for name in NAMES
+        ]
         values = [float(np.sqrt(np.nanmean(each**2))) for each in errors]
-        return Difference(what, values, run.seconds / plain.seconds)
+        return Difference(what, values, run.seconds / plain[0].seconds)
 
     def __str__(self) -> str:
         t30, edt, c50 = self.values
@@ -55,8 +60,8 @@ class Difference:
 def exports(folder: Path, sources: tuple[str, ...] = ()) -> Iterator[Difference]:
     """First the spread between seeds. PLY has no materials, so it is compared with one for all."""
     job, soup = write_job(folder, APARTMENT, sources), Soup.read(APARTMENT / "room.obj")
-    plain = Run.of(job, "seed=1")
-    yield Difference.of("plain", Run.of(job), plain)
+    plain = [Run.of(job, f"seed={seed}") for seed in OTHER_SEEDS]
+    yield Difference.of("plain", Run.of(job), *plain)
     uniform = folder / "uniform.csv"
     uniform.write_text("material,125,250,500,1000,2000,4000\ndefault" + 6 * ",0.12" + "\n")
     for extension, write in WRITERS.items():
@@ -64,10 +69,10 @@ def exports(folder: Path, sources: tuple[str, ...] = ()) -> Iterator[Difference]
         write(mesh, soup.roughened(1))
         table = [f"scene.materials={uniform}"] if extension == "ply" else []
         if table:
-            other = Run.of(job, "seed=1", *table)
-            yield Difference.of("plain, one material", Run.of(job, *table), other)
+            other = [Run.of(job, f"seed={seed}", *table) for seed in OTHER_SEEDS]
+            yield Difference.of("plain, one material", Run.of(job, *table), *other)
         run = Run.of(job, f"scene.mesh={mesh}", *table)
-        yield Difference.of(extension, run, other if table else plain)
+        yield Difference.of(extension, run, *(other if table else plain))
 
 
 def million(folder: Path) -> Iterator[Difference]:

@@ -208,8 +208,13 @@ def test_the_tail_keeps_its_level(play, moving, name):
         return np.stack([power[:, (hz > f) & (hz < 4 * f)].sum(1) for f in (250, 1000)])
 
     places = [path[0] + share * (path[1] - path[0]) for share in (0.3, 0.5, 0.7, 0.9)]
-    fixed = np.mean([bands(play(dry, 16000, [at], *room, **how)) for at in places], axis=0)
-    change_db = 10 * np.log10(bands(play(dry, 16000, path, *room, **how)) / fixed)
+
+    def mean_of(paths):
+        """A tail is noise, whose level in a band varies from seed to seed."""
+        runs = [(each, f"seed={seed}") for each in paths for seed in (1, 2, 3)]
+        return np.mean([bands(play(dry, 16000, at, seed, *room, **how)) for at, seed in runs], 0)
+
+    change_db = 10 * np.log10(mean_of([path]) / mean_of([[at] for at in places]))
     assert np.abs(change_db).max() < 0.5
 
 

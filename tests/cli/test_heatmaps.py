@@ -234,10 +234,11 @@ def test_predict_warns_of_a_room_far_larger_than_any_in_training(
 
 
 def test_a_model_of_the_first_format_gives_the_maps_that_it_gave_then(predict):
+    """The figures are those of version 0.2.0, with 4,000,000 rays in its sketch."""
     maps = predict(model=Path(__file__).parent / "stored" / "model-format-1.h5")
     pixels = (3, [3, 14], [16, 7])
-    assert maps["drr"][pixels] == pytest.approx([10.19, -12.19], abs=0.2)
-    assert maps["edt"][pixels] == pytest.approx([0.263, 0.634], rel=0.02)
+    assert maps["drr"][pixels] == pytest.approx([10.30, -12.20], abs=0.2)
+    assert maps["edt"][pixels] == pytest.approx([0.258, 0.637], rel=0.02)
 
 
 def test_each_reference_counts_most_where_it_was_recorded(predict, tmp_path):

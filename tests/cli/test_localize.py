@@ -47,8 +47,9 @@ def write_all(folder, sounds, rate=16000, subtype="FLOAT"):
     return sorted(folder.glob("*.wav"))
 
 
-def test_the_shipped_model_ignores_rate_level_and_silence(echofield, examples, tmp_path):
-    responses, truth = examples
+def test_the_shipped_model_ignores_rate_level_and_silence(echofield, boxes, tmp_path):
+    with h5py.File(boxes / "dataset.h5") as file:
+        responses, truth = file["rir"][::17], file["direction"][::17]
     found = positions(echofield, "--spread", *write_all(tmp_path / "plain", responses))
     errors = np.abs(found[:, :3] - truth).mean(0)
     assert (errors < [2.2, 3.5, 0.28]).all()
