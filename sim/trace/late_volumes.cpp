@@ -57,8 +57,8 @@ struct Neighbour {
   double weight;
 };
 
-/// Makes the weights sum to 1, and tilts them until their centre lies at the receiver. The blend is then
-/// right for any field that changes linearly. Returns false if they cannot be.
+/// Makes the weights sum to 1, and tilts them until their centre lies at the receiver. The blend is
+/// then right for any field that changes linearly. Returns false if they cannot be.
 bool centre(std::span<Neighbour> neighbours) {
   constexpr int kSteps = 40;
   constexpr double kRate = 5;
@@ -101,7 +101,8 @@ LateVolumes share_late_volumes(const Room& room, std::span<const Vec3d> points,
   for (const Vec3d& point : points) reaches_m.push_back(reach_m(room, point));
   LateVolumes late{choose(room.geometry(), points, reaches_m), {}};
   for (std::int32_t i = 0; i < std::ssize(points); ++i) {
-    Blend blend = blend_at(room.geometry(), points[i], reaches_m[i], points, volumes_m3, late.chosen);
+    Blend blend =
+        blend_at(room.geometry(), points[i], reaches_m[i], points, volumes_m3, late.chosen);
     if (blend.count == 0) {
       blend = {{{i, 1}}, 1};
       if (std::ranges::count(late.chosen, i) == 0) late.chosen.push_back(i);
@@ -114,7 +115,8 @@ LateVolumes share_late_volumes(const Room& room, std::span<const Vec3d> points,
   std::ranges::sort(late.chosen);
   for (Blend& blend : late.blends) {
     for (Blend::Part& part : std::span(blend.parts, blend.count))
-      part.volume = static_cast<std::int32_t>(std::ranges::lower_bound(late.chosen, part.volume) - late.chosen.begin());
+      part.volume = static_cast<std::int32_t>(std::ranges::lower_bound(late.chosen, part.volume) -
+                                              late.chosen.begin());
   }
   return late;
 }

@@ -29,7 +29,8 @@ class Room {
   bool is_simple() const { return view_.is_shoebox || view_.panels.frame_count > 0; }
   /// Those that can be seen. Without diffraction, only a simple room has any.
   std::span<const Wedge> edges() const { return edges_; }
-  /// In a simple room: of the surfaces that a point sees, by solid angle, in the band where it is least.
+  /// In a simple room: of the surfaces that a point sees, by solid angle, in the band where it is
+  /// least.
   double reflectance_around(Vec3d point) const;
   /// Whether a third of all flights, or more, meet no surface, as in a street.
   bool is_open() const { return is_open_; }
