@@ -1,7 +1,6 @@
 #include "io/staging/claim.hpp"
 
 #include <atomic>
-#include <fstream>
 
 #include "sim/core/error.hpp"
 #include "tests/support/catch.hpp"
@@ -42,7 +41,7 @@ TEST_CASE_METHOD(ClaimedPlace, "only claims of one party stand together, and non
 }
 
 TEST_CASE_METHOD(ClaimedPlace, "another host's claim stands for as long as it is touched") {
-  std::ofstream{foreign};
+  write("place/" + foreign.filename().string(), "");
   std::jthread holder([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(10ms))
       fs::last_write_time(foreign, fs::file_time_type::clock::now());
