@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include <array>
 #include <cerrno>
 #include <condition_variable>
 #include <cstring>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "io/staging/checksums.hpp"
+#include "io/staging/host_name.hpp"
 #include "io/text/faults.hpp"
 
 namespace echofield::io {
@@ -26,8 +26,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::string_view kClaimPrefix = ".echofield-claim.";
 
 std::string prefix_of_this_host() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
+  const HostName name = host_name();
   return fmt::format("{}{:016x}.", kClaimPrefix, checksum_of(std::as_bytes(std::span(name))));
 }
 

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <map>
@@ -18,6 +17,7 @@
 
 #include "io/staging/checksums.hpp"
 #include "io/staging/descriptor.hpp"
+#include "io/staging/host_name.hpp"
 #include "io/staging/temporary.hpp"
 #include "io/text/faults.hpp"
 
@@ -28,13 +28,6 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr std::string_view kHidden = ".echofield-";
-using HostName = std::array<char, 256>;
-
-HostName host_name() {
-  HostName name{};
-  gethostname(name.data(), name.size() - 1);
-  return name;
-}
 
 /// One attempt to lock a file, which holds the name of its holder's host.
 class LockFile {

@@ -13,7 +13,7 @@ class Depositor {
 
   /// Takes the flights of the chosen lanes, unless an image source stands for them.
   ECHOFIELD_KERNEL void add(const RayPack& rays, Lanes length_m, std::uint32_t lanes) {
-    lanes &= lanes_of((rays.image >= ImageTree::kNone) & (rays.image <= ImageTree::kNone));
+    lanes &= lanes_of(rays.image == ImageTree::kNone);
     if (lanes == 0) return;
     const int first = kGpuLayout ? 0 : segments_.count;
     const auto put = [&](auto values, auto* to) { values.store_chosen(lanes, to + first); };

@@ -132,12 +132,12 @@ void TracePool::admit() {
   }
 
   const std::span<Live> fresh = std::span(live_).subspan(before);
-  bool has_trees =
-      std::ranges::all_of(fresh, [](const Live& live) { return live.trace.view.room.is_shoebox; });
+  bool needs_trees =
+      std::ranges::any_of(fresh, [](const Live& live) { return !live.trace.view.room.is_shoebox; });
   while (!fresh.empty()) {
     for (Live& live : fresh) live.workspace.lend_to(live.trace.view, live.trace.routes, shape_);
     const Batch batch = upload(fresh);
-    if (!std::exchange(has_trees, true)) images_.grow_trees(batch, shape_.image_order);
+    if (std::exchange(needs_trees, false)) images_.grow_trees(batch, shape_.image_order);
     const int longest = images_.find_paths(batch);
     if (longest <= shape_.paths_per_slot) break;
     shape_.paths_per_slot = longest + longest / 4;
