@@ -19,8 +19,8 @@ if(ECHOFIELD_CUDA)
       "-DCMAKE_IGNORE_PATH:PATH=${Kokkos_DIR}"
       "-DCMAKE_CXX_COMPILER:FILEPATH=${CMAKE_CXX_COMPILER}")
   get_cmake_property(shared CACHE_VARIABLES)
-  list(FILTER shared INCLUDE REGEX "_ROOT$|^ECHOFIELD_(NATIVE|MARCH|TESTS)$|^MPI_C(XX)?_COMPILER$|\
-^MPIEXEC_EXECUTABLE$|^DNNL_|^CMAKE_(BUILD_TYPE|C_COMPILER|CXX_FLAGS.*|PREFIX_PATH|TOOLCHAIN_FILE)$")
+  list(FILTER shared INCLUDE REGEX "_ROOT$|^ECHOFIELD_(KEMAR|MARCH|MPI|TESTS)$|^MPI_C(XX)?_COMPILER$|\
+^(DNNL|PROTOZERO)_|^CMAKE_(BUILD_TYPE|C_COMPILER|CXX_FLAGS.*|PREFIX_PATH|TOOLCHAIN_FILE)$")
   list(REMOVE_ITEM shared CMAKE_ROOT Kokkos_ROOT)
   foreach(name IN LISTS shared)
     list(APPEND host_settings "-D${name}:STRING=${${name}}")
@@ -30,6 +30,10 @@ if(ECHOFIELD_CUDA)
   if(ECHOFIELD_TESTS)
     list(APPEND programs gpu_compare)
   endif()
+  set(host_files ${programs})
+  if(echofield_probes_processor)
+    list(APPEND host_files echofield-${PROJECT_VERSION}-avx512.so)
+  endif()
   include(ExternalProject)
   ExternalProject_Add(echofield_host
     SOURCE_DIR "${PROJECT_SOURCE_DIR}"
@@ -38,7 +42,7 @@ if(ECHOFIELD_CUDA)
     CMAKE_ARGS --no-warn-unused-cli -UKokkos_DIR
     CMAKE_CACHE_ARGS ${host_settings}
     BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target ${programs}
-    INSTALL_COMMAND "${CMAKE_COMMAND}" -E copy_if_different ${programs} "${PROJECT_BINARY_DIR}"
+    INSTALL_COMMAND "${CMAKE_COMMAND}" -E copy_if_different ${host_files} "${PROJECT_BINARY_DIR}"
     BUILD_ALWAYS ON
     USES_TERMINAL_BUILD ON)
 endif()

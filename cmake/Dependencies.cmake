@@ -1,7 +1,8 @@
 # Libraries that more than one folder uses. A folder finds its own in its CMakeLists.txt.
 
 echofield_find(PkgConfig)
-echofield_find(fmt)
+echofield_find(fmt 9)
+include(Hdf5)
 echofield_find(Kokkos HINTS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/Kokkos")
 
 if(ECHOFIELD_CUDA AND NOT "CUDA" IN_LIST Kokkos_DEVICES)

@@ -1,20 +1,35 @@
 # The program, the shared library with its header, find_package(echofield), and the Debian package.
 
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/library.cpp" CONTENT "")
-add_library(echofield_shared SHARED "${PROJECT_BINARY_DIR}/library.cpp")
-target_link_libraries(echofield_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,echofield_workflows>")
+function(echofield_shared_library variant)
+  set(library echofield_shared${variant})
+  add_library(${library} SHARED "${PROJECT_BINARY_DIR}/library.cpp")
+  target_link_libraries(${library} PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,echofield_workflows${variant}>")
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME echofield EXPORT_NAME echofield
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_target_properties(echofield${variant} ${library} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+echofield_shared_library("")
 target_include_directories(echofield_shared INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(echofield_shared INTERFACE cxx_std_20)
-set_target_properties(echofield_shared PROPERTIES OUTPUT_NAME echofield EXPORT_NAME echofield
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-set_target_properties(echofield echofield_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-
-set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/echofield")
 install(TARGETS echofield)
 install(TARGETS echofield_shared EXPORT echofield)
+
+if(echofield_has_avx512_variant)
+  # From glibc 2.33 on, the loader takes this library where the processor can run it.
+  echofield_shared_library(_avx512)
+  set(wider glibc-hwcaps/x86-64-v4)
+  set_target_properties(echofield_shared_avx512 PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${wider})
+  install(TARGETS echofield_shared_avx512 LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}/${wider}" NAMELINK_SKIP)
+  install(TARGETS echofield_avx512 DESTINATION "${CMAKE_INSTALL_LIBDIR}/echofield")
+  file(RELATIVE_PATH modules "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/echofield")
+  set_target_properties(echofield PROPERTIES INSTALL_RPATH "$ORIGIN/${modules}")
+endif()
+
+set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/echofield")
 install(EXPORT echofield NAMESPACE echofield:: FILE echofieldConfig.cmake DESTINATION "${config_folder}")
 write_basic_package_version_file(echofieldConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/echofieldConfigVersion.cmake" DESTINATION "${config_folder}")
@@ -32,5 +47,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "fonts-dejavu-core, libmysofa1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openmpi-bin)
 include(CPack)

@@ -2,11 +2,13 @@
 
 execute_process(COMMAND bash "${PROJECT_SOURCE_DIR}/containers/install-packages.sh" --list build
                 OUTPUT_VARIABLE echofield_packages OUTPUT_STRIP_TRAILING_WHITESPACE)
-set(echofield_install_line "sudo apt-get install ${echofield_packages} pybind11-dev python3-dev")
+set(echofield_needs "On Debian and Ubuntu, this installs all that echofield needs:
+ sudo apt-get install ${echofield_packages} python3-dev
+For other systems, and without root, see docs/install.md.")
 
 function(echofield_require variable what)
   if(NOT ${variable})
-    message(FATAL_ERROR "${what} is missing. On Debian 12, this installs all that echofield needs:\n ${echofield_install_line}")
+    message(FATAL_ERROR "${what} is missing. ${echofield_needs}")
   endif()
 endfunction()
 

@@ -9,7 +9,7 @@ declare -A groups=(
            libtomlplusplus-dev nlohmann-json3-dev libsndfile1-dev libdnnl-dev libcairo2-dev
            libdraco-dev libpugixml-dev libutf8proc-dev zlib1g-dev
            libmysofa1 libsoxr-dev libprotozero-dev libxxhash-dev fonts-dejavu-core"
-  [test]="ca-certificates ccache pybind11-dev python3-dev python3-venv"
+  [test]="ca-certificates ccache python3-dev python3-venv"
   [package]="dpkg-dev file"
   [lint]="clang-format clang-tidy libembree-dev libomp-dev shellcheck"
   [bench]="libembree-dev"

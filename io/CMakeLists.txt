@@ -1,8 +1,8 @@
 echofield_library(io)
-if(TARGET echofield_learn)
-  target_link_libraries(echofield_io PUBLIC echofield_learn)
+if(TARGET echofield_learn${variant})
+  target_link_libraries(echofield_io${variant} PUBLIC echofield_learn${variant})
 else()
-  target_link_libraries(echofield_io PUBLIC echofield_sim)
+  target_link_libraries(echofield_io${variant} PUBLIC echofield_sim${variant})
 endif()
 
 # Each format names its own libraries.

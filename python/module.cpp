@@ -1,169 +1,103 @@
-// The library, for the Python package. Arrays cross as bytes, so no version of NumPy is built in.
+// The library, for the Python package. python/echofield/_core.pyi declares these functions.
 
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
-#include <unistd.h>
+#include "python/calls.hpp"
 
-#include <cstring>
-#include <future>
-
-#include "workflows/library/echofield.hpp"
-
-namespace py = pybind11;
-using namespace echofield;
-
+namespace echofield::python {
 namespace {
 
-using Array = std::pair<std::vector<std::int64_t>, py::bytes>;
+using Text = const std::string&;
+using Floats = const std::vector<float>&;
 
-template <class T>
-std::vector<T> values_of(std::string_view bytes) {
-  std::vector<T> values(bytes.size() / sizeof(T));
-  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
-  return values;
+std::string resolve(Text job, bool is_text, const Changes& changes) {
+  return resolve_job({job, is_text, changes});
 }
 
-py::tuple python_of(const NdArray& array) {
-  return py::make_tuple(array.shape,
-                        py::bytearray(reinterpret_cast<const char*>(array.values.data()),
-                                      array.values.size() * sizeof(float)));
+Responses simulate(Text job, bool is_text, const Changes& changes) {
+  return interruptibly([&] { return Responses::simulate({job, is_text, changes}); });
 }
 
-py::list python_of(const std::vector<NdArray>& arrays) {
-  py::list all;
-  for (const NdArray& array : arrays) all.append(python_of(array));
-  return all;
+Responses open_folder(Text folder) {
+  return briefly([&] { return Responses::open(folder); });
 }
 
-/// As bytes, since a file's name in one need not be UTF-8.
-py::list python_of(const Warnings& warnings) {
-  py::list all;
-  for (const std::string& warning : warnings) all.append(py::bytes(warning));
-  return all;
+Responses rendered_as(const Responses& responses, const Changes& changes) {
+  return briefly([&] { return responses.rendered_as(changes); });
 }
 
-/// Python ends a daemon thread that asks for the GIL during its exit by unwinding it, which aborts
-/// in a destructor. Such a thread sleeps here instead.
-struct WithoutGil {
-  PyThreadState* state = PyEval_SaveThread();
-  WithoutGil() = default;
-  WithoutGil(const WithoutGil&) = delete;
-  WithoutGil& operator=(const WithoutGil&) = delete;
-  ~WithoutGil() {
-    try {
-      PyEval_RestoreThread(state);
-    } catch (...) {
-      for (;;) pause();
-    }
-  }
-};
-
-template <class Work>
-auto briefly(const Work& work) {
-  const WithoutGil released;
-  return work();
+std::int64_t size(const Responses& responses) {
+  return briefly([&] { return responses.size(); });
 }
 
-/// The main thread has another do the work, so that it can run Python's signal handlers.
-template <class Work>
-auto interruptibly(const Work& work) {
-  const py::module_ threading = py::module_::import("threading");
-  if (!threading.attr("current_thread")().is(threading.attr("main_thread")())) return briefly(work);
-  std::atomic<bool> cancelled = false;
-  auto result = std::async(std::launch::async, [&] {
-    cancel_flag() = &cancelled;
-    return work();
+std::string job(const Responses& responses) { return responses.job(); }
+Warnings warnings(const Responses& responses) { return responses.warnings(); }
+Object to_bytes(const Responses& responses) { return to_python(Bytes{responses.to_bytes()}); }
+Responses from_bytes(Bytes bytes) { return Responses::from_bytes(std::string(bytes.bytes)); }
+
+auto at(const Responses& responses, std::int64_t row) {
+  ImpulseResponse one = briefly([&] { return responses.at(row); });
+  return std::tuple(std::move(one.rir), one.sample_rate, one.scene,
+                    std::array{one.source, one.receiver, one.orientation},
+                    std::array{one.t30, one.edt, one.c50, one.drr});
+}
+
+/// They come in the order of MapRequest's members.
+auto predict_maps(std::filesystem::path room, Text units, Text up, const Changes& exclude,
+                  std::optional<double> scale, std::optional<double> ceiling,
+                  const std::vector<std::array<Xyz, 3>>& triangles, Xyz source,
+                  const std::vector<Xyz>& receivers, const std::vector<std::vector<float>>& rirs,
+                  double sample_rate, std::optional<double> height, std::optional<double> beam,
+                  Text model) {
+  Maps maps = interruptibly([&] {
+    return predict({room, units, up, exclude, scale, ceiling, triangles, source, receivers, rirs,
+                    sample_rate, height, beam, model});
   });
-  while (briefly([&] { return result.wait_for(std::chrono::milliseconds(50)); }) !=
-         std::future_status::ready) {
-    if (PyErr_CheckSignals() == 0) continue;
-    cancelled = true;
-    briefly([&] { result.wait(); });
-    throw py::error_already_set();
-  }
-  return result.get();
+  return std::tuple(maps.x, maps.y, maps.height, std::move(maps.figures),
+                    std::move(maps.network_inputs), maps.warnings);
 }
 
-void bind_responses(py::module_& module) {
-  py::class_<Responses>(module, "Responses")
-      .def("rendered_as", &Responses::rendered_as, py::call_guard<WithoutGil>())
-      .def("size", &Responses::size, py::call_guard<WithoutGil>())
-      .def("job", &Responses::job)
-      .def("warnings", [](const Responses& responses) { return python_of(responses.warnings()); })
-      .def("at",
-           [](const Responses& responses, std::int64_t row) {
-             const ImpulseResponse at = briefly([&] { return responses.at(row); });
-             return py::make_tuple(python_of(at.rir), at.sample_rate, at.scene,
-                                   std::array{at.source, at.receiver, at.orientation},
-                                   std::array{at.t30, at.edt, at.c50, at.drr});
-           })
-      .def(py::pickle([](const Responses& responses) { return py::bytes(responses.to_bytes()); },
-                      [](const py::bytes& bytes) { return Responses::from_bytes(bytes); }));
-  module.def("resolve", [](const std::string& job, bool is_text, const Changes& changes) {
-    return resolve_job({job, is_text, changes});
-  });
-  module.def("simulate", [](const std::string& job, bool is_text, const Changes& changes) {
-    return interruptibly([&] { return Responses::simulate({job, is_text, changes}); });
-  });
-  module.def("open", [](const std::string& folder) {
-    return briefly([&] { return Responses::open(folder); });
-  });
+auto analyze_samples(Floats samples, double sample_rate) {
+  const Figures figures = briefly([&] { return analyze(samples, sample_rate); });
+  return std::tuple(figures, figures.warnings);
 }
 
-py::tuple predict_maps(const py::kwargs& given) {
-  const auto get = [&]<class T>(const char* key, T& value) { value = given[key].cast<T>(); };
-  MapRequest request;
-  request.room = given["room"].cast<std::string>();
-  request.triangles = values_of<std::array<Xyz, 3>>(given["triangles"].cast<std::string>());
-  for (const std::string& rir : given["rirs"].cast<std::vector<std::string>>())
-    request.rirs.push_back(values_of<float>(rir));
-  get("units", request.units);
-  get("up", request.up);
-  get("exclude", request.exclude);
-  get("scale", request.plan_scale);
-  get("ceiling", request.plan_ceiling);
-  get("source", request.source);
-  get("receivers", request.receivers);
-  get("sample_rate", request.sample_rate);
-  get("height", request.height);
-  get("beam", request.beam_deg);
-  get("model", request.model);
-  const Maps maps = interruptibly([&] { return predict(request); });
-  py::dict figures;
-  for (const auto& [name, array] : maps.figures) figures[name.c_str()] = python_of(array);
-  return py::make_tuple(maps.x, maps.y, maps.height, figures, python_of(maps.network_inputs),
-                        python_of(maps.warnings));
+auto localize_sound(Floats left, Floats right, int sample_rate, Text model) {
+  const Position position = briefly([&] { return localize(left, right, sample_rate, model); });
+  return std::tuple(position.found, position.expected_error, position.network_inputs,
+                    position.warnings);
 }
 
-void bind_estimates(py::module_& module) {
-  module.def("predict", predict_maps);
-  module.def("analyze", [](std::string_view samples, double sample_rate) {
-    const Figures figures =
-        briefly([&] { return analyze(values_of<float>(samples), sample_rate); });
-    return py::make_tuple(std::map<std::string, Octaves>(figures.begin(), figures.end()),
-                          python_of(figures.warnings));
-  });
-  module.def("localize", [](std::string_view left, std::string_view right, int sample_rate,
-                            const std::string& model) {
-    const Position position = briefly([&] {
-      return localize(values_of<float>(left), values_of<float>(right), sample_rate, model);
-    });
-    return py::make_tuple(position.found, position.expected_error,
-                          python_of(position.network_inputs), python_of(position.warnings));
-  });
-  module.def("run_network", [](const std::string& model, const std::vector<Array>& arrays) {
-    std::vector<NdArray> inputs;
-    inputs.reserve(arrays.size());
-    for (const auto& [shape, bytes] : arrays) inputs.push_back({shape, values_of<float>(bytes)});
-    return python_of(briefly([&] { return run_network(model, inputs); }));
-  });
+NdArray run(Text model, const std::vector<NdArray>& inputs) {
+  return briefly([&] { return run_network(model, inputs); });
 }
+
+PyMethodDef methods[] = {method<version>("version"),
+                         method<resolve>("resolve"),
+                         method<simulate>("simulate"),
+                         method<open_folder>("open"),
+                         method<rendered_as>("rendered_as"),
+                         method<size>("size"),
+                         method<job>("job"),
+                         method<warnings>("warnings"),
+                         method<to_bytes>("to_bytes"),
+                         method<from_bytes>("from_bytes"),
+                         method<at>("at"),
+                         method<predict_maps>("predict"),
+                         method<analyze_samples>("analyze"),
+                         method<localize_sound>("localize"),
+                         method<run>("run_network"),
+                         {}};
+
+PyModuleDef definition{
+    PyModuleDef_HEAD_INIT, "_library", nullptr, -1, methods, nullptr, nullptr, nullptr, nullptr};
 
 }  // namespace
+}  // namespace echofield::python
 
-PYBIND11_MODULE(_core, module) {
-  py::register_exception<InputError>(module, "InputError", PyExc_ValueError);
-  module.def("version", version);
-  bind_responses(module);
-  bind_estimates(module);
+PyMODINIT_FUNC ECHOFIELD_PYTHON_INIT() {
+  using namespace echofield::python;
+  PyObject* module = PyModule_Create(&definition);
+  input_error = PyErr_NewException("echofield.InputError", PyExc_ValueError, nullptr);
+  if (module == nullptr || PyModule_AddObjectRef(module, "InputError", input_error) != 0)
+    return nullptr;
+  return module;
 }

@@ -1,7 +1,7 @@
 echofield_find(Catch2)
 
 add_library(test_main STATIC support/main.cpp)
-target_link_libraries(test_main PUBLIC Catch2::Catch2 echofield_sim)
+target_link_libraries(test_main PUBLIC Catch2::Catch2 echofield_sim${variant})
 target_compile_options(test_main PRIVATE -O0)
 
 # One program for each folder, mirroring the source.
@@ -11,7 +11,7 @@ foreach(folder sim learn io workflows)
   if(sources)
     add_executable(test_${folder} ${sources})
     echofield_unite_by_folder(test_${folder} ${sources})
-    target_link_libraries(test_${folder} PRIVATE test_main echofield_${folder})
+    target_link_libraries(test_${folder} PRIVATE test_main echofield_${folder}${variant})
     target_compile_options(test_${folder} PRIVATE $<IF:$<BOOL:${ECHOFIELD_SANITIZE}>,-O0,-O1>)
     add_test(NAME ${folder} COMMAND test_${folder})
   endif()

@@ -42,4 +42,12 @@ Examined examine(const std::filesystem::path& path) {
   }
 }
 
+bool was_begun_by_this_solver(const std::filesystem::path& folder) {
+  for (const ShardFile& file : list_shard_files(folder)) {
+    if (file.is_finished && verify_checksums(file.path, 0) != Integrity::broken)
+      return read_provenance(hdf5::File::open(file.path)).solver == program_solver();
+  }
+  return false;
+}
+
 }  // namespace echofield::io

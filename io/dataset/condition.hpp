@@ -31,4 +31,7 @@ struct Examined {
 /// be read, or is of a later format.
 Examined examine(const std::filesystem::path& path);
 
+/// Whether the first sound shard in a dataset's folder comes from `program_solver()`.
+bool was_begun_by_this_solver(const std::filesystem::path& folder);
+
 }  // namespace echofield::io

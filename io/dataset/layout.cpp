@@ -217,7 +217,7 @@ std::optional<std::string> other_maker(const Provenance& found, const Provenance
   if (found.solver == own.solver) return std::nullopt;
   return fmt::format(
       "this dataset was begun by solver \"{}\", and \"{}\" gives other bits; finish it with the "
-      "build that began it, or give another folder",
+      "build that began it, on processors with AVX-512 if it has 16 lanes, or give another folder",
       found.solver, own.solver);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -76,5 +77,13 @@ inline constexpr std::array<ParameterColumn, 4> kParameterColumns{{
     {"parameters/c50", &sim::Parameters::c50_db},
     {"parameters/drr", &sim::Parameters::drr_db},
 }};
+
+/// Where each item starts when they lie end to end, and then where the last one ends.
+template <class Item, class Size>
+std::vector<std::int64_t> offsets_of(std::span<const Item> items, Size size) {
+  std::vector<std::int64_t> offsets{0};
+  for (const Item& item : items) offsets.push_back(offsets.back() + std::invoke(size, item));
+  return offsets;
+}
 
 }  // namespace echofield::io

@@ -12,17 +12,6 @@ namespace {
 
 using hdf5::Type;
 
-/// Less than this is cheap to cache, and the disk can write it while the work goes on.
-constexpr std::int64_t kLeastDirectBytes = 16 << 20;
-
-/// Where each row starts when they lie end to end, and then where the last one ends.
-template <class Size>
-std::vector<std::int64_t> offsets_of(std::span<const Row> rows, Size size) {
-  std::vector<std::int64_t> offsets{0};
-  for (const Row& row : rows) offsets.push_back(offsets.back() + std::invoke(size, row));
-  return offsets;
-}
-
 std::vector<std::int64_t> sample_offsets(std::span<const Row> rows, int channels) {
   return offsets_of(rows, [&](const Row& row) { return row.length * channels; });
 }
@@ -96,37 +85,57 @@ void write_padded_view(hdf5::File& file, std::span<const Row> rows, int channels
 
 PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
                              std::span<const Row> rows, std::optional<hdf5::Team> team)
-    : file_(hdf5::File::create(path, team, kChecksumBlockBytes)), is_shared_(team.has_value()) {
-  const sim::Response& response = provenance.settings.response;
+    : file_(hdf5::File::create(path, team, kChecksumBlockBytes)), has_team_(team.has_value()) {
   if (provenance.store == Store::parameters) return;
-  const bool has_waveforms = provenance.store == Store::waveforms;
-  hdf5::Shape shape{0};
-  if (!has_waveforms) {
-    starts_ = offsets_of(rows, &Row::echogram_bytes);
-  } else if (response.seconds) {
-    starts_ = offsets_of(rows, [](const Row&) { return 1; });
-    shape = {0, response.channels(), rows.front().length};
-  } else {
-    starts_ = sample_offsets(rows, response.channels());
+  const hdf5::Shape shape = measure(provenance, rows);
+  hdf5::Array array =
+      file_->create_array(payload_arrays(provenance).values,
+                          provenance.store == Store::waveforms ? Type::f32 : Type::u8, shape);
+  if (shape[0] > 0)
+    payload_ = {array.file_offset(), shape[0] * step_bytes_, Payload::Summed::by_rows};
+  if (team) {
+    team_array_ = std::move(array);
+  } else if (payload_.bytes > 0) {
+    open_range(path, provenance);
+    range_.value().reserve(payload_.offset, payload_.bytes);
   }
-  shape[0] = starts_.back();
-  payload_ = file_.create_array(payload_arrays(provenance).values,
-                                has_waveforms ? Type::f32 : Type::u8, shape);
-  if (has_waveforms) step_bytes_ = payload_->row_size() * std::int64_t{sizeof(float)};
-  checksums_.resize(rows.size());
+}
 
-  const std::int64_t bytes = shape[0] * step_bytes_;
-  if (bytes > 0) extent_ = {payload_->file_offset(), bytes, true};
-  // A GPU's shards are written by several threads, which HDF5 would make take turns.
-  const bool on_cpu = device::kKind == device::Kind::cpu;
-  if (!is_shared_ && (on_cpu ? has_waveforms && bytes >= kLeastDirectBytes : bytes > 0))
-    direct_.emplace(path, extent_.offset, bytes);
+PayloadWriter::PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
+                             std::span<const Row> rows, const Payload& payload)
+    : payload_(payload) {
+  if (provenance.store == Store::parameters) return;
+  measure(provenance, rows);
+  open_range(path, provenance);
+}
+
+hdf5::Shape PayloadWriter::measure(const Provenance& provenance, std::span<const Row> rows) {
+  const sim::Response& response = provenance.settings.response;
+  checksums_.resize(rows.size());
+  if (provenance.store == Store::echograms) {
+    starts_ = offsets_of(rows, &Row::echogram_bytes);
+    return {starts_.back()};
+  }
+  step_bytes_ = sizeof(float);
+  if (!response.seconds) {
+    starts_ = sample_offsets(rows, response.channels());
+    return {starts_.back()};
+  }
+  starts_ = offsets_of(rows, [](const Row&) { return 1; });
+  step_bytes_ *= response.channels() * rows.front().length;
+  return {starts_.back(), response.channels(), rows.front().length};
+}
+
+void PayloadWriter::open_range(const std::filesystem::path& path, const Provenance& provenance) {
+  // A CPU makes echograms slowly enough for the cache, and the disk writes them meanwhile.
+  const bool is_slow = device::kKind == device::Kind::cpu && provenance.store == Store::echograms;
+  range_.emplace(path,
+                 is_slow ? RangeWriter::Amount::little : RangeWriter::amount_of(payload_.bytes));
 }
 
 PayloadWriter::~PayloadWriter() {
-  if (!is_shared_) return;
-  if (payload_) payload_->abandon();
-  file_.abandon();
+  if (team_array_) team_array_->abandon();
+  if (has_team_ && file_) file_->abandon();
 }
 
 void PayloadWriter::sum_rows(std::int64_t first_row, std::span<const std::byte> bytes) {
@@ -141,14 +150,9 @@ void PayloadWriter::sum_rows(std::int64_t first_row, std::span<const std::byte> 
 template <class T>
 void PayloadWriter::write(std::int64_t first_row, std::span<const T> values) {
   sum_rows(first_row, std::as_bytes(values));
-  if (!direct_) {
-    const auto lock = hdf5::lock();
-    return payload_.value().write(starts_.at(first_row), values);
-  }
-  if (starts_.at(first_row) * step_bytes_ != bytes_appended_)
-    throw std::logic_error("a rank alone must write its rows in order");
-  direct_->append(std::as_bytes(values));
-  bytes_appended_ += static_cast<std::int64_t>(values.size_bytes());
+  if (range_)
+    range_->write(payload_.offset + starts_.at(first_row) * step_bytes_, std::as_bytes(values));
+  if (team_array_) team_array_->write(starts_.at(first_row), values);
 }
 
 void PayloadWriter::write_waveforms(std::int64_t first_row, std::span<const float> samples) {
@@ -159,12 +163,11 @@ void PayloadWriter::write_echograms(std::int64_t first_row, const sim::Echograms
   write<std::uint8_t>(first_row, echograms.bytes);
 }
 
-Payload PayloadWriter::close() {
-  if (direct_) direct_->close();
+void PayloadWriter::close() {
+  if (range_) range_->close();
   const auto lock = hdf5::lock();
-  payload_.reset();
-  file_.close();
-  return extent_;
+  team_array_.reset();
+  if (file_) file_->close();
 }
 
 void write_shard_tables(const std::filesystem::path& path, const Provenance& provenance,

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/dataset/dataset.hpp"
-#include "io/dataset/direct_writer.hpp"
+#include "io/dataset/range_writer.hpp"
 #include "io/dataset/scenes.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "io/staging/checksums.hpp"
@@ -38,31 +38,36 @@ class PayloadWriter {
   /// Every rank of the team constructs and closes it with the same arguments.
   PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
                 std::span<const Row> rows, std::optional<hdf5::Team> team);
+  /// Joins the writer that made the file, which has no team, and gives this `payload`.
+  PayloadWriter(const std::filesystem::path& path, const Provenance& provenance,
+                std::span<const Row> rows, const Payload& payload);
   PayloadWriter(const PayloadWriter&) = delete;
   PayloadWriter& operator=(const PayloadWriter&) = delete;
   ~PayloadWriter();
 
-  /// Whole rows, end to end. Ranks of a team write theirs independently; a rank alone writes in
-  /// order.
+  const Payload& payload() const { return payload_; }
+  /// Whole rows, end to end. Each rank writes its own, independently.
   void write_waveforms(std::int64_t first_row, std::span<const float> samples);
   void write_echograms(std::int64_t first_row, const sim::Echograms& echograms);
-  Payload close();
+  void close();
   /// One for each row. Those that this rank has not written are 0, so a team adds its up.
   const std::vector<std::uint64_t>& checksums() const { return checksums_; }
 
  private:
+  /// Sets where the rows start, and returns the shape of the payload's array.
+  hdf5::Shape measure(const Provenance& provenance, std::span<const Row> rows);
+  void open_range(const std::filesystem::path& path, const Provenance& provenance);
   template <class T>
   void write(std::int64_t first_row, std::span<const T> values);
   void sum_rows(std::int64_t first_row, std::span<const std::byte> bytes);
 
-  hdf5::File file_;
-  bool is_shared_;
-  std::optional<hdf5::Array> payload_;
-  std::optional<DirectWriter> direct_;
-  Payload extent_;
+  std::optional<hdf5::File> file_;
+  std::optional<hdf5::Array> team_array_;
+  std::optional<RangeWriter> range_;  ///< without a team
+  Payload payload_;
+  bool has_team_ = false;
   std::int64_t step_bytes_ = 1;  ///< of one index of the payload's first axis
   std::vector<std::uint64_t> checksums_;
-  std::int64_t bytes_appended_ = 0;
   std::vector<std::int64_t> starts_;  ///< of each row, along the payload's first axis
 };
 

@@ -83,6 +83,19 @@ Handle access_list(const Place& place) {
   return list;
 }
 
+void use_mpi_io([[maybe_unused]] const Place& place, [[maybe_unused]] const Handle& access,
+                [[maybe_unused]] const Team& team) {
+#ifdef ECHOFIELD_MPI
+  MPI_Info hints = MPI_INFO_NULL;
+  MPI_Info_create(&hints);
+  MPI_Info_set(hints, "striping_factor", std::to_string(team.stripes).c_str());
+  MPI_Info_set(hints, "striping_unit", "1048576");
+  const herr_t result = H5Pset_fapl_mpio(access.get(), MPI_Comm_f2c(team.communicator), hints);
+  MPI_Info_free(&hints);
+  place.check(result, "set up MPI-IO");
+#endif
+}
+
 File open_file(const Place& place, const char* name, unsigned mode, const Handle& access) {
   return {Handle(place.check(H5Fopen(name, mode, access.get()), "open it")), place};
 }
@@ -258,14 +271,9 @@ void Array::read_rows(std::int64_t first_row, std::size_t values, Type type, voi
                "read it");
 }
 
-void Array::copy_from(std::int64_t first_row, const Array& other, Type type) {
-  const std::int64_t step = 1 + (1 << 17) / (1 + row_size());
-  std::vector<std::uint64_t> buffer;  // no type is larger
-  for (std::int64_t row = 0; row < other.rows(); row += step) {
-    buffer.resize(std::min(step, other.rows() - row) * row_size());
-    other.read_rows(row, buffer.size(), type, buffer.data());
-    write_rows(first_row + row, buffer.size(), type, buffer.data());
-  }
+bool Array::holds(Type type) const {
+  const Handle stored(place_.check(H5Dget_type(handle_.get()), "read its type"));
+  return H5Tequal(stored.get(), native(type)) > 0;
 }
 
 bool Group::has(const std::string& name) const {
@@ -357,10 +365,7 @@ File File::create(const std::filesystem::path& path, std::optional<Team> team,
                   std::int64_t user_block_bytes) {
   const Place place{path.string(), "", false};
   const Handle access = access_list(place);
-  if (team) {
-    place.check(H5Pset_fapl_mpio(access.get(), MPI_Comm_f2c(team->communicator), MPI_INFO_NULL),
-                "set up MPI-IO");
-  }
+  if (team) use_mpi_io(place, access, *team);
   const Handle creation = timeless_list(place, H5P_FILE_CREATE);
   place.check(H5Pset_userblock(creation.get(), user_block_bytes), "set it up");
   // ROMIO takes whatever stands before a colon for the name of a file system.

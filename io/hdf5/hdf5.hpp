@@ -37,6 +37,11 @@ constexpr Type type_of() {
   }
 }
 
+constexpr std::int64_t size_of(Type type) {
+  if (type == Type::u8) return 1;
+  return type == Type::u32 || type == Type::i32 || type == Type::f32 ? 4 : 8;
+}
+
 /// Comes before any other call to HDF5. File's functions make it themselves.
 void start_library();
 
@@ -120,6 +125,8 @@ class Array : public Object {
   std::int64_t rows() const { return shape_.empty() ? 1 : shape_[0]; }
   /// The values in one row.
   std::int64_t row_size() const;
+  /// Whether its values are stored as this machine holds that type.
+  bool holds(Type type) const;
   /// Where a contiguous array's values start in its file. From 1 MiB of them, on a 4 KiB boundary.
   std::int64_t file_offset() const;
 
@@ -138,8 +145,6 @@ class Array : public Object {
     read_into<T>(first_row, values);
     return values;
   }
-  /// Writes all the rows of `other`, a megabyte or so at a time.
-  void copy_from(std::int64_t first_row, const Array& other, Type type);
 
  private:
   std::size_t checked_size(std::int64_t first_row, std::int64_t row_count) const;
@@ -205,6 +210,7 @@ class Group : public Object {
 /// needs no mpi.h.
 struct Team {
   int communicator;
+  int stripes = 1;  ///< how many of its disks a parallel file system is asked to give a new file
 };
 
 class File : public Group {

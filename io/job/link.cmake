@@ -1,2 +1,2 @@
-echofield_find_module(tomlplusplus)
-target_link_libraries(echofield_io PRIVATE PkgConfig::tomlplusplus)
+echofield_find(tomlplusplus 3)
+target_link_libraries(echofield_io${variant} PRIVATE tomlplusplus::tomlplusplus)

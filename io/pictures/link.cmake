@@ -1,3 +1,11 @@
 echofield_find_module(cairo)
 echofield_find_module(zlib)
-target_link_libraries(echofield_io PRIVATE PkgConfig::cairo PkgConfig::zlib)
+target_link_libraries(echofield_io${variant} PRIVATE PkgConfig::cairo PkgConfig::zlib)
+
+set(ECHOFIELD_FONTS "" CACHE STRING "Font files for a wheel to carry, and to use in place of the system's")
+if(ECHOFIELD_FONTS)
+  install(FILES ${ECHOFIELD_FONTS} DESTINATION echofield/fonts)
+  echofield_find_module(fontconfig)
+  target_link_libraries(echofield_io${variant} PRIVATE PkgConfig::fontconfig)
+  set_source_files_properties(pictures/page.cpp PROPERTIES COMPILE_DEFINITIONS ECHOFIELD_OWN_FONTS)
+endif()

@@ -10,7 +10,12 @@
 #include <stdexcept>
 
 #include "io/pictures/signature.hpp"
+#include "io/staging/installed.hpp"
 #include "sim/core/portable.hpp"
+
+#ifdef ECHOFIELD_OWN_FONTS
+#include <fontconfig/fontconfig.h>
+#endif
 
 namespace echofield::io {
 namespace {
@@ -19,6 +24,17 @@ namespace {
 constexpr double kPixelsPerPoint = 3;
 
 using Format = PictureFormat;
+
+void choose_fonts() {
+#ifdef ECHOFIELD_OWN_FONTS
+  [[maybe_unused]] static const bool chosen = [] {
+    FcConfig* config = FcConfigCreate();
+    for (const auto& font : std::filesystem::directory_iterator(installed("fonts")))
+      FcConfigAppFontAddFile(config, reinterpret_cast<const FcChar8*>(font.path().c_str()));
+    return FcConfigSetCurrent(config);
+  }();
+#endif
+}
 
 cairo_status_t append_to(void* bytes, const unsigned char* more, unsigned count) {
   static_cast<std::string*>(bytes)->append(more, more + count);
@@ -72,6 +88,7 @@ Replaces earlier_picture() { return {"a picture as echofield drew it", is_signed
 
 Page::Page(const std::filesystem::path& path, double width, double height)
     : state_(std::make_unique<State>(path, width, height)) {
+  choose_fonts();
   cairo_t* cairo = state_->cairo.get();
   if (state_->format == Format::png) cairo_scale(cairo, kPixelsPerPoint, kPixelsPerPoint);
   set_colour(cairo, kWhite);

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "io/sofa/variable.hpp"
+#include "io/staging/installed.hpp"
 #include "io/text/text.hpp"
 #include "sim/head/impulse_responses.hpp"
 
@@ -193,7 +194,7 @@ void swap_ears(sim::MeasuredHrtf& head) {
 
 }  // namespace
 
-std::filesystem::path kemar_path() { return ECHOFIELD_KEMAR; }
+std::filesystem::path kemar_path() { return installed(ECHOFIELD_KEMAR); }
 
 sim::MeasuredHrtf read_sofa(const std::filesystem::path& path) {
   const hdf5::File file = hdf5::File::open(path);

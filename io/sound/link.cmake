@@ -1,4 +1,4 @@
 echofield_find_module(sndfile)
-target_link_libraries(echofield_io PRIVATE PkgConfig::sndfile)
+target_link_libraries(echofield_io${variant} PRIVATE PkgConfig::sndfile)
 echofield_find_module(soxr)
-target_link_libraries(echofield_io PRIVATE PkgConfig::soxr)
+target_link_libraries(echofield_io${variant} PRIVATE PkgConfig::soxr)

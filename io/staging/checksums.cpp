@@ -27,7 +27,12 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kTitle = "echofield checksums 1\n";
 constexpr const char* kByRows = "rows";
+constexpr const char* kByBlocks = " blocks";
 constexpr std::string_view kHdf5Signature = "\x89HDF\r\n\x1a\n";
+
+std::string sum_of_blocks(std::span<const std::uint64_t> blocks) {
+  return fmt::format("{:016x}{}", checksum_of(std::as_bytes(blocks)), kByBlocks);
+}
 
 class OpenFile {
  public:
@@ -49,12 +54,10 @@ class OpenFile {
         payload.bytes > size - payload.offset)
       return {};
     const std::int64_t end = payload.offset + payload.bytes;
-    Checksum within, rest;
+    Checksum rest;
     if (!add(kChecksumBlockBytes, payload.offset, rest) || !add(end, size, rest)) return {};
-    if (sum.empty()) {
-      if (!add(payload.offset, end, within)) return {};
-      sum = fmt::format("{:016x}", within.value());
-    }
+    if (sum.empty()) sum = sum_of(payload);
+    if (sum.empty()) return {};
     std::string block = fmt::format("{}payload {} {} {}\nrest {:016x}\n", kTitle, payload.offset,
                                     payload.bytes, sum, rest.value());
     block.resize(kChecksumBlockBytes);
@@ -72,6 +75,22 @@ class OpenFile {
   }
 
  private:
+  /// Empty if it cannot be read.
+  std::string sum_of(const Payload& payload) const {
+    if (payload.summed != Payload::Summed::by_blocks) {
+      Checksum whole;
+      const bool is_read = add(payload.offset, payload.offset + payload.bytes, whole);
+      return is_read ? fmt::format("{:016x}", whole.value()) : "";
+    }
+    std::vector<std::uint64_t> blocks;
+    for (std::int64_t block = 0; block < payload.blocks(); ++block) {
+      Checksum one;
+      if (!add(payload.block_start(block), payload.block_start(block + 1), one)) return "";
+      blocks.push_back(one.value());
+    }
+    return sum_of_blocks(blocks);
+  }
+
   bool add(std::int64_t from, std::int64_t to, Checksum& checksum) const {
     std::vector<std::byte> buffer(std::min<std::int64_t>(to - from, 256 << 10));
     while (from < to) {
@@ -107,9 +126,12 @@ std::uint64_t checksum_of(std::span<const std::byte> bytes) {
   return XXH3_64bits(bytes.data(), bytes.size());
 }
 
-void write_checksums(const fs::path& path, const Payload& payload) {
+void write_checksums(const fs::path& path, const Payload& payload,
+                     std::span<const std::uint64_t> blocks) {
   const OpenFile file(path, O_RDWR);
-  file.write_first_block(file.expected_block(payload, payload.has_row_checksums ? kByRows : ""));
+  std::string sum = payload.summed == Payload::Summed::by_rows ? kByRows : "";
+  if (!blocks.empty()) sum = sum_of_blocks(blocks);
+  file.write_first_block(file.expected_block(payload, sum));
 }
 
 Integrity verify_checksums(const fs::path& path, std::int64_t most_payload_bytes) {
@@ -117,13 +139,14 @@ Integrity verify_checksums(const fs::path& path, std::int64_t most_payload_bytes
   const std::string block = file.first_block();
   if (block.starts_with(kHdf5Signature)) return Integrity::absent;
   Payload payload;
-  std::array<char, 17> stated{};
+  std::array<char, 24> stated{};
   if (!block.starts_with(kTitle) ||
-      std::sscanf(block.c_str() + kTitle.size(), "payload %18" SCNd64 " %18" SCNd64 " %16s",
+      std::sscanf(block.c_str() + kTitle.size(), "payload %18" SCNd64 " %18" SCNd64 " %23[^\n]",
                   &payload.offset, &payload.bytes, stated.data()) != 3) {
     return Integrity::broken;
   }
   const std::string sum = stated.data();
+  if (sum.ends_with(kByBlocks)) payload.summed = Payload::Summed::by_blocks;
   const bool is_read = sum != kByRows && payload.bytes <= most_payload_bytes;
   if (file.expected_block(payload, is_read ? "" : sum) != block) return Integrity::broken;
   return is_read ? Integrity::intact : Integrity::intact_but_for_payload;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -31,12 +32,28 @@ std::uint64_t checksum_of(std::span<const std::byte> bytes);
 
 /// A run of the file that is summed apart, so that the rest can be checked without reading it.
 struct Payload {
+  enum class Summed {
+    whole,
+    by_rows,    ///< whose checksums are in the rest of the file; the user block then has no sum
+    by_blocks,  ///< so that ranks can share the work
+  };
+  /// Blocks end at the multiples of this in the file.
+  static constexpr std::int64_t kBlockBytes = 1 << 20;
+
   std::int64_t offset = kChecksumBlockBytes, bytes = 0;
-  bool has_row_checksums = false;  ///< in the rest of the file; the block then has no sum of it
+  Summed summed = Summed::whole;
+
+  std::int64_t blocks() const { return (offset % kBlockBytes + bytes - 1) / kBlockBytes + 1; }
+  /// For `blocks()`, the end.
+  std::int64_t block_start(std::int64_t block) const {
+    return std::clamp((offset / kBlockBytes + block) * kBlockBytes, offset, offset + bytes);
+  }
 };
 
-/// Writes the checksums into a closed file, and waits until all of it is on the disk.
-void write_checksums(const std::filesystem::path& path, const Payload& payload = {});
+/// Writes the checksums into a closed file, and waits until all of it is on the disk. With the
+/// checksums of the payload's blocks, it need not read them.
+void write_checksums(const std::filesystem::path& path, const Payload& payload = {},
+                     std::span<const std::uint64_t> blocks = {});
 
 enum class Integrity {
   intact,

@@ -50,4 +50,9 @@ TrainingState read_training_state(const std::filesystem::path& path) {
   return state;
 }
 
+bool is_own_training_state(const std::filesystem::path& path) {
+  return verify_checksums(path) == Integrity::intact &&
+         hdf5::File::open(path).attribute<std::string>("maker") == maker();
+}
+
 }  // namespace echofield::io

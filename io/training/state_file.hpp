@@ -19,4 +19,7 @@ void write_training_state(const std::filesystem::path& path, const TrainingState
 /// Throws InputError if it is damaged, or comes from another version, solver or kind of device.
 TrainingState read_training_state(const std::filesystem::path& path);
 
+/// Whether it would not throw for any of these reasons.
+bool is_own_training_state(const std::filesystem::path& path);
+
 }  // namespace echofield::io

@@ -5,14 +5,7 @@ undefined. Bad input raises `InputError`, which is a `ValueError`. Leaks, unconv
 out of a model's range and the like are `warnings` of the category `EchofieldWarning`.
 """
 
-from pathlib import Path
-
-try:
-    from ._core import InputError, version
-except ImportError as error:
-    _line = Path(__file__).with_name("install-line.txt").read_text()
-    raise ImportError(f"{error}\nOn Debian 12, this installs what is needed:\n{_line}") from None
-
+from ._core import InputError, version
 from ._dataset import Dataset, Response, open, simulate
 from ._estimates import Maps, Position, analyze, localize, predict, run_network
 from ._stream import Stream, stream

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core, _program
 from ._convert import Changes, Doubles, Floats, Job, PathLike, array_of, changes_of, source_of
-from ._warnings import texts_of, warn
+from ._warnings import warn
 
 
 class Response(NamedTuple):
@@ -34,9 +34,16 @@ class Response(NamedTuple):
 class Dataset:
     """Responses by row, over scenes, then sources, then receivers. It can be pickled."""
 
-    def __init__(self, responses: _core.Responses) -> None:
+    def __init__(self, responses: "_core._Responses") -> None:
         self._responses = responses
-        self._size = responses.size()
+        self._size = _core.size(responses)
+
+    def __getstate__(self) -> bytes:
+        return _core.to_bytes(self._responses)
+
+    def __setstate__(self, stored: bytes) -> None:
+        self._responses = _core.from_bytes(stored)
+        self._size = _core.size(self._responses)
 
     def __len__(self) -> int:
         return self._size
@@ -45,7 +52,7 @@ class Dataset:
         row = operator.index(index)
         if not -self._size <= row < self._size:
             raise IndexError(f"there is no row {row} among {self._size}")
-        rir, sample_rate, scene, places, figures = self._responses.at(row % self._size)
+        rir, sample_rate, scene, places, figures = _core.at(self._responses, row % self._size)
         source, receiver, orientation = np.array(places)
         t30, edt, c50, drr = np.array(figures, np.float32)
         return Response(
@@ -61,12 +68,12 @@ class Dataset:
     @property
     def job(self) -> str:
         """Every setting that made it, as TOML."""
-        return self._responses.job()
+        return _core.job(self._responses)
 
     @property
     def warnings(self) -> list[str]:
         """What `simulate` and `open` warn of: doubts about the job, leaks and noisy traces."""
-        return texts_of(self._responses.warnings())
+        return _core.warnings(self._responses)
 
     def render(
         self,
@@ -87,7 +94,7 @@ class Dataset:
             "sample_rate": sample_rate,
             "seconds": seconds,
         }
-        return Dataset(self._responses.rendered_as(changes_of(keys, "response.")))
+        return Dataset(_core.rendered_as(self._responses, changes_of(keys, "response.")))
 
 
 def open(folder: PathLike, format: str | None = None, **response: Any) -> Dataset:

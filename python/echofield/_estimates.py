@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._convert import Doubles, Floats, PathLike, array_of, channels_of, checked
-from ._warnings import texts_of, warn
+from ._warnings import warn
 
 
 def analyze(rir: ArrayLike, sample_rate: float) -> dict[str, Doubles]:
@@ -22,7 +22,7 @@ def analyze(rir: ArrayLike, sample_rate: float) -> dict[str, Doubles]:
     for index, channel in enumerate(channels_of(rir, "rir")):
         octaves, missing = _core.analyze(channel.tobytes(), sample_rate)
         found.append(octaves)
-        warn(why if np.ndim(rir) == 1 else f"channel {index}: {why}" for why in texts_of(missing))
+        warn(why if np.ndim(rir) == 1 else f"channel {index}: {why}" for why in missing)
     figures = {name: np.array([each[name] for each in found]) for name in found[0]}
     return {name: rows[0] if np.ndim(rir) == 1 else rows for name, rows in figures.items()}
 
@@ -77,25 +77,25 @@ def predict(
     rirs: list[ArrayLike] = [rir] if np.ndim(receiver) == 1 else list(rir)  # type: ignore[arg-type, list-item]
     sounds = [channels_of(each, "rir") for each in rirs]
     x, y, level, figures, inputs, doubts = _core.predict(
-        room=path,
-        triangles=triangles,
-        rirs=[sound[0].tobytes() for sound in sounds],
-        sample_rate=float(sample_rate),
-        source=checked(source, "source", (3,)).tolist(),
-        receivers=checked(np.atleast_2d(receiver), "receiver", (None, 3)).tolist(),
-        units=units,
-        up=up,
-        exclude=[exclude] if isinstance(exclude, str) else list(exclude),
-        scale=scale,
-        ceiling=ceiling,
-        height=height,
-        beam=beam,
-        model=os.fspath(model),
+        path,
+        units,
+        up,
+        [exclude] if isinstance(exclude, str) else list(exclude),
+        scale,
+        ceiling,
+        triangles,
+        checked(source, "source", (3,)).tolist(),
+        checked(np.atleast_2d(receiver), "receiver", (None, 3)).tolist(),
+        [sound[0].tobytes() for sound in sounds],
+        sample_rate,
+        height,
+        beam,
+        os.fspath(model),
     )
     for index, sound in enumerate(sounds):
         if len(sound) > 1:
             warn([f"response {index}: using the first of its {len(sound)} channels"])
-    warn(texts_of(doubts))
+    warn(doubts)
     t30, edt, c50, drr = (array_of(figures[name]) for name in ("t30", "edt", "c50", "drr"))
     return Maps(
         np.array(x), np.array(y), level, t30, edt, c50, drr, [array_of(each) for each in inputs]
@@ -120,7 +120,7 @@ def localize(sound: ArrayLike, sample_rate: int, *, model: PathLike = "default")
     found, error, inputs, doubts = _core.localize(
         left.tobytes(), right.tobytes(), round(sample_rate), os.fspath(model)
     )
-    warn(texts_of(doubts))
+    warn(doubts)
     return Position(found[0], found[1], found[2], np.array(error), [array_of(a) for a in inputs])
 
 

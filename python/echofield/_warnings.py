@@ -1,6 +1,5 @@
 """Passing the library's warnings on."""
 
-import os
 import sys
 import warnings
 from collections.abc import Iterable
@@ -9,10 +8,6 @@ from types import FrameType
 
 class EchofieldWarning(UserWarning):
     """A result is usable, but something about it should be known, such as a leak in its room."""
-
-
-def texts_of(messages: Iterable[bytes]) -> list[str]:
-    return [os.fsdecode(message) for message in messages]
 
 
 def warn(messages: Iterable[str]) -> None:

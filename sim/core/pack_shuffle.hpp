@@ -33,7 +33,11 @@ ECHOFIELD_KERNEL void scatter_quads(const Lanes* columns, const Address& address
 template <int (*Choose)(int, int), int N, int... I>
 ECHOFIELD_KERNEL Pack<float, N> shuffle(Pack<float, N> a, Pack<float, N> b,
                                         std::integer_sequence<int, I...> /*lanes*/) {
+#ifdef __clang__
   a.v = __builtin_shufflevector(a.v, b.v, Choose(I, N)...);
+#else
+  a.v = __builtin_shuffle(a.v, b.v, typename Pack<std::int32_t, N>::Vector{Choose(I, N)...});
+#endif
   return a;
 }
 constexpr int from_the_end(int lane, int lanes) { return lanes - 1 - lane; }

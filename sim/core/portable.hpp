@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 /// Marks a function that kernels call, in headers that must not include Kokkos.
 #ifdef __CUDACC__
 #define ECHOFIELD_KERNEL __host__ __device__ __forceinline__
@@ -24,6 +26,18 @@ template <class T>
 ECHOFIELD_KERNEL T clamp(T value, T low, T high) {
   return min(max(value, low), high);
 }
+
+/// The last bits of the C library's atan2f and asinf depend on its version, so a CPU takes doubles.
+#ifdef __CUDA_ARCH__
+using ForAngles = float;
+#else
+using ForAngles = double;
+#endif
+ECHOFIELD_KERNEL float arctangent(float y, float x) {
+  return static_cast<float>(std::atan2(ForAngles{y}, ForAngles{x}));
+}
+ECHOFIELD_KERNEL float arcsine(float x) { return static_cast<float>(std::asin(ForAngles{x})); }
+
 template <class T>
 ECHOFIELD_KERNEL constexpr T divide_up(T count, T size) {
   return (count + size - 1) / size;

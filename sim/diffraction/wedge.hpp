@@ -34,7 +34,7 @@ struct Wedge {
   ECHOFIELD_KERNEL Vec3f beside(float along_m) const { return at(along_m) + out * 1e-3F; }
   /// Round the axis from `out`, -π to π.
   ECHOFIELD_KERNEL float angle_of(Vec3f point) const {
-    return atan2f(dot(point - start, side), dot(point - start, out));
+    return arctangent(dot(point - start, side), dot(point - start, out));
   }
   ECHOFIELD_KERNEL float distance_m(Vec3f point) const { return norm(cross(point - start, axis)); }
 

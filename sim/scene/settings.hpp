@@ -16,7 +16,7 @@ struct Directivity;
 struct Hrtf;
 
 /// Raise it with any change to the bits that a job gives, so that no dataset mixes the two.
-inline constexpr int kSolverVersion = 5;
+inline constexpr int kSolverVersion = 6;
 
 /// Receivers that share one trace.
 inline constexpr int kMaxUnitReceivers = 1024;

@@ -18,8 +18,8 @@ struct DirectivityView {
     if (amplitudes == nullptr) return 1;
     constexpr float kStepsPerRadian = (kRings - 1) / static_cast<float>(kPi);
     const Vec3f own = axes.own(way);
-    const float down = atan2f(sqrtf(own.y * own.y + own.z * own.z), own.x) * kStepsPerRadian;
-    const float round = atan2f(own.z, own.y) * kStepsPerRadian + kSpokes;
+    const float down = arctangent(sqrtf(own.y * own.y + own.z * own.z), own.x) * kStepsPerRadian;
+    const float round = arctangent(own.z, own.y) * kStepsPerRadian + kSpokes;
     const int ring = min(static_cast<int>(down), kRings - 2), spoke = static_cast<int>(round);
     const auto in_ring = [&](int at) {
       const Bands first = amplitudes[at * kSpokes + spoke % kSpokes];

@@ -56,7 +56,7 @@ class PathField {
     const auto depth_m = [&](const Wedge::Face& face, float angle) {
       return face.width_m * sinf(clamp(wedge.half_air - angle, 0.0F, kHalfTurn / 2));
     };
-    return {{2 * asinf(min(norm(out - in) / (2 * sine), 1.0F)) + 1e-6F,
+    return {{2 * arcsine(min(norm(out - in) / (2 * sine), 1.0F)) + 1e-6F,
              max(first.angle - sign * from_angle, 0.0F), max(second.angle + sign * to_angle, 0.0F),
              sine, sqrt(room_.surfaces[first.surface].reflectance),
              sqrt(room_.surfaces[second.surface].reflectance)},

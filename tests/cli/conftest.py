@@ -15,6 +15,15 @@ from small_jobs import apartments
 
 ROOT = Path(__file__).resolve().parents[2]
 BAD_INPUT = 2
+# Open MPI and MPICH both take these words, and only Open MPI needs leave to run as root, or to
+# start more ranks than there are cores.
+LAUNCHER = ["mpiexec", "--bind-to", "none"]
+ANY_RANKS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
 sys.path.insert(0, str(ROOT / "build" / "python"))
 
 
@@ -33,12 +42,11 @@ class Program:
         wrapper: Sequence[object] = (),
     ) -> subprocess.Popen[str]:
         """With `ranks` it runs under mpirun. `wrapper` stands before the program on every rank."""
-        launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n"]
-        command = [*([*launcher, ranks] if ranks else []), *wrapper, self.path, *arguments]
+        command = [*([*LAUNCHER, "-n", ranks] if ranks else []), *wrapper, self.path, *arguments]
         return subprocess.Popen(
             [str(word) for word in command],
             cwd=cwd,
-            env={**os.environ, **(env or {})},
+            env={**os.environ, **ANY_RANKS, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

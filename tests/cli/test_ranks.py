@@ -87,15 +87,26 @@ def test_it_takes_the_cores_that_it_is_allowed(echofield, tmp_path, size, ranks_
 
 
 @needs_two_cores
-def test_the_users_mpi_settings_stand_and_work_goes_on_if_mpirun_cannot_start(
-    echofield, tmp_path, ranks_for_two_cores
-):
+def test_its_own_ranks_need_no_mpi_and_no_room_for_files(echofield, tmp_path, ranks_for_two_cores):
+    command = ("simulate", box_job(tmp_path, *ONE_SHARD), "--set", "response.store=parameters")
+    small = ["sh", "-c", 'ulimit -f 200; exec "$@"', "sh"]
+    broken = {"OMPI_MCA_btl": "absent", "OMPI_MCA_pml": "absent"}
+    result = echofield(*command, "--cores", 2, "-o", tmp_path / "out", env=broken, wrapper=small)
+    assert f"on {ranks_for_two_cores} rank" in result.stdout
+
+
+@needs_two_cores
+def test_a_rank_that_dies_ends_the_others(echofield, tmp_path, ranks_for_two_cores):
     if ranks_for_two_cores == 1:
-        pytest.skip("this build uses threads, and starts no mpirun")
-    command = ("simulate", box_job(tmp_path, *ONE_SHARD), "-o", tmp_path / "out")
-    result = echofield(*command, env={"OMPI_MCA_btl": "absent"}, timeout=120)
-    assert "mpirun cannot start ranks" in result.stderr
-    assert "made 45 " in result.stdout
+        pytest.skip("this build uses threads, and starts no ranks")
+    out = tmp_path / "out"
+    job = box_job(tmp_path, *ONE_SHARD, rays=10**8)
+    with echofield.start("simulate", job, "--cores", 2, "-o", out) as process:
+        wait_for(lambda: (out / "shards").exists() and len(living(out)) == 3)
+        os.kill(max(set(living(out)) - {process.pid}), signal.SIGKILL)
+        assert "ended early: Killed" in process.communicate(timeout=60)[1]
+    assert process.returncode == 1
+    assert not living(out)
 
 
 @pytest.mark.parametrize("ranks", [None, 3])
@@ -119,7 +130,7 @@ def test_every_rank_has_the_status(echofield, tmp_path):
 
 
 def test_ranks_that_read_different_jobs_stop(echofield, tmp_path):
-    differ = ["sh", "-c", 'exec "$@" --set seed=$OMPI_COMM_WORLD_RANK', "sh"]
+    differ = ["sh", "-c", 'exec "$@" --set seed=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}', "sh"]
     command = ("simulate", box_job(tmp_path, *ONE_SHARD), "-o", tmp_path / "out")
     result = echofield(*command, ranks=2, wrapper=differ, check=False, timeout=120)
     assert result.returncode == 2
@@ -131,7 +142,7 @@ def test_ranks_that_read_different_jobs_stop(echofield, tmp_path):
 @pytest.mark.parametrize("ranks", [None, 3])
 def test_a_write_that_fails_ends_all_ranks(echofield, tmp_path, size, ranks):
     # The limit leaves room for MPI's shared memory. Under mpirun only the last rank has it.
-    limit = '[ "${OMPI_COMM_WORLD_RANK:-2}" = 2 ] && ulimit -f 20000; exec "$@"'
+    limit = '[ "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-2}}" = 2 ] && ulimit -f 20000; exec "$@"'
     seconds = 1 if size == MANY_SHARDS else 30
     long = settings("response.format=ambisonic", "response.order=3", f"response.seconds={seconds}")
     out = tmp_path / "out"

@@ -1,7 +1,7 @@
 add_executable(gpu_compare compare.cpp)
 echofield_program(gpu_compare)
 echofield_find(nlohmann_json 3)
-target_link_libraries(gpu_compare PRIVATE echofield_workflows nlohmann_json::nlohmann_json)
+target_link_libraries(gpu_compare PRIVATE echofield_workflows${variant} nlohmann_json::nlohmann_json)
 
 # Found only by tests that put its folder in LD_LIBRARY_PATH.
 add_library(mock_driver SHARED mock_driver.cpp)

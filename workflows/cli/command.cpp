@@ -11,7 +11,6 @@
 #include <string_view>
 
 #include "sim/core/error.hpp"
-#include "workflows/runtime/launch.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -92,7 +91,8 @@ std::vector<Vec3d> Arguments::points(const std::string& name) const {
 }
 
 void Call::use_all_cores(std::int64_t most_ranks) const {
-  if (const int count = ranks_to_start(most_ranks); count > 1) relaunch(words, count);
+  if (const int count = ranks_to_start(most_ranks); count > 1 && ranks.size() == 1)
+    world.grow(count, words);
   show_device();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -8,7 +9,7 @@
 
 #include "sim/core/vec3.hpp"
 #include "sim/core/warnings.hpp"
-#include "workflows/runtime/ranks.hpp"
+#include "workflows/runtime/launch.hpp"
 
 namespace echofield::workflows {
 
@@ -66,14 +67,14 @@ void print_warnings(const Warnings& warnings);
 /// One run of a command.
 struct Call {
   Arguments arguments;
-  Ranks ranks;
+  World& world;
   std::vector<std::string> words;  ///< the command line, without the program's name
   std::string device_line;         ///< says which device was chosen, unless that is plain
+  const Ranks& ranks = world.ranks;
 
-  /// Without a launcher, runs this command line again on one rank for each allowed core, or each
-  /// GPU, but on no more than `most_ranks`, and exits as that run does. If this process is to do
-  /// the work itself, shows the device and returns. Call it once the input is checked, before
-  /// anything is printed or written.
+  /// Without a launcher, goes on as one rank for each allowed core, or each GPU, but as no more
+  /// than `most_ranks`. Then shows the device. Call it once the input is checked, before anything
+  /// is printed or written.
   void use_all_cores(std::int64_t most_ranks) const;
   void show_device() const;
 };
@@ -89,6 +90,8 @@ struct Command {
   std::vector<Option> options{};
   RunsOn runs_on = RunsOn::root;
   bool resumes = false;  ///< it looks at `stop_requested`, and goes on when it is run again
+  /// Whether its output holds unfinished work that only these vector instructions can go on with.
+  bool (*began_here)(const std::filesystem::path& output) = nullptr;
   /// Whether `--device auto` should look for a GPU. It is asked before MPI starts.
   bool (*repays_gpu)(const Arguments&) = [](const Arguments&) { return true; };
   /// Fails by throwing. The message is printed once, and every rank ends with the same status.

@@ -12,8 +12,10 @@
 #include "sim/core/error.hpp"
 #include "workflows/cli/device_choice.hpp"
 #include "workflows/cli/parse.hpp"
+#include "workflows/cli/vectors.hpp"
 #include "workflows/runtime/cores.hpp"
 #include "workflows/runtime/launch.hpp"
+#include "workflows/runtime/mpi.hpp"
 #include "workflows/runtime/stop.hpp"
 #include "workflows/runtime/worker.hpp"
 
@@ -27,13 +29,12 @@ void flush_results() {
   }
 }
 
-void dispatch(const std::vector<std::string>& words, const DeviceChoice& device,
-              const Ranks& ranks) {
+void dispatch(const std::vector<std::string>& words, const DeviceChoice& device, World& world) {
+  const Ranks& ranks = world.ranks;
   const auto show = [&](const std::string& text) {
     if (ranks.is_root()) fmt::print("{}", text);
   };
   if (words.empty()) throw InputError("a command is missing\n\n" + program_help());
-  if (words[0] == kTrialWord) return;
   if (words[0] == "--version") return show(fmt::format("echofield {}\n", io::program_version()));
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     return show(words.size() == 1 ? program_help() : command_help(find_command(words[1])));
@@ -47,35 +48,34 @@ void dispatch(const std::vector<std::string>& words, const DeviceChoice& device,
   if (command.runs_on == RunsOn::all_ranks) {
     require_connected(ranks);
     share_cores(ranks);
-    command.run({*arguments, ranks, words, device.settle(ranks)});
+    command.run({*arguments, world, words, device.settle(ranks)});
   } else {
     share_cores(Ranks());
-    ranks.on_root([&] { command.run({*arguments, Ranks(), words, device.settle(Ranks())}); });
+    World alone;
+    ranks.on_root([&] { command.run({*arguments, alone, words, device.settle(alone.ranks)}); });
   }
 }
 
-int run(const std::vector<std::string>& words) {
-  if (is_worker() && words == std::vector<std::string>{kSurveyWord}) {
-    print_survey();
-    return 0;
-  }
+const Command* command_of(const std::vector<std::string>& words) {
   const auto found = words.empty() ? commands().end() : commands().find(words[0]);
-  if (found != commands().end() && found->second.resumes) catch_stop_signals();
+  return found == commands().end() ? nullptr : &found->second;
+}
+
+void catch_signals_for(const std::vector<std::string>& words) {
+  if (const Command* command = command_of(words); command && command->resumes) catch_stop_signals();
+}
+
+int run(const std::vector<std::string>& words, const DeviceChoice& device, World world) {
   io::remove_temporaries_on_signals();
-  const DeviceChoice device(words);
-  // One task may ask for these alone, and must not wait for the others.
-  const bool only_asks = !words.empty() && (words[0] == "--version" || words[0] == "--help");
-  const Ranks ranks = only_asks ? Ranks() : join_ranks();
   // Copies that MPI does not connect would all print the same, so only the first speaks.
-  if (ranks.size() < launched_tasks() && !is_first_task()) {
-    Ranks::finalize();
-    const bool is_refused = found != commands().end() && found->second.runs_on == RunsOn::all_ranks;
+  if (world.ranks.size() < launched_tasks() && !is_first_task()) {
+    mpi::finalize();
+    const bool is_refused = command_of(words) && command_of(words)->runs_on == RunsOn::all_ranks;
     return is_refused ? static_cast<int>(Ending::bad_input) : 0;
   }
-  // A rank can fail while the others wait for it elsewhere, so the ending has its own communicator.
-  const Ranks ending = ranks.size() > 1 ? Ranks::world() : Ranks();
+  const Ranks& ending = world.ending;
   const std::optional<Failure> failure = ending.first_failure_or_abort(attempt([&] {
-    dispatch(words, device, ranks);
+    dispatch(words, device, world);
     flush_results();
   }));
   if (failure) {
@@ -84,20 +84,52 @@ int run(const std::vector<std::string>& words) {
     // Finalizing makes HDF5 close the files that a failed write left open, which can hang.
     if (failure->ending == Ending::failed) std::_Exit(failure->exit_status());
   }
-  Ranks::finalize();
+  mpi::finalize();
   return failure ? failure->exit_status() : 0;
 }
 
+int start(const std::vector<std::string>& words) {
+  if (is_worker() && words == std::vector<std::string>{kSurveyWord}) {
+    print_survey();
+    return 0;
+  }
+  catch_signals_for(words);
+  const DeviceChoice device(words);
+  // One task may ask for these alone, and must not wait for the others.
+  if (words.empty() || words[0] == "--version" || words[0] == "--help")
+    return run(words, device, World());
+  World world = World::join();
+  Entry* wider = wider_code(words, world.ranks);
+  if (wider == nullptr) return run(words, device, std::move(world));
+  world = {};
+  return wider(words, device, stop_requested);
+}
+
+/// For what fails outside a command.
+int status_or_abort(const std::function<int()>& work) {
+  int status = 0;
+  const auto failure = attempt([&] { status = work(); });
+  if (!failure) return status;
+  failure->print();
+  mpi::abort(failure->exit_status());
+}
+
 }  // namespace
+
+extern "C" int echofield_run(const std::vector<std::string>& words, const DeviceChoice& device,
+                             bool (*was_stopped)()) {
+  return status_or_abort([&] {
+    catch_signals_for(words);
+    if (was_stopped()) request_stop(SIGUSR1);
+    return run(words, device, World::join());
+  });
+}
+
 }  // namespace echofield::workflows
 
 int main(int argc, char** argv) {
   using namespace echofield::workflows;
   // A limit on file size then fails the write, with a message, instead of killing the rank.
   std::signal(SIGXFSZ, SIG_IGN);
-  int status = 0;
-  const auto failure = attempt([&] { status = run({argv + 1, argv + argc}); });
-  if (!failure) return status;
-  failure->print();
-  Ranks::abort(failure->exit_status());
+  return status_or_abort([&] { return start({argv + 1, argv + argc}); });
 }

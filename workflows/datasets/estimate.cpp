@@ -77,15 +77,6 @@ class Sampler {
   std::optional<sim::Renderer> renderer_;
 };
 
-double per_row(std::span<const UnitCost> costs, double UnitCost::*figure) {
-  double sum = 0, rows = 0;
-  for (const UnitCost& cost : costs) {
-    sum += cost.*figure;
-    rows += static_cast<double>(cost.rows);
-  }
-  return sum / rows;
-}
-
 /// Of the ratio estimator of the seconds, as a share.
 double standard_error(std::span<const UnitCost> costs, const WorkPlan& plan) {
   const double each_s = per_row(costs, &UnitCost::seconds);
@@ -112,6 +103,15 @@ double scene_bytes(const Job& job) {
 }
 
 }  // namespace
+
+double per_row(std::span<const UnitCost> costs, double UnitCost::*figure) {
+  double sum = 0, rows = 0;
+  for (const UnitCost& cost : costs) {
+    sum += cost.*figure;
+    rows += static_cast<double>(cost.rows);
+  }
+  return sum / rows;
+}
 
 std::vector<UnitCost> sample_units(const Job& job, const WorkPlan& plan, double budget_s,
                                    double overtime_s) {

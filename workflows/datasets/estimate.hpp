@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "workflows/library/job/job.hpp"
@@ -16,6 +17,9 @@ struct UnitCost {
   double stored_bytes = 0;  ///< its echograms or waveforms
   io::TraceTotals totals{};
 };
+
+/// A figure's sum over the units, divided by their rows.
+double per_row(std::span<const UnitCost> costs, double UnitCost::*figure);
 
 /// Runs units from all over the job, until their mean cost is known to 5% or `budget_s` is spent.
 /// While it is not known to 10%, it goes on for up to `overtime_s` more.

@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "io/dataset/condition.hpp"
-#include "io/dataset/index.hpp"
 #include "io/dataset/layout.hpp"
 #include "io/staging/checksums.hpp"
 #include "io/text/faults.hpp"
@@ -195,7 +194,7 @@ void ClaimedFolder::accept_if_whole(const std::string& other_maker) {
     theirs.warnings = provenance_.warnings;
     claim_.emplace(folder_ / io::kShardFolder, folder_, "");
     in_folder(folder_, [&] { set_aside_damaged_index(folder_); });
-    io::write_index(folder_, theirs, std::ssize(verdicts) - 1);
+    write_index(folder_, theirs, std::ssize(verdicts) - 1, Ranks());
   });
 }
 
@@ -240,7 +239,11 @@ void ClaimedFolder::claim() {
       io::fail(written, fmt::format("cannot write to it: {}", std::strerror(errno)));
     }
   }
-  claim_.emplace(shards, folder_, is_alone ? "" : provenance_.fingerprint);
+  // Parts that would give other bits, as on another kind of processor, are kept apart.
+  const std::string maker = provenance_.version + provenance_.device + provenance_.solver;
+  const std::string party = fmt::format("{}-{:x}", provenance_.fingerprint,
+                                        io::checksum_of(std::as_bytes(std::span(maker))));
+  claim_.emplace(shards, folder_, is_alone ? "" : party);
 
   // Another run may have written more before it let go.
   const Found found = look_at(folder_, provenance_);
@@ -273,8 +276,8 @@ bool ClaimedFolder::finish() {
   ranks_.on_root([&] {
     claim_->confirm();
     examine_index(folder_, provenance_, true);  // Something else may have taken its name by now.
-    io::write_index(folder_, provenance_, std::ssize(plan_.shards()));
   });
+  index_times_ = write_index(folder_, provenance_, std::ssize(plan_.shards()), ranks_);
   return true;
 }
 

@@ -8,6 +8,7 @@
 
 #include "io/dataset/dataset.hpp"
 #include "io/staging/claim.hpp"
+#include "workflows/datasets/indexing.hpp"
 #include "workflows/library/simulate/work_plan.hpp"
 #include "workflows/runtime/ranks.hpp"
 
@@ -45,6 +46,7 @@ class ClaimedFolder {
   /// Once they are, writes the index, unless other parts are still to come. Returns whether the
   /// dataset is known to be whole.
   bool finish();
+  const IndexTimes& index_times() const { return index_times_; }
 
  private:
   /// What another build began is never added to, but its finished dataset stands.
@@ -60,6 +62,7 @@ class ClaimedFolder {
   Ranks ranks_;
   Part part_;
   std::vector<std::int64_t> missing_;
+  IndexTimes index_times_;
   bool needs_index_ = true;
   bool is_anothers_ = false;
   std::vector<std::filesystem::path> made_;  ///< the deepest first

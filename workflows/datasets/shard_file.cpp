@@ -69,10 +69,17 @@ ShardFile::ShardFile(const ShardTarget& target, std::int64_t number, ShardShare 
   std::ranges::sort(traces_, {}, &io::Trace::first_row);
   group_.broadcast(unfinished_);
   if (group_.is_root()) temporary_.emplace(unfinished_);
-  std::optional<io::hdf5::Team> team;
-  if (const auto handle = group_.handle()) team = io::hdf5::Team{*handle};
   const auto lock = io::hdf5::lock();
-  group_.in_step([&] { writer_.emplace(unfinished_, target.provenance, rows_, team); });
+  if (const auto handle = group_.mpi_handle()) {
+    group_.in_step(
+        [&] { writer_.emplace(unfinished_, target.provenance, rows_, io::hdf5::Team{*handle}); });
+    return;
+  }
+  group_.on_root([&] { writer_.emplace(unfinished_, target.provenance, rows_, std::nullopt); });
+  const io::Payload payload = group_.broadcast_value(writer_ ? writer_->payload() : io::Payload{});
+  group_.together([&] {
+    if (!writer_) writer_.emplace(unfinished_, target.provenance, rows_, payload);
+  });
 }
 
 ShardFile::~ShardFile() {
@@ -110,16 +117,16 @@ void ShardFile::write(const Piece& piece) {
 }
 
 void ShardFile::close() {
-  io::Payload payload;
-  group_.in_step([&] { payload = writer_.value().close(); });
+  group_.in_step([&] { writer_.value().close(); });
   std::vector<std::uint64_t> checksums = writer_.value().checksums();
   // Each has one term that is not 0, so signed sums cannot overflow.
   group_.allreduce(std::span(reinterpret_cast<std::int64_t*>(checksums.data()), checksums.size()));
   group_.on_root([&] {
     const std::vector<io::StoredScene> scenes = scenes_starting_here();
-    io::write_shard_tables(unfinished_, target_.provenance,
-                           {shard_.rows.first, rows_, traces_, scenes,
-                            std::ssize(target_.plan.shards()), payload, checksums});
+    io::write_shard_tables(
+        unfinished_, target_.provenance,
+        {shard_.rows.first, rows_, traces_, scenes, std::ssize(target_.plan.shards()),
+         writer_.value().payload(), checksums});
     std::filesystem::rename(unfinished_, finished_);
   });
 }

@@ -25,6 +25,8 @@ struct ShardTarget {
   const WorkPlan& plan;
   io::Provenance provenance;
   std::filesystem::path folder;
+  /// In place of the tracer on a CPU, to rehearse all the rest.
+  std::function<sim::Traced(std::span<const sim::Unit>)> stand_in{};
 };
 
 /// Makes each scene once, if its units come in order.

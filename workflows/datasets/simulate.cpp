@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "io/text/numbers.hpp"
 #include "sim/core/error.hpp"
@@ -11,7 +10,6 @@
 #include "workflows/datasets/shard_stream.hpp"
 #include "workflows/runtime/cores.hpp"
 #include "workflows/runtime/counters.hpp"
-#include "workflows/runtime/forks.hpp"
 #include "workflows/runtime/progress.hpp"
 #include "workflows/runtime/stop.hpp"
 #include "workflows/runtime/wait.hpp"
@@ -30,70 +28,73 @@ Workload workload_of(const WorkPlan& plan, std::span<const std::int64_t> shards)
   return work;
 }
 
-/// Splits a node's ranks evenly into groups of about `size`.
-Ranks form_group(const Ranks& node, int size) {
-  if (size == 1) return {};
-  const int groups = (node.size() + size - 1) / size;
-  return node.split(node.rank() * groups / node.size());
+/// Ranks get their first shards without asking, a rank of each node in turn. With fewer shards than
+/// ranks, every node thus has some that its other ranks can help with.
+std::int64_t place_in_first_deal(const Ranks& ranks, const Ranks& node) {
+  const std::vector<int> within_nodes = ranks.allgather(std::vector{node.rank()});
+  std::int64_t before = 0;
+  for (int rank = 0; rank < ranks.size(); ++rank)
+    before += std::pair(within_nodes[rank], rank) < std::pair(node.rank(), ranks.rank()) ? 1 : 0;
+  return before;
 }
 
-constexpr bool kOnCpu = device::kKind == device::Kind::cpu;
-
-/// What the groups of one run share.
+/// One rank's side of a run.
 struct Run {
   const ShardTarget& target;
-  const std::vector<std::int64_t>& shards;
+  const Ranks& node;
+  std::optional<std::int64_t> first_shard;
+  std::span<const std::int64_t> later_shards;  ///< which the queue numbers
   WorkQueue& queue;
-  int cores;  ///< of each rank
+  Tick tick;
 
-  /// Makes shards until none is left. A group that fails, or is asked to stop, stops the others at
-  /// their next shard.
-  void make_shards(const Ranks& group, const Tick& tick) const {
-    std::optional<ShardMaker> maker;
-    std::optional<ShardStream> stream;
+  /// Until no shard is left. A rank that fails, or is asked to stop, stops the others at their next
+  /// shard.
+  void take_shards(const std::function<void(std::int64_t)>& make) const {
     try {
-      if (kOnCpu) maker.emplace(target, group, tick);
-      if (!kOnCpu) stream.emplace(target, cores);
-      for (std::int64_t rows_made = 0;;) {
-        std::array<std::int64_t, 1> stops{stop_requested() ? 1 : 0};
-        group.allreduce(stops);
-        std::int64_t item = -1;
-        if (group.is_root() && stops[0] > 0) queue.cancel(rows_made);
-        if (group.is_root() && stops[0] == 0) item = queue.take(rows_made).value_or(-1);
-        item = group.broadcast_value(item);
-        if (item < 0) break;
-        if (maker) maker->make(shards[item]);
-        if (stream) stream->start(shards[item]);
-        if (stream) tick(0);
-        rows_made = target.plan.shards()[shards[item]].rows.count;
+      for (std::optional shard = first_shard;;) {
+        if (shard) make(*shard);
+        const std::int64_t rows_made = shard ? target.plan.shards()[*shard].rows.count : 0;
+        if (stop_requested()) return queue.cancel(rows_made);
+        const auto item = queue.take(rows_made);
+        if (!item) return;
+        shard = later_shards[*item];
       }
     } catch (const std::exception&) {
-      if (group.is_root()) queue.cancel();
+      queue.cancel();
       throw;
     }
+  }
+
+  void on_cpu(TraceBoard& board) const {
+    ShardMaker maker(target, node, board, tick);
+    take_shards([&](std::int64_t shard) { maker.make(shard); });
+    maker.help_others();
+  }
+
+  void on_gpu(int cores) const {
+    std::optional<ShardStream> stream;
+    take_shards([&](std::int64_t shard) {
+      if (!stream) stream.emplace(target, cores);
+      stream->start(shard);
+      tick(0);
+    });
     if (stream) stream->finish();
   }
 };
 
 void make_missing(const Job& job, const WorkPlan& plan, const fs::path& folder,
-                  const std::vector<std::int64_t>& shards, const Ranks& ranks,
+                  std::span<const std::int64_t> shards, const Ranks& ranks,
                   const SimulateOptions& options) {
   const Workload work = workload_of(plan, shards);
   const Ranks node = ranks.node();
-  const Ranks group =
-      form_group(node, kOnCpu ? group_size(ranks.size(), work.shards, work.units) : 1);
-  std::int64_t group_count = group.is_root() ? 1 : 0;
-  ranks.allreduce(std::span(&group_count, 1));
+  const std::int64_t place = place_in_first_deal(ranks, node);
+  const auto first_shard = place < work.shards ? std::optional(shards[place]) : std::nullopt;
+  const std::span later_shards = shards.subspan(std::min<std::int64_t>(ranks.size(), work.shards));
   WorkQueue queue(
-      ranks, std::ssize(shards),
+      ranks, std::ssize(later_shards),
       node.size() == ranks.size() ? WorkQueue::Through::memory : WorkQueue::Through::messages);
-  const ShardTarget target{job, plan, provenance_of(job), folder};
-  const Run run{target, shards, queue, kOnCpu ? 1 : allowed_cores(node) / node.size()};
-
-  const auto processes =
-      ranks.size() > 1 ? 1 : std::clamp<std::int64_t>(options.processes, 1, work.shards);
-  Forks forks(static_cast<int>(processes - 1),
-              [&] { run.make_shards(Ranks(), [](std::int64_t) {}); });
+  TraceBoard board(node, plan, first_shard);
+  const int cores = allowed_cores(node) / node.size();
 
   std::int64_t rows = 0;
   for (std::int64_t shard = 0; shard < std::ssize(plan.shards()); ++shard) {
@@ -106,28 +107,25 @@ void make_missing(const Job& job, const WorkPlan& plan, const fs::path& folder,
     queue.serve();
     progress.update(rows_before + queue.work_done() + rows_in_hand);
   };
-  // Rank 0 answers and reports until the last group is done, even if its own has failed.
+  // Rank 0 answers and reports until the last rank is done, even if its own has failed.
   const auto serve_until_done = [&] {
     if (!ranks.is_root()) return;
     wait_until([&] {
       tick(0);
-      return forks.poll() && queue.ranks_finished() >= group_count;
+      return queue.ranks_finished() >= ranks.size();
     });
   };
 
+  const ShardTarget target{job, plan, provenance_of(job), folder, options.stand_in};
+  const Run run{target, node, first_shard, later_shards, queue, tick};
   ranks.together([&] {
     try {
-      run.make_shards(group, [&](std::int64_t rows_in_hand) {
-        tick(rows_in_hand);
-        forks.poll();
-        if (forks.failure()) forks.failure()->raise();
-      });
+      device::kKind == device::Kind::cpu ? run.on_cpu(board) : run.on_gpu(cores);
     } catch (const std::exception&) {
       serve_until_done();
       throw;
     }
     serve_until_done();
-    if (forks.failure()) forks.failure()->raise();
     if (!ranks.is_root() || queue.work_done() == work.rows) return;
     throw Interrupted(fmt::format(
         "{}: stopped with {} of {} responses made; run the same command to go on", folder.string(),
@@ -171,7 +169,7 @@ Simulated simulate(const Job& job, const fs::path& folder, const Ranks& ranks,
   ClaimedFolder claimed(folder, provenance, plan, ranks, options.part);
   if (!claimed.missing().empty())
     make_missing(job, plan, folder, claimed.missing(), ranks, options);
-  return {workload_of(plan, claimed.missing()), claimed.finish()};
+  return {workload_of(plan, claimed.missing()), claimed.finish(), claimed.index_times()};
 }
 
 }  // namespace echofield::workflows

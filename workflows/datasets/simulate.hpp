@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "workflows/datasets/folder.hpp"
+#include "workflows/datasets/shard_file.hpp"
 #include "workflows/library/job/job.hpp"
 #include "workflows/runtime/ranks.hpp"
 
@@ -29,14 +30,14 @@ Workload work_left(const Job& job, const std::filesystem::path& folder, Part par
 struct SimulateOptions {
   /// Where rank 0 shows progress, if anywhere.
   std::FILE* progress = nullptr;
-  /// More than one forks a single rank into that many, which each make whole shards. See Forks.
-  int processes = 1;
   Part part{};
+  decltype(ShardTarget::stand_in) stand_in{};
 };
 
 struct Simulated {
   Workload made;
   bool is_whole = true;  ///< false while other parts are to come, or were not checked
+  IndexTimes index{};
 };
 
 /// Makes what is missing of the job's dataset in `folder`. Every

@@ -9,4 +9,4 @@ foreach(recipe_file IN LISTS recipe_files)
 endforeach()
 file(CONFIGURE OUTPUT "${CMAKE_CURRENT_BINARY_DIR}/generated/recipes.inc"
      CONTENT "@recipe_entries@" @ONLY)
-target_include_directories(echofield_workflows PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_include_directories(echofield_workflows${variant} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -10,26 +10,19 @@
 
 namespace echofield::workflows {
 
-/// Zeroed memory that all of `ranks`, which are on one node, see. So do processes that a single
-/// rank forks later. Every rank makes it, and lets go of it, together.
-std::shared_ptr<void> share_memory(const Ranks& ranks, std::size_t bytes);
-
-/// A number that the ranks of one node change without waiting for each other.
-class SharedCounter {
+/// Numbers, at first 0, that the ranks of one node change without waiting for each other. The ranks
+/// make them, and let go of them, together.
+class SharedCounters {
  public:
-  explicit SharedCounter(const Ranks& ranks) : memory_(share_memory(ranks, sizeof(std::int64_t))) {}
+  SharedCounters(const Ranks& node, std::size_t count)
+      : memory_(node.share_memory(count * sizeof(std::int64_t))) {}
 
-  /// Returns the value before.
-  std::int64_t add(std::int64_t amount) { return value().fetch_add(amount); }
-  std::int64_t get() const { return value().load(); }
-  void set(std::int64_t amount) { value().store(amount); }
-
- private:
-  std::atomic_ref<std::int64_t> value() const {
+  std::atomic_ref<std::int64_t> operator[](std::size_t number) const {
     static_assert(std::atomic_ref<std::int64_t>::is_always_lock_free);
-    return std::atomic_ref(*static_cast<std::int64_t*>(memory_.get()));
+    return std::atomic_ref(static_cast<std::int64_t*>(memory_.get())[number]);
   }
 
+ private:
   std::shared_ptr<void> memory_;
 };
 
@@ -54,23 +47,21 @@ class WorkQueue {
   /// Rank 0 calls it often. It does nothing elsewhere.
   void serve();
   /// On rank 0: the work reported so far, and how many ranks have stopped asking.
-  std::int64_t work_done() const { return work_done_.get(); }
-  std::int64_t ranks_finished() const { return finished_.get(); }
+  std::int64_t work_done() const { return counters_[kWorkDone]; }
+  std::int64_t ranks_finished() const { return counters_[kFinished]; }
 
  private:
-  struct Request {
-    std::int64_t work_done;
-    std::int64_t cancels;
-  };
+  enum Counter { kNext, kWorkDone, kFinished, kCounters };
+  /// The work done, and whether it cancels.
+  using Request = Mailbox::Request;
   std::int64_t ask(const Request& request);
   std::int64_t answer(const Request& request);
   void answer_messages();
 
-  Ranks messengers_;  ///< a single rank, unless through messages
+  std::unique_ptr<Mailbox> mailbox_;  ///< only through messages
+  bool has_counters_;
   std::int64_t count_;
-  SharedCounter next_;
-  SharedCounter work_done_;
-  SharedCounter finished_;
+  SharedCounters counters_;
   std::jthread server_;  ///< last, so that it ends first
 };
 

@@ -9,6 +9,8 @@
 #include "io/staging/descriptor.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/runtime/cores.hpp"
+#include "workflows/runtime/mpi.hpp"
+#include "workflows/runtime/own_ranks.hpp"
 #include "workflows/runtime/worker.hpp"
 
 namespace echofield::workflows {
@@ -44,18 +46,34 @@ bool is_first_task() {
   return true;
 }
 
-Ranks join_ranks() {
+World World::join() {
   const bool can_connect =
       is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") || is_set("PMI_RANK");
-  return launched_tasks() > 1 && can_connect ? Ranks::world() : Ranks();
+  const Ranks ranks = launched_tasks() > 1 && can_connect ? Ranks(mpi::world())
+                                                          : rejoin_own_ranks().value_or(Ranks());
+  return {ranks, ranks.split(0)};
+}
+
+void World::grow(int count, std::span<const std::string> words) {
+  ranks = start_own_ranks(count, words);
+  ending = ranks.split(0);
+  share_cores(ranks);
 }
 
 void require_connected(const Ranks& ranks) {
   if (ranks.size() >= launched_tasks()) return;
-  throw InputError(fmt::format(
-      "{} copies were started that cannot reach each other through MPI; use `srun --mpi=pmix`, or "
-      "the mpirun of the MPI that echofield was built with",
-      launched_tasks()));
+#ifdef ECHOFIELD_MPI
+  const char* remedy =
+      "use `srun --mpi=pmix` or `--mpi=pmi2`, or the mpirun of the MPI that "
+      "echofield was built with";
+#else
+  const char* remedy =
+      "this echofield has no MPI. Start one copy, which takes every core of its "
+      "node, divide a simulation with --part, or build it from source";
+#endif
+  throw InputError(
+      fmt::format("{} copies were started that cannot reach each other through MPI; {}",
+                  launched_tasks(), remedy));
 }
 
 void share_cores(const Ranks& ranks) {

@@ -1,5 +1,5 @@
 echofield_find(OpenMP COMPONENTS CXX)
-target_link_libraries(echofield_workflows PRIVATE MPI::MPI_CXX OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(echofield_workflows${variant} PRIVATE echofield_mpi OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 if("OPENMP" IN_LIST Kokkos_DEVICES OR "THREADS" IN_LIST Kokkos_DEVICES)
   set(kernels_use_threads true)
@@ -8,7 +8,5 @@ else()
 endif()
 set_source_files_properties(runtime/launch.cpp PROPERTIES COMPILE_DEFINITIONS
   "ECHOFIELD_KERNELS_USE_THREADS=${kernels_use_threads}")
-set_source_files_properties(runtime/relaunch.cpp PROPERTIES COMPILE_DEFINITIONS
-  "ECHOFIELD_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")
 set_source_files_properties(runtime/driver.cpp PROPERTIES COMPILE_DEFINITIONS
   "ECHOFIELD_CUDA_MAJOR=${echofield_cuda_major};ECHOFIELD_CUDA_ARCHITECTURE=${echofield_cuda_architecture}")

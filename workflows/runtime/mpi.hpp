@@ -1,17 +1,19 @@
 #pragma once
 
-#include <mpi.h>
+#include "workflows/runtime/transport.hpp"
 
-#include "workflows/runtime/wait.hpp"
-
-/// For the files of this folder only.
+/// All that the program asks of MPI, but for HDF5's use of it. A build may have none.
 namespace echofield::workflows::mpi {
 
-/// Throws unless `code` is MPI_SUCCESS.
-void check(int code);
+/// Every rank of the job, on a communicator of their own; null in a build without MPI. Starts MPI
+/// if nothing has.
+std::shared_ptr<Transport> world();
+/// The Fortran handle of this rank's own communicator, while MPI runs.
+std::optional<int> self();
 
-/// Whether `request` has finished.
-bool test(MPI_Request& request);
-void wait(MPI_Request& request);
+/// Ends MPI if it was started.
+void finalize();
+/// Ends this process, and through MPI or the process that started them the other ranks.
+[[noreturn]] void abort(int status);
 
 }  // namespace echofield::workflows::mpi

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "io/text/numbers.hpp"
 
@@ -23,17 +22,14 @@ void put(std::FILE* stream, const std::string& text) {
   std::fflush(stream);
 }
 
-}  // namespace
-
+/// 0 unless it is a terminal.
 int terminal_columns(std::FILE* stream) {
-  if (isatty(fileno(stream)) != 0) {
-    winsize window{};
-    return ioctl(fileno(stream), TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col
-                                                                                : 80;
-  }
-  const char* told = stream == stderr ? std::getenv(kColumnsVariable) : nullptr;
-  return told == nullptr ? 0 : std::max(0, std::atoi(told));
+  if (isatty(fileno(stream)) == 0) return 0;
+  winsize window{};
+  return ioctl(fileno(stream), TIOCGWINSZ, &window) == 0 && window.ws_col > 0 ? window.ws_col : 80;
 }
+
+}  // namespace
 
 Progress::Progress(std::string things, std::int64_t total, std::FILE* stream, std::int64_t done)
     : things_(std::move(things)),

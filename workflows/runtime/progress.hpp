@@ -41,9 +41,4 @@ class Progress {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// The width of the terminal behind `stream`, or 0. Ranks that the program starts itself write to a
-/// pipe, so they are told in the environment variable below.
-int terminal_columns(std::FILE* stream);
-inline constexpr const char* kColumnsVariable = "ECHOFIELD_TERMINAL_COLUMNS";
-
 }  // namespace echofield::workflows

@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "workflows/runtime/transport.hpp"
+
 namespace echofield::workflows {
 
 /// How a command can end early, as its exit status. The last is sysexits.h's "try again".
@@ -32,17 +34,13 @@ struct Failure {
 std::optional<Failure> attempt(const std::function<void()>& work);
 
 /// The processes that work together. All of them make the same calls in the same order. A rank
-/// that has to wait sleeps. Copies share the communicator.
+/// that has to wait sleeps. Copies share the transport.
 class Ranks {
  public:
   /// One rank. It never calls MPI.
   Ranks() = default;
-  /// Every rank of the job, on a communicator of their own. Starts MPI if nothing has.
-  static Ranks world();
-  /// Ends MPI if it was started.
-  static void finalize();
-  /// Ends every rank of the job at once.
-  [[noreturn]] static void abort(int status);
+  /// One rank too, if `transport` is null.
+  explicit Ranks(std::shared_ptr<Transport> transport);
 
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -50,10 +48,16 @@ class Ranks {
 
   /// The ranks that give the same colour, in their present order.
   Ranks split(int colour) const;
+  /// Only the `members`, which are in rising order, call it.
+  Ranks subset(std::span<const int> members) const;
   /// The ranks that share this one's memory.
   Ranks node() const;
-  /// The Fortran handle of the MPI communicator; none for one rank.
-  std::optional<int> handle() const;
+  /// The Fortran handle of the MPI communicator; none for one rank, or without MPI.
+  std::optional<int> mpi_handle() const;
+  /// Null for one rank, or without MPI.
+  std::unique_ptr<Mailbox> mailbox() const;
+  /// Zeroed memory that all the ranks, which are on one node, see. They let go of it together.
+  std::shared_ptr<void> share_memory(std::size_t bytes) const;
 
   void barrier() const;
   /// From rank 0. A span has the same size on every rank; a vector or string takes rank 0's.
@@ -91,9 +95,9 @@ class Ranks {
   }
 
   /// Sums in place. Every rank gets the same bits.
-  void allreduce(std::span<float> values) const;
-  void allreduce(std::span<double> values) const;
-  void allreduce(std::span<std::int64_t> values) const;
+  void allreduce(std::span<float> values) const { sum(values); }
+  void allreduce(std::span<double> values) const { sum(values); }
+  void allreduce(std::span<std::int64_t> values) const { sum(values); }
 
   /// Runs `work`, which must not wait for other ranks. If it throws on any rank, every rank throws
   /// the error of the lowest such rank.
@@ -137,15 +141,13 @@ class Ranks {
   std::optional<Failure> first_failure_or_abort(const std::optional<Failure>& mine) const;
 
  private:
-  struct Communicator;
-  explicit Ranks(std::shared_ptr<Communicator> communicator);
-
   void run_together(const std::function<void()>& work) const;
+  void sum(Transport::Numbers numbers) const;
   void broadcast_bytes(void* bytes, std::size_t size, int from) const;
   void allgather_values(const void* mine, std::size_t count, std::size_t value_bytes,
                         const std::function<void*(std::size_t)>& make_room) const;
 
-  std::shared_ptr<Communicator> communicator_;
+  std::shared_ptr<Transport> transport_;
   int rank_ = 0;
   int size_ = 1;
 };

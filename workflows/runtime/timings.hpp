@@ -12,6 +12,13 @@ inline constexpr std::array kActivityNames{"compute", "waiting", "allreduce", "i
 /// Seconds on the clock, by Activity.
 using Timings = std::array<double, kActivityNames.size()>;
 
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 /// While one lives, this thread's time goes to its activity, unless a later one lives too.
 class Timed {
  public:

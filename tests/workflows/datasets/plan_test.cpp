@@ -5,7 +5,6 @@
 #include "workflows/library/simulate/work_plan.hpp"
 
 using namespace echofield;
-using workflows::group_size;
 using workflows::WorkPlan;
 
 TEST_CASE("units and shards cover every row once, in order") {
@@ -75,11 +74,10 @@ TEST_CASE("four million rows make at most 500 shards, none too large for memory"
   CHECK(most_rows < 10000);
 }
 
-TEST_CASE("ranks join in groups only when shards are too few for them") {
-  CHECK(group_size(16, 500, 12000) == 1);
-  CHECK(group_size(3, 9, 9) == 1);
-  CHECK(group_size(3, 1, 9) == 3);
-  CHECK(group_size(8, 1, 2) == 2);
-  CHECK(group_size(1024, 500, 12000) > 2);
-  CHECK(group_size(4, 0, 0) == 1);
+TEST_CASE("the shards of a very large job shrink towards its end") {
+  const WorkPlan plan(std::vector(10000, sim::SceneSize{12, 333}));
+  const auto& shards = plan.shards();
+  CHECK(shards[shards.size() / 2].rows.count == shards.front().rows.count);
+  CHECK(shards[shards.size() - 10].rows.count < shards.front().rows.count / 10);
+  CHECK(std::ssize(shards) < 13 * plan.row_count() / shards.front().rows.count / 10);
 }

@@ -1,15 +1,16 @@
 #include "workflows/runtime/ranks.hpp"
 
-#include <csignal>
+#include <future>
+#include <numeric>
 
 #include "sim/core/error.hpp"
 #include "tests/support/catch.hpp"
 #include "workflows/runtime/counters.hpp"
-#include "workflows/runtime/forks.hpp"
+#include "workflows/runtime/mpi.hpp"
+#include "workflows/runtime/shared_memory.hpp"
 #include "workflows/runtime/wait.hpp"
 
 using namespace echofield;
-using workflows::Forks;
 using workflows::Ranks;
 using workflows::WorkQueue;
 
@@ -59,10 +60,22 @@ void check_queue(const Ranks& ranks, WorkQueue::Through through) {
   CHECK(taken == std::vector<std::int64_t>(kCount, 1));
 }
 
-std::optional<workflows::Failure> fork_and_wait(int count, const std::function<void()>& work) {
-  Forks forks(count, work);
-  workflows::wait_until([&] { return forks.poll(); });
-  return forks.failure();
+/// More than passes through shared memory at once. It asserts nothing itself, since threads call
+/// it.
+bool exchanges_much(const Ranks& ranks) {
+  constexpr int kCount = 700'001;
+  const auto from = [](int first, int count) {
+    std::vector<std::int64_t> values(count);
+    std::iota(values.begin(), values.end(), first);
+    return values;
+  };
+  std::vector<std::int64_t> sent = ranks.is_root() ? from(5, kCount) : from(0, 1);
+  ranks.broadcast(sent);
+  const auto gathered = ranks.allgather(from(ranks.rank() * kCount, kCount));
+  std::vector<std::int64_t> sums = from(ranks.rank(), kCount), expected = from(0, kCount);
+  ranks.allreduce(sums);
+  for (std::int64_t& value : expected) value = ranks.size() * (2 * value + ranks.size() - 1) / 2;
+  return sent == from(5, kCount) && gathered == from(0, ranks.size() * kCount) && sums == expected;
 }
 
 }  // namespace
@@ -75,22 +88,33 @@ TEST_CASE("one rank needs no MPI") {
 // tests/cli/test_ranks.py runs this under mpirun.
 TEST_CASE("ranks exchange values, errors and queue", "[.mpi]") {
   {
-    const Ranks world = Ranks::world();
+    const Ranks world(workflows::mpi::world());
     REQUIRE(world.size() > 1);
     check_exchanges(world);
     check_exchanges(world.split(world.rank() % 2));
-    check_queue(world, WorkQueue::Through::memory);
+    CHECK(exchanges_much(world));
+    check_queue(world.node(), WorkQueue::Through::memory);
     check_queue(world, WorkQueue::Through::messages);
   }
-  Ranks::finalize();
+  workflows::mpi::finalize();
 }
 
-TEST_CASE("forked processes share queue") {
-  WorkQueue queue(Ranks(), 1000, WorkQueue::Through::memory);
-  CHECK_FALSE(fork_and_wait(3, [&] {
+TEST_CASE("ranks exchange values and share a queue through memory alone") {
+  namespace shared_memory = workflows::shared_memory;
+  constexpr int kSize = 5, kItems = 1000;
+  const auto place = shared_memory::meeting_place(kSize);
+  const auto work = [&](int rank) {
+    const Ranks world(shared_memory::join(shared_memory::Segment::attach(place.id), rank, kSize));
+    WorkQueue queue(world.node(), kItems, WorkQueue::Through::memory);
     for (auto item = queue.take(0); item;) item = queue.take(*item);
-  }));
-  CHECK(queue.work_done() == 999 * 1000 / 2);
+    const Ranks half = world.split(rank % 2);
+    const bool exchanged = exchanges_much(world), halves_exchanged = exchanges_much(half);
+    return exchanged && halves_exchanged && half.rank() == rank / 2 &&
+           queue.work_done() == kItems * (kItems - 1) / 2;
+  };
+  std::vector<std::future<bool>> ranks(kSize);
+  for (int rank = 0; rank < kSize; ++rank) ranks[rank] = std::async(std::launch::async, work, rank);
+  for (auto& rank : ranks) CHECK(rank.get());
 }
 
 TEST_CASE("cancelled queue are given to nobody") {
@@ -98,11 +122,4 @@ TEST_CASE("cancelled queue are given to nobody") {
   CHECK(queue.take(0) == 0);
   queue.cancel();
   CHECK_FALSE(queue.take(0));
-}
-
-TEST_CASE("a forked process's error or death reaches its parent") {
-  const auto thrown = fork_and_wait(2, [] { throw InputError("no good"); });
-  CHECK((thrown && thrown->message == "no good" && thrown->ending == workflows::Ending::bad_input));
-  const auto killed = fork_and_wait(1, [] { std::raise(SIGKILL); });
-  CHECK((killed && killed->message == "rank 1 ended early: Killed"));
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "io/dataset/version.hpp"
 #include "io/text/numbers.hpp"
 #include "workflows/cli/command.hpp"
 #include "workflows/runtime/cores.hpp"
@@ -10,6 +11,7 @@ namespace {
 
 void run_devices(const Call& /*call*/) {
   fmt::print("cpu: {}\n", io::counted(allowed_cores(), "core"));
+  fmt::print("solver: {}\n", io::program_solver());
   const GpuSurvey survey = survey_gpus();
   for (const Gpu& gpu : survey.gpus) fmt::print("{} {}: {}\n", survey.kind, gpu.ordinal, gpu.name);
   if (!survey.gpus.empty()) return;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/dataset/condition.hpp"
 #include "io/text/numbers.hpp"
 #include "workflows/cli/command.hpp"
 
@@ -68,6 +69,7 @@ const Registration import_command({
                 {"meshes", "FOLDER", "Replica's folder, which holds SCENE/mesh.ply"},
                 {"ambisonic", "", "keep every channel, and not only the pressure"}},
     .runs_on = RunsOn::all_ranks,
+    .began_here = io::was_begun_by_this_solver,
     .run = run_import,
 });
 

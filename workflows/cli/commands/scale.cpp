@@ -50,9 +50,10 @@ void run_scale(const Call& call) {
 const Registration scale_command({
     .name = "scale",
     .summary = "Measure how simulation and training scale, weakly and strongly",
-    .details = "It runs on 1, 2, 4, ... of its ranks in turn, and projects the simulation to "
-               "1,024. Without\n"
-               "a launcher it starts a rank on every core, or GPU, that it is allowed.",
+    .details =
+        "It runs on 1, 2, 4, ... of its ranks in turn, and projects the simulation to 1,024\n"
+        "and the training to 64. Without "
+        "a launcher it starts a rank on every core or GPU.",
     .options = {{"output,o", "DIR",
                  "gets scaling.csv and scaling.png, and holds the datasets meanwhile", Times::once},
                 {"scenes", "N", "that each rank simulates", Times::at_most_once,

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <chrono>
-#include <limits>
 
+#include "io/dataset/condition.hpp"
 #include "io/dataset/dataset.hpp"
 #include "io/text/numbers.hpp"
 #include "sim/core/error.hpp"
@@ -40,21 +40,12 @@ bool repays_gpu(const Arguments& arguments) {
   }
 }
 
-/// How many processes to fork into. Ranks need MPI only to write a shard together or to share out
-/// GPUs, so only then does the command start again under mpirun.
-int take_cores(const Call& call, const Job& job, const std::filesystem::path& folder, Part part) {
-  int ranks = ranks_to_start(2);
-  bool needs_mpi = false;
-  if (ranks > 1) {
-    const Workload work = work_left(job, folder, part);
-    // With every shard there, some may yet turn out to be damaged.
-    ranks = ranks_to_start(is_worker()      ? work.shards
-                           : work.units > 0 ? work.units
-                                            : std::numeric_limits<int>::max());
-    needs_mpi = is_worker() || group_size(ranks, work.shards, work.units) > 1;
-  }
-  call.use_all_cores(needs_mpi && !is_piped(call.arguments) ? ranks : 1);
-  return is_worker() ? 1 : ranks;
+std::int64_t ranks_worth_starting(const Job& job, const std::filesystem::path& folder, Part part) {
+  if (ranks_to_start(2) == 1) return 1;
+  const Workload work = work_left(job, folder, part);
+  if (is_worker()) return work.shards;
+  // With every shard there, some may yet turn out to be damaged.
+  return work.units > 0 ? work.units : std::ssize(plan_of(job).shards());
 }
 
 void report(const std::filesystem::path& folder, const Workload& made, std::int64_t ranks,
@@ -122,16 +113,15 @@ void run_simulate(const Call& call) {
   }
 
   const std::filesystem::path folder = arguments.text("output");
-  const int processes = take_cores(call, job, folder, part);
+  // A GPU's ranks read the job again.
+  call.use_all_cores(is_worker() && is_piped(arguments) ? 1
+                                                        : ranks_worth_starting(job, folder, part));
   call.ranks.on_root([&] { print_warnings(job.warnings()); });
-  const Simulated done =
-      simulate(job, folder, call.ranks, {.progress = stderr, .processes = processes, .part = part});
+  const Simulated done = simulate(job, folder, call.ranks, {.progress = stderr, .part = part});
 
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  const std::int64_t ranks =
-      call.ranks.size() * std::min<std::int64_t>(processes, done.made.shards);
   call.ranks.on_root([&] {
-    if (done.is_whole) return report(folder, done.made, ranks, taken.count());
+    if (done.is_whole) return report(folder, done.made, call.ranks.size(), taken.count());
     fmt::print(
         "{}: part {} is done, with {} made in {}; other parts are not, or were not checked\n",
         folder.string(), arguments.text("part"), io::counted(done.made.rows, "response"),
@@ -158,6 +148,7 @@ const Registration simulate_command({
                 device_option()},
     .runs_on = RunsOn::all_ranks,
     .resumes = true,
+    .began_here = io::was_begun_by_this_solver,
     .repays_gpu = repays_gpu,
     .run = run_simulate,
 });

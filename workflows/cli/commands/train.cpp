@@ -12,6 +12,7 @@
 #include "workflows/library/simulate/trace_warnings.hpp"
 #include "workflows/tasks/localizer/training.hpp"
 #include "workflows/tasks/training/outputs.hpp"
+#include "workflows/tasks/training/resume.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -85,6 +86,7 @@ const Registration train_command({
          device_option()},
     .runs_on = RunsOn::all_ranks,
     .resumes = true,
+    .began_here = has_state_to_resume,
     .run = run_train,
 });
 

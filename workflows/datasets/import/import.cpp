@@ -64,13 +64,14 @@ class ShardImporter {
     const io::Temporary unfinished(io::unfinished_path(finished));
     io::PayloadWriter writer(unfinished.path(), job_.provenance, rows, std::nullopt);
     write_waveforms(writer, rows, paths);
+    writer.close();
     io::write_shard_tables(unfinished.path(), job_.provenance,
                            {shard.rows.first,
                             rows,
                             {},
                             scenes,
                             std::ssize(plan_.shards()),
-                            writer.close(),
+                            writer.payload(),
                             writer.checksums()});
     fs::rename(unfinished.path(), finished);
   }

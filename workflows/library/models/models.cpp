@@ -8,16 +8,10 @@
 #include "io/model/model_file.hpp"
 #include "io/model/paper_file.hpp"
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define ECHOFIELD_EMBED(symbol, file)                                                          \
-  asm(".pushsection .rodata\n" #symbol ": .incbin \"" ECHOFIELD_MODELS "/" file "\"\n" #symbol \
-      "_end:\n.popsection");                                                                   \
-  extern "C" __attribute__((visibility("hidden"))) const char symbol[], symbol##_end[]
-// NOLINTEND(bugprone-macro-parentheses)
-
-ECHOFIELD_EMBED(echofield_heatmaps, "heatmap.h5");
-ECHOFIELD_EMBED(echofield_localizer, "localizer.h5");
-ECHOFIELD_EMBED(echofield_paper_localizers, "vast.h5");
+// From workflows/models/shipped.c.
+extern "C" const char echofield_heatmaps[], echofield_localizer[], echofield_paper_localizers[];
+extern "C" const std::size_t echofield_heatmaps_size, echofield_localizer_size,
+    echofield_paper_localizers_size;
 
 namespace echofield::workflows {
 
@@ -29,15 +23,15 @@ Model load_model(const std::string& name, Task task) {
   const auto lock = io::hdf5::lock();
   if (task == Task::heatmap) {
     if (names_shipped(name, kShippedModel))
-      return io::read_model({echofield_heatmaps, echofield_heatmaps_end}, "the shipped model");
+      return io::read_model({echofield_heatmaps, echofield_heatmaps_size}, "the shipped model");
     if (io::is_paper_model(name)) return io::read_paper_model(name);
     return io::read_model(name);
   }
   if (names_shipped(name, kShippedModel))
-    return io::read_localizer({echofield_localizer, echofield_localizer_end},
+    return io::read_localizer({echofield_localizer, echofield_localizer_size},
                               "the shipped localizer");
   if (!names_shipped(name, kShippedPaperLocalizers)) return io::read_localizer(name);
-  return io::read_localizer({echofield_paper_localizers, echofield_paper_localizers_end},
+  return io::read_localizer({echofield_paper_localizers, echofield_paper_localizers_size},
                             "the shipped fit of the paper's methods");
 }
 

@@ -1,6 +1,7 @@
 #include "workflows/library/simulate/work_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "sim/trace/tracer.hpp"
 
@@ -17,8 +18,6 @@ constexpr std::int64_t kFewestUnits = 32;
 /// A shard's echograms are in memory until it is written: about 50 and 200 MB for these.
 constexpr std::int64_t kUsualMostRows = 4096;
 constexpr std::int64_t kMostRows = 16384;
-/// With fewer, groups would stand idle for much of the time that the last shards take.
-constexpr std::int64_t kShardsForEachGroup = 4;
 
 std::int64_t units_for_each_source(const sim::SceneSize& size) {
   return divide_up<std::int64_t>(size.receivers, sim::kMaxUnitReceivers);
@@ -73,21 +72,16 @@ void WorkPlan::cut_shards() {
   for (std::int64_t index = 0; index < unit_count(); ++index) {
     shard.units += 1;
     shard.rows.count += unit(index).rows.count;
-    if (shard.rows.count >= full_rows || shard.units >= full_units || index + 1 == unit_count()) {
+    // The largest shards shrink over the last quarter of a job, so that nodes finish together.
+    const double left =
+        1 - static_cast<double>(shard.rows.first) / static_cast<double>(row_count());
+    const auto tapered = static_cast<std::int64_t>(2 * std::sqrt(left) * kMostRows);
+    const std::int64_t rows = full_rows < kMostRows ? full_rows : std::min(full_rows, tapered);
+    if (shard.rows.count >= rows || shard.units >= full_units || index + 1 == unit_count()) {
       shards_.push_back(shard);
       shard = {index + 1, 0, {shard.rows.end(), 0}};
     }
   }
-}
-
-int group_size(int ranks, std::int64_t shards, std::int64_t units) {
-  if (shards == 0) return 1;
-  // A shard with few units for each rank would leave its group waiting for the slowest of them.
-  const std::int64_t balanced =
-      std::min(divide_up(kShardsForEachGroup * ranks, shards), units / shards / 2);
-  const std::int64_t none_idle =
-      std::min(divide_up<std::int64_t>(ranks, shards), divide_up(units, shards));
-  return static_cast<int>(std::clamp<std::int64_t>(std::max(balanced, none_idle), 1, ranks));
 }
 
 }  // namespace echofield::workflows

@@ -65,8 +65,4 @@ inline WorkPlan::Reciprocity reciprocity_for(const sim::Settings& settings) {
   return settings.directivity ? WorkPlan::Reciprocity::never : WorkPlan::Reciprocity::where_faster;
 }
 
-/// How many of `ranks` make each shard together, when `shards` with `units` in all are to be made.
-/// Ranks that work alone never wait, so groups are only as large as it takes to keep all busy.
-int group_size(int ranks, std::int64_t shards, std::int64_t units);
-
 }  // namespace echofield::workflows

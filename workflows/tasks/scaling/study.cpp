@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "io/dataset/index.hpp"
-#include "workflows/datasets/shard_maker.hpp"
 #include "workflows/datasets/simulate.hpp"
 #include "workflows/tasks/heatmap/training.hpp"
+#include "workflows/tasks/scaling/overheads.hpp"
 #include "workflows/tasks/scaling/projection.hpp"
 
 namespace echofield::workflows {
@@ -19,7 +18,7 @@ namespace fs = std::filesystem;
 constexpr int kSamplesEachRank = 8;
 /// Strong scaling shares out the work of so many ranks, at most: one rank has to do all of it too.
 constexpr int kStrongShares = 16;
-constexpr int kProjectedRanks = 1024;
+constexpr int kProjectedRanks = 1024, kProjectedTrainers = 64;
 constexpr std::int64_t kProjectedScenesEachRank = 50;
 
 struct Spent {
@@ -65,30 +64,44 @@ class Study {
       return Spent{timings, team.is_root() ? training.steps * training.batch : 0};
     });
     ranks_.together([&] {
-      if (count == 1 && shares == 1 && ranks_.is_root()) time_files(job, folder);
       if (works && team.is_root()) fs::remove_all(folder);
     });
   }
 
   /// Of the recipe `mras`: all of it, and 50 scenes for each rank.
-  void project_simulation() {
+  void project_simulations(double start_s) {
     const Job whole = Job::load("mras");
-    const WorkPlan plan = plan_of(whole);
-    model_.fit(sample_units(whole, plan, size_.sample_s));
+    const WorkPlan whole_plan = plan_of(whole);
+    const std::vector<UnitCost> sample = sample_units(whole, whole_plan, size_.sample_s);
+    Overheads overheads =
+        measure_overheads(std::min<std::int64_t>(size_.scenes, 64), scratch_ / "0");
+    overheads.start_s = start_s;
     for (const std::string scaling : {"weak", "strong"}) {
       for (int count = 1; count <= kProjectedRanks; count *= 2) {
         const std::array changes{fmt::format("scene.count={}", kProjectedScenesEachRank * count)};
+        const WorkPlan plan = scaling == "weak" ? plan_of(Job::load("mras", changes)) : whole_plan;
         rows_.push_back(
-            project(scaling == "weak" ? plan_of(Job::load("mras", changes)) : plan, count, model_));
+            project_simulation(plan, draw_unit_seconds(plan, sample), count, overheads));
         rows_.back().scaling = scaling;
       }
     }
     if (log_ == nullptr) return;
-    fmt::print(log_,
-               "projected from {:.2f} ms a response (× or ÷ {:.2f} by trace), and for each shard "
-               "{:.1f} ms to write and {:.1f} ms on rank 0\n",
-               1000 * model_.row_s, std::exp(model_.deviation), 1000 * model_.shard_s,
-               1000 * model_.serial_s);
+    fmt::print(
+        log_,
+        "projected from {:.2f} s to start; for each response, {:.0f} µs to trace, {:.1f} µs to "
+        "write and {:.2f} µs to index; and for each shard, {:.3f} ms on rank 0\n",
+        start_s, 1e6 * per_row(sample, &UnitCost::seconds), 1e6 * overheads.write_s,
+        1e6 * overheads.index_s, 1e3 * overheads.index_alone_s);
+  }
+
+  /// It takes two ranks to tell what a sum costs.
+  void project_trainings() {
+    std::vector<io::ScalingRow> measured;
+    std::ranges::copy_if(rows_, std::back_inserter(measured), [](const io::ScalingRow& row) {
+      return row.task == "train" && row.scaling == "weak" && row.kind == "measured";
+    });
+    for (int count = 1; measured.size() > 1 && count <= kProjectedTrainers; count *= 2)
+      rows_.push_back(project_training(measured.front(), measured.back(), count));
   }
 
   std::vector<io::ScalingRow> rows() && { return std::move(rows_); }
@@ -120,27 +133,10 @@ class Study {
     rows_.push_back(std::move(row));
   }
 
-  /// From the first run, whose shards are smaller than those of `mras`: so the index's time is
-  /// taken for each shard, and the rest for each response.
-  void time_files(const Job& job, const fs::path& folder) {
-    const io::ScalingRow& first = rows_.front();
-    const std::int64_t shards = io::Dataset(folder).shard_count();
-    const Timings before = Timed::since();
-    io::write_index(folder, provenance_of(job), shards);
-    const double index_s = total_s(Timed::since(before));
-    const double writing_s =
-        std::max(first.seconds * first.shares[static_cast<int>(Activity::io)] - index_s, 0.0);
-    const WorkPlan whole = plan_of(Job::load("mras"));
-    model_.serial_s = index_s / static_cast<double>(shards);
-    model_.shard_s = writing_s / static_cast<double>(first.work) *
-                     static_cast<double>(whole.shards().front().rows.count);
-  }
-
   StudySize size_;
   fs::path scratch_;
   const Ranks& ranks_;
   std::FILE* log_;
-  CostModel model_;
   std::vector<io::ScalingRow> rows_;
 };
 
@@ -148,6 +144,7 @@ class Study {
 
 std::vector<io::ScalingRow> study_scaling(StudySize size, const fs::path& scratch,
                                           const Ranks& ranks, std::FILE* log) {
+  const double start_s = process_age_s();
   std::vector<int> counts;
   for (int count = 1; count < ranks.size(); count *= 2) counts.push_back(count);
   counts.push_back(ranks.size());
@@ -159,7 +156,10 @@ std::vector<io::ScalingRow> study_scaling(StudySize size, const fs::path& scratc
   }
   for (const int count : counts)
     study.measure("strong", count, std::min(ranks.size(), kStrongShares), true);
-  ranks.on_root([&] { study.project_simulation(); });
+  ranks.on_root([&] {
+    study.project_simulations(start_s);
+    study.project_trainings();
+  });
   return std::move(study).rows();
 }
 

@@ -16,7 +16,8 @@ struct StudySize {
 };
 
 /// Times simulation and training on 1, 2, 4, ... of the ranks while the rest sleep, and projects
-/// the simulation to 1,024. Its datasets go into `scratch`, an empty folder. Rank 0 gets the rows.
+/// the simulation to 1,024 and the training to 64. Its datasets go into `scratch`, an empty folder.
+/// Rank 0 gets the rows.
 std::vector<io::ScalingRow> study_scaling(StudySize size, const std::filesystem::path& scratch,
                                           const Ranks& ranks, std::FILE* log);
 

@@ -13,6 +13,14 @@ namespace echofield::workflows {
 
 namespace fs = std::filesystem;
 
+bool has_state_to_resume(const fs::path& model) {
+  const std::string start = model.filename().string() + ".resume-";
+  return std::ranges::any_of(
+      fs::directory_iterator(fs::absolute(model).parent_path()), [&](const fs::path& file) {
+        return file.filename().native().starts_with(start) && io::is_own_training_state(file);
+      });
+}
+
 Resumer::Resumer(const std::string& identity, Monitor& monitor, const Ranks& ranks)
     : monitor_(monitor), ranks_(ranks) {
   if (monitor.files().model.empty()) return;

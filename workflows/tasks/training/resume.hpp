@@ -9,6 +9,9 @@
 
 namespace echofield::workflows {
 
+/// Whether this program could go on with any training of the model that was left unfinished.
+bool has_state_to_resume(const std::filesystem::path& model);
+
 /// Keeps a training's state in a file beside its model, whose name follows from `identity`: all
 /// that decides the result. So another training of the same model neither takes it up nor destroys
 /// it. Every rank makes the same calls.

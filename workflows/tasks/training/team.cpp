@@ -5,6 +5,7 @@
 
 #include "workflows/runtime/cores.hpp"
 #include "workflows/runtime/gpus.hpp"
+#include "workflows/runtime/mpi.hpp"
 
 namespace echofield::workflows {
 learn::Team team_of(const Ranks& ranks) {
@@ -17,7 +18,7 @@ learn::Team team_of(const Ranks& ranks) {
               [](const std::exception_ptr& error) {
                 const Failure failure = Failure::of(error);
                 failure.print();
-                Ranks::abort(failure.exit_status());
+                mpi::abort(failure.exit_status());
               }};
 }
 
