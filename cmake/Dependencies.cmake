@@ -1,6 +1,7 @@
 # Libraries that more than one folder uses. A folder finds its own in its CMakeLists.txt.
 
 echofield_find(PkgConfig)
+echofield_find(Threads)
 echofield_find(fmt 9)
 include(Hdf5)
 echofield_find(Kokkos HINTS "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/Kokkos")

@@ -1,14 +1,13 @@
 #!/usr/bin/env bash
 # Builds echofield for an image, and puts it in /usr/local/bin: install.sh cpu|cuda
-# MARCH names the processors that it must run on, and for CUDA CUDA_ARCH the GPUs.
+# MARCH names one kind of processor to build for, and for CUDA CUDA_ARCH the GPUs.
 set -euo pipefail
 
 root=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/..
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-[[ $(uname -m) != x86_64 ]] || : "${MARCH:=x86-64-v3}"
 options=(-G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O2 -DNDEBUG"
-  -DECHOFIELD_TESTS=OFF -DECHOFIELD_NATIVE=OFF -DECHOFIELD_MARCH="${MARCH:-}")
+  -DECHOFIELD_TESTS=OFF -DECHOFIELD_MARCH="${MARCH:-}")
 
 # Leaves Kokkos in /opt/kokkos, built against the image's own compiler and CUDA.
 install_kokkos() {
@@ -24,11 +23,11 @@ install_kokkos() {
 
 case ${1:-} in
   cpu)
-    "$root/containers/install-packages.sh" build
+    "$root/containers/install-packages.sh" build networks
     programs=(echofield) targets=(echofield)
     ;;
   cuda)
-    "$root/containers/install-packages.sh" build spack
+    "$root/containers/install-packages.sh" build networks spack
     install_kokkos
     options+=(-DECHOFIELD_CUDA=ON -DKokkos_ROOT=/opt/kokkos)
     programs=(echofield echofield-cuda) targets=(echofield echofield_host)
@@ -42,4 +41,7 @@ esac
 cmake -S "$root" -B "$work/build" "${options[@]}"
 CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} cmake --build "$work/build" --target "${targets[@]}"
 install --strip "${programs[@]/#/$work/build/}" /usr/local/bin
+find "$work/build" -maxdepth 1 -name 'echofield-*.so' -exec install --strip {} /usr/local/bin \;
+# Debian turns UCX and libfabric off, which leaves only TCP between nodes.
+sed -i -E '/^(pml|mtl|osc) *= *\^/d' /etc/openmpi/openmpi-mca-params.conf
 echofield --version

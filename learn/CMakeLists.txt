@@ -1,6 +1,5 @@
 add_subdirectory(cuda)
 set(needs_cuda "cuda/[^/]+|backend/(convolution_plan|cudnn|descriptor|matrix_plan)|train/nccl")
-echofield_find(Threads)
 
 if(ECHOFIELD_CUDA)
   echofield_library(learn EXCLUDE "/learn/(${needs_cuda}|backend/onednn)\\.cpp$")
@@ -17,4 +16,4 @@ else()
   target_include_directories(echofield_learn${variant} SYSTEM PRIVATE "${DNNL_INCLUDE_DIR}")
   target_link_libraries(echofield_learn${variant} PRIVATE "${DNNL_LIBRARY}" OpenMP::OpenMP_CXX)
 endif()
-target_link_libraries(echofield_learn${variant} PUBLIC echofield_sim${variant} PRIVATE Threads::Threads)
+target_link_libraries(echofield_learn${variant} PUBLIC echofield_sim${variant})

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -19,13 +20,14 @@ struct Slot {
 };
 std::array<Slot, 64> slots;
 
-/// With system calls alone, which are safe in a signal handler.
+/// With system calls alone, which are safe in a signal handler. glibc 2.28 has no names for some.
 void remove_tree(int parent, const char* name) {
   if (unlinkat(parent, name, 0) == 0) return;
   const int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   if (folder < 0) return;
   alignas(dirent64) std::array<char, 4096> buffer;
-  for (ssize_t size = 0; (size = getdents64(folder, buffer.data(), buffer.size())) > 0;) {
+  for (ssize_t size = 0;
+       (size = syscall(SYS_getdents64, folder, buffer.data(), buffer.size())) > 0;) {
     for (ssize_t at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&buffer[at]);
       const std::string_view child = entry->d_name;
@@ -39,8 +41,8 @@ void remove_tree(int parent, const char* name) {
 
 void remove_and_end(int signal) {
   // The main thread must stand still, or it could rename a half-removed folder into place.
-  if (gettid() != getpid()) {
-    tgkill(getpid(), getpid(), signal);
+  if (syscall(SYS_gettid) != getpid()) {
+    syscall(SYS_tgkill, getpid(), getpid(), signal);
     return;
   }
   remove_temporaries();

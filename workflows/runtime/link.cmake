@@ -1,5 +1,5 @@
 echofield_find(OpenMP COMPONENTS CXX)
-target_link_libraries(echofield_workflows${variant} PRIVATE echofield_mpi OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(echofield_workflows${variant} PRIVATE echofield_mpi OpenMP::OpenMP_CXX)
 
 if("OPENMP" IN_LIST Kokkos_DEVICES OR "THREADS" IN_LIST Kokkos_DEVICES)
   set(kernels_use_threads true)

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
+#include <mutex>
 #include <optional>
 
 #include "io/model/model_file.hpp"
@@ -69,7 +69,9 @@ class CorpusExamples {
       return directional_ == learn::Directional::no && source.dataset == dataset &&
              source.scene == scene;
     };
-    Scene last = last_.load();
+    std::unique_lock lock(mutex_);
+    Scene last = last_;
+    lock.unlock();
     std::vector<Scene> scenes = helpers_.collect(sources.size(), [&](std::size_t i) -> Scene {
       const CorpusSource& source = sources[i];
       if (i > 0 && shares(source, sources[i - 1].dataset, sources[i - 1].scene)) return nullptr;
@@ -82,6 +84,7 @@ class CorpusExamples {
     for (std::size_t i = 1; i < scenes.size(); ++i) {
       if (!scenes[i]) scenes[i] = scenes[i - 1];
     }
+    lock.lock();
     last_ = scenes.back();
     return scenes;
   }
@@ -89,7 +92,8 @@ class CorpusExamples {
   learn::Directional directional_;
   Helpers& helpers_;
   ExampleMaker maker_;
-  std::atomic<Scene> last_;
+  std::mutex mutex_;
+  Scene last_;
 };
 
 /// Gives the task as many of the usable examples among `wanted` as fit in memory, and has it make

@@ -1,0 +1,3 @@
+repo:
+  namespace: echofield
+  api: v2.0
