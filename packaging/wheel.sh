@@ -30,10 +30,11 @@ defines=(ECHOFIELD_MPI=OFF "HDF5_ROOT=$tools" "Kokkos_DIR=$libraries/cmake/Kokko
   ECHOFIELD_KEMAR=/usr/share/libmysofa/MIT_KEMAR_normal_pinna.sofa
   "ECHOFIELD_FONTS=$fonts/DejaVuSans.ttf;$fonts/DejaVuSans-Bold.ttf")
 
-unset CFLAGS CXXFLAGS CPPFLAGS LD_LIBRARY_PATH PKG_CONFIG_PATH Kokkos_ROOT
+unset CFLAGS CPPFLAGS LD_LIBRARY_PATH PKG_CONFIG_PATH Kokkos_ROOT
 export PATH=$tools/bin:$PATH CMAKE_PREFIX_PATH=$tools:$work/protozero
-# It links with the oldest C and C++ runtimes, though Debian's Kokkos asks for later ones.
-export LDFLAGS="-L$tools/x86_64-conda-linux-gnu/lib -Wl,-rpath,$tools/lib,--as-needed,--allow-shlib-undefined"
+export CXXFLAGS="-include $root/packaging/older_runtime.h"
+# It links with the oldest C library, though Debian's Kokkos asks for a later one.
+export LDFLAGS="-Wl,-rpath,$tools/lib,--as-needed,--allow-shlib-undefined"
 export CC=x86_64-conda-linux-gnu-gcc CXX=x86_64-conda-linux-gnu-g++
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 rm -rf "$work/plain"

@@ -1,9 +1,9 @@
 # What the wheel is built from. It uses the C++ runtime of the system that it runs on, and manylinux_2_34
-# promises that of g++ 11. So Boost and oneDNN are builds that ask for no later one.
+# promises that of g++ 11. So the compiler, Boost and oneDNN are the last that can do without a later one.
 channels: [conda-forge, nodefaults]
 dependencies:
-  - gcc_linux-64=11
-  - gxx_linux-64=11
+  - gcc_linux-64=12
+  - gxx_linux-64=12
   - sysroot_linux-64=2.28
   - cmake
   - ninja

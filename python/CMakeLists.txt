@@ -26,6 +26,7 @@ else()
   if(SKBUILD)
     list(APPEND parts echofield_models)
     install(FILES "${package}/needs.txt" DESTINATION echofield)
+    install(PROGRAMS command.py DESTINATION "${SKBUILD_SCRIPTS_DIR}" RENAME echofield)
   else()
     # A package to import from the build folder, which follows edits.
     file(GLOB sources CONFIGURE_DEPENDS echofield/*.py)

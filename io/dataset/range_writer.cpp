@@ -16,6 +16,8 @@ namespace {
 constexpr std::int64_t kPageBytes = 4096;
 /// One huge page, which the kernel pins and hands to the disk in one piece.
 constexpr std::size_t kBufferBytes = std::size_t{2} << 20;
+/// A direct write waits for the disk, which a shorter one does not repay.
+constexpr std::size_t kLeastDirectBytes = 512 << 10;
 
 }  // namespace
 
@@ -66,8 +68,11 @@ void RangeWriter::write_cached(std::int64_t offset, std::span<const std::byte> b
 
 void RangeWriter::flush() {
   if (filled_ == 0) return;
-  const ssize_t written = std::max<ssize_t>(
-      pwrite(direct_.value().get(), buffer_.get(), filled_ - filled_ % kPageBytes, offset_), 0);
+  const std::size_t pages = filled_ < kLeastDirectBytes ? 0 : filled_ - filled_ % kPageBytes;
+  const ssize_t written =
+      pages == 0
+          ? 0
+          : std::max<ssize_t>(pwrite(direct_.value().get(), buffer_.get(), pages, offset_), 0);
   // The cache takes the last part of a page, and what a disk with larger blocks has refused.
   write_cached(offset_ + written, std::span(buffer_.get(), filled_).subspan(written));
   offset_ += static_cast<std::int64_t>(std::exchange(filled_, 0));

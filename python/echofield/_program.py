@@ -1,6 +1,5 @@
 """The `echofield` command, which is a program beside this file."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -10,11 +9,6 @@ from ._core import InputError
 
 PROGRAM = Path(__file__).with_name("echofield")
 BAD_INPUT = 2
-
-
-def main() -> None:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])
 
 
 def run(*arguments: str) -> list[str]:
