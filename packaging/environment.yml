@@ -13,6 +13,7 @@ dependencies:
   - onednn=*=omp*
   - cairo
   - expat
+  - freetype
   - xorg-xorgproto
   - catch2
   - draco

@@ -8,7 +8,7 @@ export OPAL_PREFIX=$bundle OPAL_BINDIR=$bundle/bin OPAL_LIBDIR=$bundle/lib
 export OPAL_PKGDATADIR=$bundle/share/openmpi OPAL_SYSCONFDIR=$bundle/share/openmpi
 export OMPI_MCA_mca_base_component_path=$bundle/lib/openmpi OMPI_MCA_plm=isolated
 export PMIX_MCA_mca_base_component_path=$bundle/lib/pmix PMIX_PKGDATADIR=$bundle/share/pmix
-export HWLOC_PLUGINS_PATH='' ECHOFIELD_MPIEXEC=$bundle/bin/orterun
+export HWLOC_PLUGINS_PATH='' MPIEXEC=$bundle/bin/orterun
 export PATH=$bundle/bin:$PATH
 
 # pip's folders come before a toolkit's: they hold one matching set, and PyTorch uses the same.

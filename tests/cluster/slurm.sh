@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Starts a one-node Slurm in a network namespace of its own, and runs slurm/submit against it. As root.
+# ECHOFIELD names another build's program, and SRUN_MPI what its MPI needs, such as pmi2.
 set -euo pipefail
 [[ ${1:-} == --inside ]] || exec unshare --net --uts --pid --fork --kill-child --mount-proc "$0" --inside
 
@@ -73,11 +74,10 @@ ends_well() {
 start_slurm
 awkward="it's a \"100%j\" \$(touch run) \`name\`"
 export ECHOFIELD_SITE=$work/site.sh
-printf 'PARTITION=ours\nPROGRAM=%q\nWARNING_S=55\n' "$echofield" >"$ECHOFIELD_SITE"
+printf 'PARTITION=ours\nPROGRAM=%q\nWARNING_S=55\nMPI=%s\n' "$echofield" "${SRUN_MPI:-pmix}" >"$ECHOFIELD_SITE"
 job=(--set scene.count=40 --set solver.rays=3000 --set 'scene.room_size_m=[2.6, 3.2]')
 "$echofield" simulate demo -o plain "${job[@]}" &>plain.log
-two_ranks=(mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 2 "$echofield")
-"${two_ranks[@]}" train heatmap plain -o plain.h5 --steps 400 --batch 2 &>>plain.log
+"$echofield" train heatmap plain --cores 2 -o plain.h5 --steps 400 --batch 2 &>>plain.log
 
 id=$(submit --ranks 2 chain demo "$awkward" heatmap "$awkward.h5" "${job[@]}" -- --steps 400 --batch 2)
 ends_well "$id"
@@ -124,6 +124,15 @@ ends_well "$id"
 was_requeued "$id"
 diff -r plain early
 echo "passed: a warning that comes before the program has started requeues the job"
+
+{ cat site.sh && echo WARNING_S=4; } >hasty.sh
+id=$(ECHOFIELD_SITE=$work/hasty.sh submit --ranks 2 simulate demo endless --set solver.rays=100000000)
+wait_for has_files "endless/shards"
+scancel --batch --signal=USR1 "$id"
+patience_s=90 wait_for was_requeued "$id"
+scancel "$id"
+wait_for queue_is_empty
+echo "passed: a job that is slow to stop is killed and requeued"
 
 # The other task's shell would read nothing, and end.
 typed="((SLURM_PROCID)) || $(printf %q "$echofield") simulate demo -o typed ${job[*]@Q}; exit"

@@ -9,7 +9,7 @@ fail() {
 # on_ranks COUNT COMMAND...: on this machine alone, even inside a Slurm job.
 on_ranks() {
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
-    "${ECHOFIELD_MPIEXEC:-mpiexec}" --stdin none --oversubscribe --bind-to none --mca plm isolated \
+    "${MPIEXEC:-mpiexec}" --stdin none --oversubscribe --bind-to none --mca plm isolated \
     --mca ras ^slurm --mca oob_tcp_if_include lo --mca pml ob1 --mca btl self,vader \
     --mca btl_vader_single_copy_mechanism none --mca orte_execute_quiet 1 -n "$@"
 }

@@ -49,7 +49,8 @@ TEST_CASE("SSIM, loss and the unnoticeable share have their closed forms") {
 }
 
 TEST_CASE("the paper's rim scales a constant by 0.70 at an edge and 0.49 at a corner") {
-  const RimPainter painter(std::array{Vec3d{-1, 2, 1.5}});
+  const std::array receivers{Vec3d{-1, 2, 1.5}};
+  const RimPainter painter(receivers);
   const Heatmap heatmap = painter.paint(std::vector(1, scaled_c50(0)));
   const auto at = [&](int row, int column) {
     const int middle = painter.grid().size() / 2;
