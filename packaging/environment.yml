@@ -7,7 +7,7 @@ dependencies:
   - cmake
   - ninja
   - pkg-config
-  - python
+  - python=3.13
   - openmpi
   - hdf5=*=mpi_openmpi*
   - onednn=*=omp*

@@ -216,9 +216,9 @@ std::optional<std::string> other_maker(const Provenance& found, const Provenance
   }
   if (found.solver == own.solver) return std::nullopt;
   return fmt::format(
-      "this dataset was begun by solver \"{}\", and \"{}\" gives other bits; finish it with the "
-      "build that began it, on processors with AVX-512 if it has 16 lanes, or give another folder",
-      found.solver, own.solver);
+      "this dataset was begun by solver \"{}\", and \"{}\" gives other bits; {}, or give another "
+      "folder",
+      found.solver, own.solver, how_to_get_solver(found.solver));
 }
 
 void write_totals(hdf5::File& file, const TraceTotals& totals) {

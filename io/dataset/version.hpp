@@ -14,4 +14,7 @@ std::string_view program_device();
 /// All else that decides a simulation's bits: "2, 16 lanes, fused". Datasets record it.
 std::string program_solver();
 
+/// Advice for going on with work that another solver began, which `maker` names at its end.
+std::string how_to_get_solver(std::string_view maker);
+
 }  // namespace echofield::io

@@ -6,14 +6,15 @@
 #include "io/hdf5/hdf5.hpp"
 #include "io/staging/checksums.hpp"
 #include "io/staging/staged_file.hpp"
+#include "learn/backend/version.hpp"
 #include "sim/core/error.hpp"
 
 namespace echofield::io {
 namespace {
 
 std::string maker() {
-  return fmt::format("echofield {} on {}, with solver {}", program_version(), program_device(),
-                     program_solver());
+  return fmt::format("echofield {} on {}, with {} and solver {}", program_version(),
+                     program_device(), learn::backend_version(), program_solver());
 }
 
 }  // namespace
@@ -38,11 +39,10 @@ TrainingState read_training_state(const std::filesystem::path& path) {
   }
   const hdf5::File file = hdf5::File::open(path);
   if (const auto other = file.attribute<std::string>("maker"); other != maker()) {
-    file.place().fail(
-        fmt::format("this training was begun by {}, and {} would give other bits; go on with that, "
-                    "or remove this "
-                    "file to train from the start",
-                    other, maker()));
+    file.place().fail(fmt::format(
+        "this training was begun by {}, and {} would give other bits; {}, or remove this "
+        "file to train from the start",
+        other, maker(), how_to_get_solver(other)));
   }
   TrainingState state{{}, file.read<double>("history"), file.read<char>("best_model")};
   for (int i = 0; i < file.attribute<int>("arrays"); ++i)

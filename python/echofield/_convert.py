@@ -38,6 +38,8 @@ def assignments(table: Mapping[str, Any]) -> list[str]:
 
 
 def changes_of(changes: Changes, prefix: str = "") -> list[str]:
+    if not isinstance(changes, Mapping | None):
+        raise InputError(f'set is {changes!r}; it must be a dict, as in {{"response.seconds": 1}}')
     return [
         f"{prefix}{key}={toml(value)}"
         for key, value in (changes or {}).items()
@@ -49,7 +51,7 @@ def source_of(job: Job) -> tuple[str, bool]:
     """A job's name or text, and whether it is its text."""
     if isinstance(job, Mapping):
         return "\n".join(assignments(job)), True
-    return os.fspath(job), False
+    return os.fsdecode(job), False
 
 
 def array_of(shaped: tuple[list[int], bytearray]) -> Floats:

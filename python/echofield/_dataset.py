@@ -119,6 +119,8 @@ def simulate(job: Job, out: PathLike | None = None, *, set: Changes = None) -> D
         dataset = simulate_quietly(job, set)
         warn(dataset.warnings)
         return dataset
+    if not os.fspath(out):
+        raise _core.InputError("out is empty; it must name a folder")
     with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as file:
         file.write(_core.resolve(*source_of(job), changes_of(set)))
         file.flush()

@@ -1,5 +1,6 @@
 """The `echofield` command, which is a program beside this file."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from ._core import InputError
 
 PROGRAM = Path(__file__).with_name("echofield")
 BAD_INPUT = 2
+# A script that a launcher has started is on its own here, whatever its other copies do.
+OF_LAUNCHERS = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS")
 
 
 def run(*arguments: str) -> list[str]:
@@ -16,7 +19,11 @@ def run(*arguments: str) -> list[str]:
     warnings: list[str] = []
     failure: list[str] = []
     with subprocess.Popen(
-        [PROGRAM, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        [PROGRAM, *arguments],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env={name: value for name, value in os.environ.items() if name not in OF_LAUNCHERS},
     ) as process:
         try:
             for line in process.stderr or ():

@@ -45,8 +45,9 @@ std::vector<EarGains> tabulate_ear_gains(const Hrtf& hrtf, const SphereMesh& mes
       const auto radians = static_cast<float>(kPi * (k + 0.5) / count);
       for (int lane = 0; lane < Fourier::kTogether; ++lane) {
         const std::complex left(ears.first_re[lane], ears.first_im[lane]);
-        const std::complex right = std::complex(ears.second_re[lane], ears.second_im[lane]) *
-                                   std::polar(1.0F, -radians * lags[lane] - std::arg(left));
+        const std::complex right =
+            std::complex(ears.second_re[lane], ears.second_im[lane]) *
+            std::polar(1.0F, -radians * lags[lane] - arctangent(left.imag(), left.real()));
         table[k * kPatches + first + lane] = {std::abs(left), right.real(), right.imag()};
       }
     }

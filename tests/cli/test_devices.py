@@ -48,7 +48,7 @@ def version(echofield):
 def test_a_build_without_cuda_refuses_it(beside, job, tmp_path, ranks):
     out = tmp_path / "out"
     message = beside(None).refuses("simulate", job, "-o", out, "--device", "cuda", ranks=ranks)
-    assert "this build has no CUDA; make one with `./run build cuda`" in message
+    assert "this build has no CUDA; make one from source with `./run build cuda`" in message
     assert not out.exists()
 
 

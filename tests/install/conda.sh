@@ -13,6 +13,7 @@ cp -r /usr/include/protozero prefix/include
 cp -r /usr/share/libmysofa prefix/share
 chown -R nobody echofield home
 
+# shellcheck disable=SC2016  # The inner shell expands them.
 setpriv --reuid nobody --regid nogroup --clear-groups env HOME="$work/home" XDG_CACHE_HOME="$work/home" \
   PATH=/usr/bin:/bin Kokkos_ROOT="${Kokkos_ROOT:-/usr/lib/x86_64-linux-gnu/cmake/Kokkos}" \
   "$(command -v micromamba)" run --prefix "$work/env" bash -ec '

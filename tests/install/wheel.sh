@@ -14,7 +14,7 @@ echo "installed, with NumPy, in $SECONDS s"
 END
 "$root/tests/install/fresh-debian.sh" trixie "$work" bash -ec '
   apt-get -qq install --yes --no-install-recommends ca-certificates python3-venv &>/dev/null
-  python3 -m venv /venv && bash try.sh /venv/bin/python'
+  python3 -m venv "/my venv" && bash try.sh "/my venv/bin/python"'
 
 for python in python=3.10 python=3.14 python; do
   micromamba create --yes --quiet --prefix "$work/env-$python" --channel conda-forge "$python" pip

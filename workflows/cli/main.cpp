@@ -45,6 +45,10 @@ void dispatch(const std::vector<std::string>& words, const DeviceChoice& device,
   if (!arguments) return show(command_help(command));
   if (arguments->has("cores"))
     setenv(kCoresVariable, std::to_string(arguments->integer("cores", 1, 1 << 20)).c_str(), 1);
+  if (const char* limit = std::getenv(kCoresVariable);
+      limit && *limit != '\0' && !environment_count(kCoresVariable))
+    throw InputError(
+        fmt::format("{} is \"{}\"; it must be a whole number from 1", kCoresVariable, limit));
   if (command.runs_on == RunsOn::all_ranks) {
     require_connected(ranks);
     share_cores(ranks);

@@ -69,7 +69,7 @@ void require_connected(const Ranks& ranks) {
 #else
   const char* remedy =
       "this echofield has no MPI. Start one copy, which takes every core of its "
-      "node, divide a simulation with --part, or build it from source";
+      "node, divide a simulation with --part in a job array, or build it from source";
 #endif
   throw InputError(
       fmt::format("{} copies were started that cannot reach each other through MPI; {}",

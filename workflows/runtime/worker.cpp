@@ -163,7 +163,7 @@ bool is_worker() {
 std::optional<GpuSurvey> plain_lack_of_gpus() {
   if (!worker_path().is_absolute() || access(worker_path().c_str(), F_OK) != 0) {
     return GpuSurvey{.cause = "this build has no CUDA",
-                     .remedy = "make one with `./run build cuda`"};
+                     .remedy = "make one from source with `./run build cuda`"};
   }
   if (has_driver()) return std::nullopt;
   return GpuSurvey{.cause = "this machine has no NVIDIA driver", .remedy = "run on a GPU node"};

@@ -1,0 +1,5 @@
+"""`python -m echofield` is the command."""
+
+from echofield_command import main
+
+main()
