@@ -147,9 +147,8 @@ def test_a_write_that_fails_ends_all_ranks(echofield, tmp_path, size, ranks):
     long = settings("response.format=ambisonic", "response.order=3", f"response.seconds={seconds}")
     out = tmp_path / "out"
     command = ("simulate", box_job(tmp_path, *size, rays=20000), "-o", out, *long)
-    result = echofield(
-        *command, ranks=ranks, wrapper=["sh", "-c", limit, "sh"], check=False, timeout=120
-    )
+    wrapper = ["env", "OMPI_MCA_btl_sm_segment_size=4194304", "sh", "-c", limit, "sh"]
+    result = echofield(*command, ranks=ranks, wrapper=wrapper, check=False, timeout=120)
     assert result.returncode == 1
     assert result.stderr.count("echofield: ") == 1
     assert "File too large" in result.stderr
