@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include <future>
+#include <chrono>
 
 #include "python/objects.hpp"
 
@@ -20,7 +20,9 @@ struct WithoutGil {
   WithoutGil() = default;
   WithoutGil(const WithoutGil&) = delete;
   WithoutGil& operator=(const WithoutGil&) = delete;
-  ~WithoutGil() {
+  ~WithoutGil() { take_back(); }
+
+  void take_back() const {
     try {
       PyEval_RestoreThread(state);
     } catch (...) {
@@ -35,31 +37,25 @@ auto briefly(const Work& work) {
   return work();
 }
 
-inline bool is_main_thread() {
-  const Object threading(PyImport_ImportModule("threading"));
-  const auto call = [&](const char* name) {
-    return Object(PyObject_CallMethod(threading.get(), name, nullptr));
-  };
-  return call("current_thread").get() == call("main_thread").get();
-}
-
-/// The main thread has another do the work, so that it can run Python's signal handlers.
+/// Now and then the work takes the GIL back, to run Python's signal handlers.
 template <class Work>
 auto interruptibly(const Work& work) {
-  if (!is_main_thread()) return briefly(work);
-  std::atomic<bool> cancelled = false;
-  auto result = std::async(std::launch::async, [&] {
-    cancel_flag() = &cancelled;
-    return work();
-  });
-  while (briefly([&] { return result.wait_for(std::chrono::milliseconds(50)); }) !=
-         std::future_status::ready) {
-    if (PyErr_CheckSignals() == 0) continue;
-    cancelled = true;
-    briefly([&] { result.wait(); });
-    throw Raised{};
-  }
-  return result.get();
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kBetweenChecks(100);
+  WithoutGil released;
+  const auto check = [&released, next = Clock::now() + kBetweenChecks, kBetweenChecks]() mutable {
+    if (Clock::now() < next) return;
+    released.take_back();
+    const bool is_raised = PyErr_CheckSignals() != 0;
+    released.state = PyEval_SaveThread();
+    if (is_raised) throw Raised{};
+    next = Clock::now() + kBetweenChecks;
+  };
+  struct Restored {
+    std::function<void()> before;
+    ~Restored() { cancel_check() = std::move(before); }
+  } const restored{std::exchange(cancel_check(), check)};
+  return work();
 }
 
 template <class Result, class... Parameters>

@@ -70,6 +70,63 @@ NdArray run(Text model, const std::vector<NdArray>& inputs) {
   return briefly([&] { return run_network(model, inputs); });
 }
 
+using Points = const std::vector<Placed>&;
+using Waypoints = const std::vector<Waypoint>&;
+
+auto make_room(Text keys, const std::vector<std::array<Xyz, 3>>& triangles) {
+  const Room room = interruptibly([&] { return Room(keys, triangles); });
+  return std::tuple(room, room.warnings());
+}
+
+std::string describe_room(const Room& room) { return room.description(); }
+
+auto unpacked(Heard heard) {
+  return std::tuple(std::move(heard.samples), std::move(heard.warnings));
+}
+
+auto room_responses(const Room& room, Points sources, Points receivers, Text keys,
+                    const Changes& directivities, int part) {
+  return unpacked(interruptibly([&] {
+    return room.responses({sources, receivers, keys, directivities},
+                          static_cast<ResponsePart>(part));
+  }));
+}
+
+auto room_parameters(const Room& room, Points sources, Points receivers, Text keys,
+                     const Changes& directivities) {
+  return unpacked(interruptibly([&] {
+    return room.parameters({sources, receivers, keys, directivities});
+  }));
+}
+
+auto auralize(const Room& room, Floats dry, Waypoints source, Waypoints receiver, Text keys) {
+  return unpacked(interruptibly([&] { return room.auralize(dry, source, receiver, keys); }));
+}
+
+bool draw_room(const Room& room, Text picture, const std::vector<Xyz>& sources,
+               const std::vector<Xyz>& receivers) {
+  briefly([&] { room.draw(picture, sources, receivers); });
+  return true;
+}
+
+auto make_examples(Text job) {
+  const Examples examples = briefly([&] { return Examples({job, true}); });
+  return std::tuple(examples, examples.most_talkers(), examples.most_sources());
+}
+
+auto example(const Examples& examples, std::int64_t number) {
+  Example one = interruptibly([&] { return examples.at(number); });
+  return std::tuple(std::array{std::move(one.all), std::move(one.direct), std::move(one.early)},
+                    one.description, one.warnings);
+}
+
+auto mixture(const Examples& examples, std::int64_t number) {
+  Mixture one = interruptibly([&] { return examples.mixture(number); });
+  return std::tuple(std::array{std::move(one.mixture), std::move(one.images), std::move(one.direct),
+                               std::move(one.early), std::move(one.noise)},
+                    one.description, one.warnings);
+}
+
 PyMethodDef methods[] = {method<version>("version"),
                          method<resolve>("resolve"),
                          method<simulate>("simulate"),
@@ -85,6 +142,15 @@ PyMethodDef methods[] = {method<version>("version"),
                          method<analyze_samples>("analyze"),
                          method<localize_sound>("localize"),
                          method<run>("run_network"),
+                         method<make_room>("room"),
+                         method<describe_room>("describe_room"),
+                         method<room_responses>("room_responses"),
+                         method<room_parameters>("room_parameters"),
+                         method<auralize>("auralize"),
+                         method<draw_room>("draw_room"),
+                         method<make_examples>("examples"),
+                         method<example>("example"),
+                         method<mixture>("mixture"),
                          {}};
 
 PyModuleDef definition{

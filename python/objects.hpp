@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <typeinfo>
 #include <utility>
 
 #include "workflows/library/echofield.hpp"
@@ -48,7 +49,9 @@ concept TupleLike = requires {
 template <class T>
 concept IsOptional = std::same_as<T, std::optional<typename T::value_type>>;
 
-inline constexpr const char* kCapsuleName = "echofield.Responses";
+/// These cross as capsules, which have their type's name.
+template <class T>
+concept Opaque = std::same_as<T, Responses> || std::same_as<T, Room> || std::same_as<T, Examples>;
 
 /// An NdArray becomes its shape and a bytearray, so no version of NumPy is built in.
 template <class T>
@@ -65,9 +68,9 @@ Object to_python(const T& value) {
     const Object bytes(PyByteArray_FromStringAndSize(
         reinterpret_cast<const char*>(value.values.data()), value.values.size() * sizeof(float)));
     return Object(PyTuple_Pack(2, to_python(value.shape).get(), bytes.get()));
-  } else if constexpr (std::same_as<T, Responses>) {
-    return Object(PyCapsule_New(new Responses(value), kCapsuleName, [](PyObject* capsule) {
-      delete static_cast<Responses*>(PyCapsule_GetPointer(capsule, kCapsuleName));
+  } else if constexpr (Opaque<T>) {
+    return Object(PyCapsule_New(new T(value), typeid(T).name(), [](PyObject* capsule) {
+      delete static_cast<T*>(PyCapsule_GetPointer(capsule, typeid(T).name()));
     }));
   } else if constexpr (requires { typename T::mapped_type; }) {
     Object all(PyDict_New());
@@ -94,7 +97,8 @@ T unless_raised(T value) {
   return value;
 }
 
-/// A vector of floats comes from `bytes`, and an NdArray from its shape and such bytes.
+/// A vector of floats, triangles or poses comes from `bytes`, and an NdArray from its shape and
+/// such bytes.
 template <class T>
 T from_python(PyObject* object) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -110,7 +114,9 @@ T from_python(PyObject* object) {
     const Object text(PyUnicode_AsEncodedString(object, "utf-8", "surrogateescape"));
     return T(from_python<Bytes>(text.get()).bytes);
   } else if constexpr (std::same_as<T, std::vector<float>> ||
-                       std::same_as<T, std::vector<std::array<Xyz, 3>>>) {
+                       std::same_as<T, std::vector<std::array<Xyz, 3>>> ||
+                       std::same_as<T, std::vector<Placed>> ||
+                       std::same_as<T, std::vector<Waypoint>>) {
     const std::string_view bytes = from_python<Bytes>(object).bytes;
     T values(bytes.size() / sizeof(typename T::value_type));
     bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof values[0]);
@@ -119,8 +125,8 @@ T from_python(PyObject* object) {
     using Parts = std::tuple<std::vector<std::int64_t>, std::vector<float>>;
     auto [shape, values] = from_python<Parts>(object);
     return {std::move(shape), std::move(values)};
-  } else if constexpr (std::same_as<T, Responses>) {
-    return *static_cast<Responses*>(unless_raised(PyCapsule_GetPointer(object, kCapsuleName)));
+  } else if constexpr (Opaque<T>) {
+    return *static_cast<T*>(unless_raised(PyCapsule_GetPointer(object, typeid(T).name())));
   } else if constexpr (IsOptional<T>) {
     return object == Py_None ? T() : T(from_python<typename T::value_type>(object));
   } else if constexpr (TupleLike<T>) {

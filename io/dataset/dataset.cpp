@@ -13,6 +13,7 @@
 #include "io/dataset/shard_reader.hpp"
 #include "io/staging/checksums.hpp"
 #include "io/text/faults.hpp"
+#include "sim/head/rigid_sphere.hpp"
 
 namespace echofield::io {
 namespace {
@@ -228,8 +229,11 @@ Dataset::Dataset(const fs::path& path) : state_(std::make_unique<State>()) {
   state.folder = index_path.has_parent_path() ? index_path.parent_path() : ".";
   state.provenance = read_provenance(index);
   if (!index.has("shards")) index.place().fail("it is one shard; give the dataset's folder");
-  if (sim::Response& response = state.provenance.settings.response; response.binaural) {
-    response.hrtf = std::make_shared<const sim::Hrtf>(read_hrtf(index));
+  if (sim::Response& response = state.provenance.settings.response; response.needs_hrtf()) {
+    response.hrtf = std::make_shared<const sim::Hrtf>(
+        response.capsules.empty()
+            ? read_hrtf(index, response.channels())
+            : sim::rigid_sphere(response.capsules, response.sample_rate, response.speed_m_s));
   }
   state.totals = read_totals(index);
   state.longest = index.attribute<std::int64_t>("longest");

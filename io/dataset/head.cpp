@@ -30,21 +30,23 @@ void write_hrtf(hdf5::File& index, const sim::Hrtf& hrtf) {
   hdf5::Group group = index.create_group("hrtf");
   group.set_attribute("checksum", checksum_of(hrtf));
   group.write("directions", directions, {count, 3});
-  group.write("delays", hrtf.delays, {count, sim::kEars});
-  group.write("samples", hrtf.samples, {count, sim::kEars, hrtf.taps});
+  group.write("delays", hrtf.delays, {count, hrtf.ears});
+  group.write("samples", hrtf.samples, {count, hrtf.ears, hrtf.taps});
 }
 
-sim::Hrtf read_hrtf(const hdf5::File& index) {
+sim::Hrtf read_hrtf(const hdf5::File& index, int channels) {
   const hdf5::Group group = index.group("hrtf");
-  sim::Hrtf hrtf{static_cast<int>(group.array("samples").row_size() / sim::kEars),
+  sim::Hrtf hrtf{static_cast<int>(group.array("samples").row_size() / channels),
                  {},
                  group.read<float>("samples"),
-                 group.read<float>("delays")};
+                 group.read<float>("delays"),
+                 channels};
   const std::vector<float> values = group.read<float>("directions");
   for (std::size_t i = 0; i + 2 < values.size(); i += 3) {
     hrtf.directions.push_back({values[i], values[i + 1], values[i + 2]});
   }
   if (checksum_of(hrtf) != group.attribute<std::uint64_t>("checksum") ||
+      hrtf.delays.size() != hrtf.directions.size() * channels ||
       hrtf.samples.size() != hrtf.delays.size() * hrtf.taps) {
     group.place().fail("it is damaged");
   }

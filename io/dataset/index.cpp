@@ -74,7 +74,8 @@ class Outline {
     for (const ShardSummary& shard : shards_) totals += shard.totals;
     write_provenance(file, provenance_);
     write_totals(file, totals);
-    if (const auto& hrtf = provenance_.settings.response.hrtf) write_hrtf(file, *hrtf);
+    if (const auto& hrtf = provenance_.settings.response.hrtf; hrtf && hrtf->axes.empty())
+      write_hrtf(file, *hrtf);
     file.set_attribute("longest", std::ranges::max(longest_));
     file.write("shards/first_row", first_rows_);
     file.write("shards/first_scene", offsets_of(shards_, &ShardSummary::scenes));

@@ -83,10 +83,18 @@ sim::Settings read_settings(const hdf5::File& file) {
   if (group.has_attribute("seconds")) response.seconds = group.attribute<double>("seconds");
   response.binaural = group.has_attribute("binaural");
   if (group.has("capsules")) response.capsules = read_capsules(group.array("capsules"));
+  if (group.has_attribute("body_channels"))
+    response.body_channels = group.attribute<int>("body_channels");
   response.speed_m_s = sim::speed_of_sound_m_s(settings.air);
   response.crop = group.has_attribute("crop");
+  const bool is_sphere_sound =
+      response.capsules.empty() || response.body_channels == 0 ||
+      (response.body_channels == std::ssize(response.capsules) &&
+       norm(response.capsules[0].position_m) > 0 && response.speed_m_s > 250);
   const double seconds = response.seconds.value_or(sim::kMaxSeconds);
-  if (response.ambisonic_order < 0 || response.ambisonic_order > sim::kMaxAmbisonicOrder ||
+  if (response.body_channels < 0 || response.body_channels > sim::kMaxCapsules ||
+      !is_sphere_sound || response.ambisonic_order < 0 ||
+      response.ambisonic_order > sim::kMaxAmbisonicOrder ||
       response.sample_rate < sim::kMinSampleRate || response.sample_rate > sim::kMaxSampleRate ||
       !(seconds > 0 && seconds <= sim::kMaxSeconds)) {
     group.place().fail("it is damaged: the order, sample rate or length is out of range");
@@ -175,6 +183,8 @@ void write_provenance(hdf5::File& file, const Provenance& provenance) {
   if (settings.response.seconds) group.set_attribute("seconds", *settings.response.seconds);
   if (settings.response.binaural) group.set_attribute("binaural", 1);
   if (!settings.response.capsules.empty()) write_capsules(group, settings.response.capsules);
+  if (const int count = settings.response.body_channels; count > 0)
+    group.set_attribute("body_channels", count);
   if (settings.response.crop) group.set_attribute("crop", 1);
 }
 

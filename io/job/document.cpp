@@ -31,21 +31,22 @@ void refuse_long_keys(std::string_view text, const std::string& name) {
   }
 }
 
-/// An override has no lines, so all of it has the place `name`.
-Value convert(const toml::node& node, const std::string& name, bool overridden, int depth = 0) {
+Value convert(const toml::node& node, const std::string& name, Lines lines, bool overridden,
+              int depth = 0) {
   Value value;
   value.overridden = overridden;
-  value.place = overridden ? name : fmt::format("{}:{}", name, node.source().begin.line);
+  value.place =
+      lines == Lines::unseen ? name : fmt::format("{}:{}", name, node.source().begin.line);
   if (depth > kMaxDepth) value.fail("the tables or lists are nested too deeply");
   if (const auto* table = node.as_table()) {
     for (const auto& [key, child] : *table) {
-      value.items.push_back(convert(child, name, overridden, depth + 1));
+      value.items.push_back(convert(child, name, lines, overridden, depth + 1));
       value.items.back().key = key.str();
     }
   } else if (const auto* list = node.as_array()) {
     value.kind = Value::Kind::list;
     for (const auto& item : *list)
-      value.items.push_back(convert(item, name, overridden, depth + 1));
+      value.items.push_back(convert(item, name, lines, overridden, depth + 1));
   } else if (const auto* text = node.as_string()) {
     value.kind = Value::Kind::text;
     value.text = text->get();
@@ -68,7 +69,7 @@ Value convert(const toml::node& node, const std::string& name, bool overridden, 
 std::optional<Value> parse_line(const std::string& line, const std::string& place) {
   refuse_long_keys(line, place);
   try {
-    return convert(toml::parse(line), place, true);
+    return convert(toml::parse(line), place, Lines::unseen, true);
   } catch (const toml::parse_error&) {
     return std::nullopt;
   }
@@ -126,10 +127,10 @@ std::string Value::describe() const {
 
 void Value::fail(std::string_view cause) const { io::fail(place, cause); }
 
-Value parse_document(std::string_view text, const std::string& name) {
+Value parse_document(std::string_view text, const std::string& name, Lines lines) {
   refuse_long_keys(text, name);
   try {
-    Value document = convert(toml::parse(text), name, false);
+    Value document = convert(toml::parse(text), name, lines, false);
     document.place = name;
     return document;
   } catch (const toml::parse_error& error) {

@@ -26,8 +26,10 @@ struct Value {
   [[noreturn]] void fail(std::string_view cause) const;
 };
 
+/// Whether a message should give the line, or the user has never seen the text.
+enum class Lines { numbered, unseen };
 /// Throws InputError.
-Value parse_document(std::string_view text, const std::string& name);
+Value parse_document(std::string_view text, const std::string& name, Lines lines = Lines::numbered);
 
 /// Applies `a.b=value`, where the value is TOML, with or without quotes, or else plain text.
 void apply_override(Value& document, const std::string& assignment);

@@ -9,6 +9,7 @@
 #include "io/job/keys.hpp"
 #include "io/job/material_keys.hpp"
 #include "io/job/response_keys.hpp"
+#include "io/job/room_keys.hpp"
 #include "io/job/source_keys.hpp"
 
 namespace echofield::io {
@@ -88,7 +89,7 @@ void read_given_scene(Reader& reader, JobFile& job) {
   }
 }
 
-void read_scene(const Value& document, Reader& reader, JobFile& job) {
+void read_scene(const Value& document, Reader& reader, bool is_needed, JobFile& job) {
   const Value* given = nullptr;
   for (const char* key : {"scene.mesh", "scene.shoebox", "scene.generator"}) {
     const Value* value = reader.peek(key);
@@ -98,28 +99,24 @@ void read_scene(const Value& document, Reader& reader, JobFile& job) {
     }
     given = value;
   }
-  if (given == nullptr) document.fail("[scene] needs one of mesh, shoebox and generator");
-  if (given->key == "generator") {
+  if (given == nullptr && is_needed)
+    document.fail("[scene] needs one of mesh, shoebox and generator");
+  if (given != nullptr && given->key == "generator") {
     read_generator(reader, job);
   } else {
     read_given_scene(reader, job);
   }
 }
 
-}  // namespace
-
-JobFile parse_job(std::string_view text, const std::string& name,
-                  const std::filesystem::path& folder, std::span<const std::string> overrides) {
-  Value document = parse_document(text, name);
-  for (const std::string& assignment : overrides) apply_override(document, assignment);
+JobFile read_job(const Value& document, const std::filesystem::path& folder, bool needs_scene) {
   check_keys_known(document);
 
   JobFile job;
-  job.name = name;
+  job.name = document.place;
   Reader reader(document, folder);
   sim::Settings& settings = job.settings;
   settings.seed = reader.whole("seed", 0, 0, std::numeric_limits<std::int64_t>::max());
-  read_scene(document, reader, job);
+  read_scene(document, reader, needs_scene, job);
   read_source_keys(reader, job);
   reader.flag("air.absorption", settings.air.absorption);
   reader.number("air.temperature_c", settings.air.temperature_c, {-50, 60});
@@ -131,6 +128,7 @@ JobFile parse_job(std::string_view text, const std::string& name,
       reader.whole("solver.image_order", settings.solver.image_order, 0, sim::kMaxImageOrder);
   reader.flag("solver.diffraction", settings.solver.diffraction);
   read_response_keys(reader, job);
+  if (job.rooms) read_mixing(reader, job.mixing);
   check_keys_used(document, reader.used());
 
   for (const std::string& key : reader.used()) {
@@ -140,6 +138,19 @@ JobFile parse_job(std::string_view text, const std::string& name,
   job.text = reader.text();
   job.text_without_paths = reader.text_without_paths();
   return job;
+}
+
+}  // namespace
+
+JobFile parse_job(std::string_view text, const std::string& name,
+                  const std::filesystem::path& folder, std::span<const std::string> overrides) {
+  Value document = parse_document(text, name);
+  for (const std::string& assignment : overrides) apply_override(document, assignment);
+  return read_job(document, folder, true);
+}
+
+JobFile parse_keys(std::string_view text, const std::string& name) {
+  return read_job(parse_document(text, name, Lines::unseen), {}, false);
 }
 
 std::string JobFile::place(const std::string& key) const {

@@ -12,6 +12,7 @@
 #include "io/mesh/mesh.hpp"
 #include "io/positions/positions.hpp"
 #include "sim/generate/boxes.hpp"
+#include "sim/generate/rooms.hpp"
 #include "sim/scene/settings.hpp"
 
 namespace echofield::io {
@@ -40,16 +41,28 @@ struct Fit {
   std::vector<std::string> surfaces;         ///< that may change; none: all
 };
 
+/// How speech and noise are mixed in a job's rooms.
+struct Mixing {
+  std::optional<std::filesystem::path> speech, noise;
+  double seconds = 4;
+  sim::Range talker_db{-5, 0};  ///< of each further talker over the first
+  sim::Range snr_db{0, 20};     ///< of the first talker over all noise
+  sim::Range diffuse_share{0, 1};
+  sim::Range level_db{-35, -20};  ///< of the mixture's RMS over full scale
+};
+
 /// What a job says, with every key, type and range checked. The files it names are not opened.
 struct JobFile {
   sim::Settings settings;
   Store store = Store::waveforms;
 
-  // One of these four.
+  // One of these five.
   std::optional<std::filesystem::path> mesh;
   std::optional<Vec3d> shoebox_m;
   std::optional<sim::ApartmentSettings> apartments;
   std::optional<sim::BoxSettings> boxes;
+  std::optional<sim::RoomSettings> rooms;
+  bool has_generator() const { return apartments || boxes || rooms; }
 
   MeshOptions mesh_options;
   std::optional<std::filesystem::path> materials_file;
@@ -63,7 +76,9 @@ struct JobFile {
   Angles source_angles_deg;
   std::optional<std::filesystem::path> directivity_file;
 
-  std::optional<std::filesystem::path> hrtf;  ///< of a binaural job, unless it is KEMAR
+  /// The SOFA file of a measured array, or of a head other than KEMAR.
+  std::optional<std::filesystem::path> hrtf;
+  Mixing mixing;
 
   /// Every setting as used, defaults too, as TOML that reads back as the same job.
   std::string text;
@@ -80,5 +95,7 @@ struct JobFile {
 JobFile parse_job(std::string_view text, const std::string& name,
                   const std::filesystem::path& folder = {},
                   std::span<const std::string> overrides = {});
+/// The same for the keys that a program gives to the call `name`. They need have no scene.
+JobFile parse_keys(std::string_view text, const std::string& name);
 
 }  // namespace echofield::io

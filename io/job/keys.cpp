@@ -23,6 +23,16 @@ constexpr std::string_view kGrid = "with a mesh, a shoebox or apartments";
 constexpr std::string_view kBoxes = "with scene.generator = \"boxes\"";
 constexpr std::string_view kRandom = "with scene.generator = \"apartments\" or \"boxes\"";
 constexpr std::string_view kVastTest = "with scene.generator = \"vast-test\"";
+constexpr std::string_view kRooms = "with scene.generator = \"rooms\"";
+constexpr std::string_view kBoxRooms =
+    "with scene.generator = \"rooms\" and scene.layout = \"box\"";
+constexpr std::string_view kBuildings =
+    "with scene.generator = \"apartments\" or scene.layout = \"apartment\"";
+constexpr std::string_view kApartmentsOrRooms =
+    "with scene.generator = \"apartments\" or \"rooms\"";
+constexpr std::string_view kBoxesOrRooms = "with scene.generator = \"boxes\" or \"rooms\"";
+constexpr std::string_view kGivenOrRooms =
+    "with scene.mesh or scene.shoebox, or scene.generator = \"rooms\"";
 constexpr std::string_view kDirectional = "with source.directivity";
 
 constexpr Key kKeys[] = {
@@ -38,17 +48,22 @@ constexpr Key kKeys[] = {
     {"scene.max_hole_m2", kMesh},
     {"scene.count", "with scene.generator, unless that is \"vast\""},
     {"scene.geometries", kApartments},
-    {"scene.pattern", kApartments},
-    {"scene.room_size_m", kApartments},
-    {"scene.height_m", kApartments},
-    {"scene.wall_thickness_m", kApartments},
-    {"scene.min_door_width_m", kApartments},
-    {"scene.door_height_m", kApartments},
-    {"scene.scattering", kApartments},
+    {"scene.pattern", kBuildings},
+    {"scene.room_size_m", kBuildings},
+    {"scene.height_m", kApartmentsOrRooms},
+    {"scene.wall_thickness_m", kBuildings},
+    {"scene.min_door_width_m", kBuildings},
+    {"scene.door_height_m", kBuildings},
+    {"scene.scattering", kApartmentsOrRooms},
     {"scene.variety", kRandom},
-    {"scene.floors", kApartments},
-    {"scene.ceilings", kApartments},
-    {"scene.walls", kApartments},
+    {"scene.floors", kBuildings},
+    {"scene.ceilings", kBuildings},
+    {"scene.walls", kBuildings},
+    {"scene.layout", kRooms},
+    {"scene.length_m", kBoxRooms},
+    {"scene.width_m", kBoxRooms},
+    {"scene.t30_s", "with scene.generator = \"rooms\"; a given room has fit.t30_s"},
+    {"scene.furniture", "with scene.generator = \"apartments\", \"boxes\" or \"rooms\""},
     {"scene.random_rooms", kVastTest},
     {"materials", kGiven},  // Its keys are the user's names of surfaces.
     {"fit", {}, true},
@@ -66,16 +81,20 @@ constexpr Key kKeys[] = {
     {"positions.file", kGiven},
     {"positions.sources", kGiven},
     {"positions.receivers", kGiven},
-    {"positions.yaw_deg", kGiven},
-    {"positions.pitch_deg", kGiven},
-    {"positions.roll_deg", kGiven},
+    {"positions.yaw_deg", kGivenOrRooms},
+    {"positions.pitch_deg", kGivenOrRooms},
+    {"positions.roll_deg", kGivenOrRooms},
     {"positions.sources_per_room", kRandom},
     {"positions.max_sources", kApartments},
-    {"positions.source_height_m", kApartments},
+    {"positions.source_height_m", kApartmentsOrRooms},
     {"positions.random_yaw", kVastTest},
-    {"positions.azimuth_deg", kBoxes},
+    {"positions.azimuth_deg", kBoxesOrRooms},
     {"positions.elevation_deg", kBoxes},
-    {"positions.distance_m", kBoxes},
+    {"positions.distance_m", kBoxesOrRooms},
+    {"positions.margin_m", "with scene.generator = \"rooms\"; a grid has positions.grid.margin_m"},
+    {"positions.receiver_height_m", kRooms},
+    {"positions.source_count", kRooms},
+    {"positions.noise_source_count", kRooms},
     {"positions.grid", {}, true},
     {"positions.grid.spacing_m", kGrid},
     {"positions.grid.height_m", kGrid},
@@ -93,10 +112,19 @@ constexpr Key kKeys[] = {
     {"response.order", "with response.format = \"ambisonic\""},
     {"response.hrtf", "with response.format = \"binaural\""},
     {"response.capsules", "with response.format = \"array\""},
+    {"response.rigid", "with a list of response.capsules"},
     {"response.sample_rate"},
     {"response.seconds"},
     {"response.crop"},
     {"response.store"},
+    {"mixture", {}, true},
+    {"mixture.speech", kRooms},
+    {"mixture.noise", kRooms},
+    {"mixture.seconds", kRooms},
+    {"mixture.talker_db", kRooms},
+    {"mixture.snr_db", kRooms},
+    {"mixture.diffuse_share", kRooms},
+    {"mixture.level_db", kRooms},
 };
 
 /// The suggestion among a section's own keys, else the same name in another section, else a list.

@@ -57,7 +57,7 @@ void read_source_keys(Reader& reader, JobFile& job) {
   for (std::size_t i = 0; i < kSourceAngleKeys.size(); ++i) {
     const char* key = kSourceAngleKeys[i];
     job.source_angles_deg[i] = reader.angles(key);
-    if (job.source_angles_deg[i].size() > 1 && (job.apartments || job.boxes))
+    if (job.source_angles_deg[i].size() > 1 && job.has_generator())
       reader.peek(key)->fail(fmt::format("with a generator, {} is one angle for all sources", key));
   }
 }

@@ -129,4 +129,24 @@ sim::Mesh read_mesh(const std::filesystem::path& path, const MeshOptions& option
   return std::move(file.mesh);
 }
 
+sim::Mesh mesh_of(std::span<const std::array<std::array<double, 3>, 3>> triangles,
+                  const MeshOptions& options) {
+  if (triangles.empty() || triangles.size() > kMaxTriangles)
+    throw InputError(fmt::format("the mesh must have 1 to {} triangles", kMaxTriangles));
+  MeshFile file;
+  file.mesh.surfaces = {""};
+  for (const auto& corners : triangles) {
+    const auto first = static_cast<std::uint32_t>(file.mesh.vertices.size());
+    for (const auto& [x, y, z] : corners) {
+      if (!std::isfinite(x + y + z))
+        throw InputError("the mesh has a vertex that is not a finite number");
+      file.mesh.vertices.push_back({x, y, z});
+    }
+    file.add_face(std::array{first, first + 1, first + 2}, 0, 0);
+  }
+  place_mesh(file, "the mesh", options);
+  clean_mesh(file.mesh, "the mesh", options);
+  return std::move(file.mesh);
+}
+
 }  // namespace echofield::io

@@ -43,5 +43,8 @@ sim::Cleaning clean_mesh(sim::Mesh& mesh, const std::filesystem::path& path,
                          const MeshOptions& options);
 
 sim::Mesh read_mesh(const std::filesystem::path& path, const MeshOptions& options = {});
+/// The same for triangles that a program gives. They are one unnamed surface.
+sim::Mesh mesh_of(std::span<const std::array<std::array<double, 3>, 3>> triangles,
+                  const MeshOptions& options);
 
 }  // namespace echofield::io

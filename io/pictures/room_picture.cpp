@@ -38,8 +38,9 @@ void shade_air(Page& page, const Axes& axes, View view, const SpaceAt& space_at,
   }
 }
 
-void draw_cut(Page& page, const Axes& axes, View view, sim::Mesh mesh, const sim::Survey& survey,
-              Vec3d through) {
+void draw_cut(Page& page, const Axes& axes, View view, const sim::Scene& scene,
+              const sim::Survey& survey, Vec3d through) {
+  sim::Mesh mesh = scene.mesh;
   for (Vec3d& vertex : mesh.vertices) vertex = view.on_page(vertex);
   for (const auto& [from, to] : learn::slice(mesh, through[view.out]))
     page.line(axes.at(from.x, from.y), axes.at(to.x, to.y), 0.7);
@@ -49,7 +50,11 @@ void draw_cut(Page& page, const Axes& axes, View view, sim::Mesh mesh, const sim
     page.disc(axes.at(position[view.across], position[view.up]), std::clamp(radius, 1.5, 7.0),
               kLeak, 0.3);
   }
-  page.disc(axes.at(through[view.across], through[view.up]), 2.6, kWhite);
+  for (const Vec3d& point : scene.receivers)
+    page.disc(axes.at(point[view.across], point[view.up]), 1.5, kInk);
+  for (const Vec3d& point :
+       scene.sources.empty() && scene.receivers.empty() ? std::vector{through} : scene.sources)
+    page.disc(axes.at(point[view.across], point[view.up]), 2.6, kWhite);
   axes.draw(page, fmt::format("{} (m)", "xyz"[view.across]), fmt::format("{} (m)", "xyz"[view.up]));
   page.text({axes.box.centre().x, axes.box.top - 7},
             fmt::format("{} at {} = {:.2f} m", view.out == 2 ? "plan" : "section", "xyz"[view.out],
@@ -58,10 +63,12 @@ void draw_cut(Page& page, const Axes& axes, View view, sim::Mesh mesh, const sim
 
 }  // namespace
 
-void draw_room(const std::filesystem::path& path, const std::string& title, const sim::Mesh& mesh,
+void draw_room(const std::filesystem::path& path, const std::string& title, const sim::Scene& scene,
                const sim::Survey& survey, const SpaceAt& space_at) {
-  const Bounds box = mesh.bounds();
-  const Vec3d through = survey.spaces.empty() ? box.centre() : survey.spaces.front().spot;
+  const Bounds box = scene.mesh.bounds();
+  const Vec3d through = !scene.sources.empty()  ? scene.sources.front()
+                        : survey.spaces.empty() ? box.centre()
+                                                : survey.spaces.front().spot;
   const double longest_m = std::max({box.size().x, box.size().y, box.size().z});
   const auto axes_of = [&](View view, double left, double top) {
     const auto span = [&](int axis) {
@@ -82,9 +89,10 @@ void draw_room(const std::filesystem::path& path, const std::string& title, cons
             std::max(plan.box.bottom(), second.box.bottom()) + 32);
   page.text({10, 12}, title, {.size = 9.5, .anchor = 0, .bold = true});
   double x = 15;
-  for (const auto& [colour, words] :
-       {std::pair{kWhite, "source"}, std::pair{kOwnAir, "its air"},
-        std::pair{kOtherAir, "air shut off from it"}, std::pair{kLeak, "leak"}}) {
+  for (const auto& [colour, words] : {std::pair{kWhite, "source"}, std::pair{kOwnAir, "its air"},
+                                      std::pair{kOtherAir, "air shut off from it"},
+                                      std::pair{kLeak, "leak"}, std::pair{kInk, "receiver"}}) {
+    if (words == std::string_view("receiver") && scene.receivers.empty()) continue;
     page.disc({x, 27}, 3, colour, 0.3);
     page.text({x + 8, 27}, words, {.anchor = 0});
     x += page.text_width(words) + 26;
@@ -92,7 +100,7 @@ void draw_room(const std::filesystem::path& path, const std::string& title, cons
   const std::array all{plan, first, second};
   for (std::size_t i = 0; i < all.size(); ++i) {
     shade_air(page, all[i], kViews[i], space_at, through);
-    draw_cut(page, all[i], kViews[i], mesh, survey, through);
+    draw_cut(page, all[i], kViews[i], scene, survey, through);
   }
   page.save();
 }

@@ -10,6 +10,7 @@
 #include "io/staging/installed.hpp"
 #include "io/text/text.hpp"
 #include "sim/head/impulse_responses.hpp"
+#include "sim/scene/capsule.hpp"
 
 namespace echofield::io {
 namespace {
@@ -48,19 +49,20 @@ const HeadConvention& head_convention(const hdf5::File& file) {
 /// Each emitter of each measurement is one source for the head.
 struct Sizes {
   std::int64_t measurements, emitters;
+  int ears;
 
   /// Calls `visit(measurement, ear, emitter)` in the order of MeasuredHrtf.
   template <class Visit>
   void each_response(const Visit& visit) const {
     for (std::int64_t source = 0; source < measurements * emitters; ++source) {
-      for (int ear = 0; ear < sim::kEars; ++ear) visit(source / emitters, ear, source % emitters);
+      for (int ear = 0; ear < ears; ++ear) visit(source / emitters, ear, source % emitters);
     }
   }
   /// The dimension N of every response, end to end.
   std::vector<float> rows_of(sofa::Variable& data) const {
     data.read();
     const std::int64_t length = data.size('N');
-    std::vector<float> rows(measurements * emitters * sim::kEars * length);
+    std::vector<float> rows(measurements * emitters * ears * length);
     float* next = rows.data();
     each_response([&](std::int64_t m, int ear, std::int64_t e) {
       for (std::int64_t n = 0; n < length; ++n) *next++ = data(m, ear, n, e);
@@ -106,11 +108,11 @@ double sample_rate_of(const hdf5::File& file) {
 std::vector<float> delays_of(const hdf5::File& file, Sizes sizes, double sample_rate) {
   constexpr double kLongestDelayS = 0.1;
   if (!file.has("Data.Delay"))
-    return std::vector<float>(sizes.measurements * sizes.emitters * sim::kEars);
+    return std::vector<float>(sizes.measurements * sizes.emitters * sizes.ears);
   sofa::Variable given(file, "Data.Delay",
                        file.array("Data.Delay").shape().size() > 2 ? "MRE" : "MR");
   given.expect('M', sizes.measurements);
-  given.expect('R', sim::kEars);
+  given.expect('R', sizes.ears);
   if (given.array().shape().size() > 2) given.expect('E', sizes.emitters);
   given.read();
   std::vector<float> delays;
@@ -152,7 +154,7 @@ void read_sections(sofa::Variable& data, Sizes sizes, sim::MeasuredHrtf& head) {
   if (width % sim::kSectionSize != 0 || width > kMostSections * sim::kSectionSize)
     data.fail(fmt::format("it must have six numbers for each of up to {} sections", kMostSections));
   head.taps = static_cast<int>(sim::kLongestHrirS * head.sample_rate);
-  if (std::ssize(head.sources) * sim::kEars * head.taps > sofa::kMaxValues)
+  if (std::ssize(head.sources) * sizes.ears * head.taps > sofa::kMaxValues)
     data.fail(fmt::format("its responses have more than {} samples, the limit", sofa::kMaxValues));
   const std::vector<float> rows = sizes.rows_of(data);
   for (std::size_t first = 0; first < rows.size(); first += width) {
@@ -192,21 +194,22 @@ void swap_ears(sim::MeasuredHrtf& head) {
   }
 }
 
-}  // namespace
-
-std::filesystem::path kemar_path() { return installed(ECHOFIELD_KEMAR); }
-
-sim::MeasuredHrtf read_sofa(const std::filesystem::path& path) {
+sim::MeasuredHrtf read_body(const std::filesystem::path& path, bool is_head) {
   const hdf5::File file = hdf5::File::open(path);
   const HeadConvention& convention = head_convention(file);
   sofa::Variable data(file, convention.data, "MRNE");
-  if (data.size('R') != sim::kEars)
+  if (!is_head && data.size('R') > sim::kMaxCapsules)
+    data.fail(
+        fmt::format("it has {} receivers, and the limit is {}", data.size('R'), sim::kMaxCapsules));
+  if (is_head && data.size('R') != sim::kEars)
     data.fail(fmt::format("a head has 2 receivers, its ears, and not {}", data.size('R')));
-  const Sizes sizes{data.size('M'), data.size('E')};
+  const Sizes sizes{data.size('M'), data.size('E'), static_cast<int>(data.size('R'))};
   if (sizes.measurements * sizes.emitters > sim::kMaxHrtfSources)
     data.fail(fmt::format("it has more than {} measurements, the limit", sim::kMaxHrtfSources));
 
   sim::MeasuredHrtf head;
+  head.ears = sizes.ears;
+  head.is_head = is_head;
   head.sources = sources_in_own_axes(file, sizes);
   if (convention.data == kTf) {
     read_transfer_functions(file, data, sizes, head);
@@ -219,8 +222,18 @@ sim::MeasuredHrtf read_sofa(const std::filesystem::path& path) {
   head.delays = delays_of(file, sizes, head.sample_rate);
   if (std::ranges::all_of(head.samples, [](float sample) { return sample == 0; }))
     data.fail("it is silent");
-  if (right_ear_is_first(file, sizes, head)) swap_ears(head);
+  if (is_head && right_ear_is_first(file, sizes, head)) swap_ears(head);
   return head;
+}
+
+}  // namespace
+
+std::filesystem::path kemar_path() { return installed(ECHOFIELD_KEMAR); }
+
+sim::MeasuredHrtf read_sofa(const std::filesystem::path& path) { return read_body(path, true); }
+
+sim::MeasuredHrtf read_sofa_array(const std::filesystem::path& path) {
+  return read_body(path, false);
 }
 
 }  // namespace echofield::io

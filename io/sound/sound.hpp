@@ -19,6 +19,17 @@ struct Sound {
 /// Throws InputError.
 Sound read_sound(const std::filesystem::path& path);
 
+struct Excerpt {
+  Sound sound;
+  double start_s;
+};
+/// At most `seconds` of a file, from the share `place` of the way to the last start that gives all.
+Excerpt read_excerpt(const std::filesystem::path& path, double seconds, double place);
+
+/// The .wav, .flac and .ogg files in a folder and those within it, in order; or `path` itself if it
+/// is no folder. Throws InputError if there are none.
+std::vector<std::filesystem::path> sound_files(const std::filesystem::path& path);
+
 /// As 32-bit floats, from channels × length.
 void write_wav(const std::filesystem::path& path, std::span<const float> samples, int channels,
                int sample_rate);

@@ -8,6 +8,8 @@ out of a model's range and the like are `warnings` of the category `EchofieldWar
 from ._core import InputError, version
 from ._dataset import Dataset, Response, open, simulate
 from ._estimates import Maps, Position, analyze, localize, predict, run_network
+from ._examples import Example, Examples, Mixture, Mixtures, examples, mixtures
+from ._room import Room, Trajectory
 from ._stream import Stream, stream
 from ._warnings import EchofieldWarning
 
@@ -15,13 +17,21 @@ __version__ = version()
 __all__ = [
     "Dataset",
     "EchofieldWarning",
+    "Example",
+    "Examples",
     "InputError",
     "Maps",
+    "Mixture",
+    "Mixtures",
     "Position",
     "Response",
+    "Room",
     "Stream",
+    "Trajectory",
     "analyze",
+    "examples",
     "localize",
+    "mixtures",
     "open",
     "predict",
     "run_network",

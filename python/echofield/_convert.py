@@ -62,13 +62,36 @@ def checked(
     values: ArrayLike, name: str, shape: Sequence[int | None], dtype: type = np.float64
 ) -> NDArray[Any]:
     """An array of this shape, in which None is any length."""
-    array: NDArray[Any] = np.asarray(values, dtype)
+    try:
+        array: NDArray[Any] = np.asarray(values, dtype)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers") from None
     if array.ndim != len(shape) or any(
         n not in (None, m) for n, m in zip(shape, array.shape, strict=True)
     ):
         wanted = " × ".join("n" if n is None else str(n) for n in shape)
         raise InputError(f"{name} has the shape {array.shape}; it must be {wanted}")
     return array
+
+
+def triangles_of(mesh: tuple[ArrayLike, ArrayLike]) -> bytes:
+    """The corners of every triangle, from vertices and their numbers."""
+    if not isinstance(mesh, Sequence) or len(mesh) != 2:
+        raise InputError("a mesh is a file's path, or a pair (vertices, triangles)")
+    vertices = checked(mesh[0], "vertices", (None, 3))
+    corners = checked(mesh[1], "triangles", (None, 3), np.int64)
+    if corners.size and not 0 <= corners.min() <= corners.max() < len(vertices):
+        raise InputError(f"triangles must count their vertices from 0 to {len(vertices) - 1}")
+    return vertices[corners].tobytes()
+
+
+def response_keys(keys: Mapping[str, Any]) -> dict[str, Any]:
+    """Keys of a job's [response]. Those that go with only one format imply it."""
+    given = {key: value for key, value in keys.items() if value is not None}
+    for key, format in (("capsules", "array"), ("hrtf", "binaural"), ("order", "ambisonic")):
+        if key in given:
+            given.setdefault("format", format)
+    return given
 
 
 def channels_of(sound: ArrayLike, name: str) -> Floats:

@@ -4,6 +4,10 @@ from typing import NewType
 _Array = tuple[list[int], bytearray]
 _Numbers = tuple[float, ...]
 _Responses = NewType("_Responses", object)
+_Room = NewType("_Room", object)
+_Examples = NewType("_Examples", object)
+_Heard = tuple[_Array, list[str]]
+_Drawn = tuple[tuple[_Array, ...], str, list[str]]
 
 class InputError(ValueError): ...
 
@@ -42,3 +46,28 @@ def predict(
     /,
 ) -> tuple[list[float], list[float], float, dict[str, _Array], list[_Array], list[str]]: ...
 def run_network(model: str, inputs: Sequence[tuple[Sequence[int], bytes]], /) -> _Array: ...
+def room(keys: str, triangles: bytes, /) -> tuple[_Room, list[str]]: ...
+def describe_room(room: _Room, /) -> str: ...
+def room_responses(
+    room: _Room,
+    sources: bytes,
+    receivers: bytes,
+    keys: str,
+    directivities: Sequence[str],
+    part: int,
+    /,
+) -> _Heard: ...
+def room_parameters(
+    room: _Room, sources: bytes, receivers: bytes, keys: str, directivities: Sequence[str], /
+) -> _Heard: ...
+def auralize(room: _Room, dry: bytes, source: bytes, receiver: bytes, keys: str, /) -> _Heard: ...
+def draw_room(
+    room: _Room,
+    picture: str,
+    sources: Sequence[Sequence[float]],
+    receivers: Sequence[Sequence[float]],
+    /,
+) -> int: ...
+def examples(job: str, /) -> tuple[_Examples, int, int]: ...
+def example(examples: _Examples, number: int, /) -> _Drawn: ...
+def mixture(examples: _Examples, number: int, /) -> _Drawn: ...

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex, overload
 
 import numpy as np
 
@@ -34,25 +34,31 @@ class Response(NamedTuple):
 class Dataset:
     """Responses by row, over scenes, then sources, then receivers. It can be pickled."""
 
-    def __init__(self, responses: "_core._Responses") -> None:
+    def __init__(self, responses: "_core._Responses", rows: range | None = None) -> None:
         self._responses = responses
-        self._size = _core.size(responses)
+        self._rows = range(_core.size(responses)) if rows is None else rows
 
-    def __getstate__(self) -> bytes:
-        return _core.to_bytes(self._responses)
+    def __getstate__(self) -> tuple[bytes, range]:
+        return _core.to_bytes(self._responses), self._rows
 
-    def __setstate__(self, stored: bytes) -> None:
-        self._responses = _core.from_bytes(stored)
-        self._size = _core.size(self._responses)
+    def __setstate__(self, stored: tuple[bytes, range]) -> None:
+        self._responses, self._rows = _core.from_bytes(stored[0]), stored[1]
 
     def __len__(self) -> int:
-        return self._size
+        return len(self._rows)
 
-    def __getitem__(self, index: SupportsIndex) -> Response:
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Response: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Dataset": ...
+    def __getitem__(self, index: SupportsIndex | slice) -> "Response | Dataset":
+        """A slice is a dataset of those rows, and reads nothing yet."""
+        if isinstance(index, slice):
+            return Dataset(self._responses, self._rows[index])
         row = operator.index(index)
-        if not -self._size <= row < self._size:
-            raise IndexError(f"there is no row {row} among {self._size}")
-        rir, sample_rate, scene, places, figures = _core.at(self._responses, row % self._size)
+        if not -len(self) <= row < len(self):
+            raise IndexError(f"there is no row {row} among {len(self)}")
+        rir, sample_rate, scene, places, figures = _core.at(self._responses, self._rows[row])
         source, receiver, orientation = np.array(places)
         t30, edt, c50, drr = np.array(figures, np.float32)
         return Response(
@@ -60,10 +66,10 @@ class Dataset:
         )
 
     def __iter__(self) -> Iterator[Response]:
-        return (self[row] for row in range(self._size))
+        return (self[row] for row in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<echofield.Dataset of {self._size} responses>"
+        return f"<echofield.Dataset of {len(self)} responses>"
 
     @property
     def job(self) -> str:
@@ -81,7 +87,8 @@ class Dataset:
         *,
         order: int | None = None,
         hrtf: PathLike | None = None,
-        capsules: Sequence[Any] | Doubles | None = None,
+        capsules: Sequence[Any] | Doubles | PathLike | None = None,
+        rigid: bool | None = None,
         sample_rate: int | None = None,
         seconds: float | None = None,
     ) -> "Dataset":
@@ -91,10 +98,13 @@ class Dataset:
             "order": order,
             "hrtf": hrtf,
             "capsules": capsules,
+            "rigid": rigid,
             "sample_rate": sample_rate,
             "seconds": seconds,
         }
-        return Dataset(_core.rendered_as(self._responses, changes_of(keys, "response.")))
+        return Dataset(
+            _core.rendered_as(self._responses, changes_of(keys, "response.")), self._rows
+        )
 
 
 def open(folder: PathLike, format: str | None = None, **response: Any) -> Dataset:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._convert import Doubles, Floats, PathLike, array_of, channels_of, checked
+from ._convert import Doubles, Floats, PathLike, array_of, channels_of, checked, triangles_of
 from ._warnings import warn
 
 
@@ -67,13 +67,7 @@ def predict(
     if isinstance(room, str | os.PathLike):
         path = os.fspath(room)
     else:
-        vertices = checked(room[0], "vertices", (None, 3))
-        corners = checked(room[1], "triangles", (None, 3), np.int64)
-        if corners.size and not 0 <= corners.min() <= corners.max() < len(vertices):
-            raise _core.InputError(
-                f"triangles must count their vertices from 0 to {len(vertices) - 1}"
-            )
-        triangles = vertices[corners].tobytes()
+        triangles = triangles_of(room)
     rirs: list[ArrayLike] = [rir] if np.ndim(receiver) == 1 else list(rir)  # type: ignore[arg-type, list-item]
     sounds = [channels_of(each, "rir") for each in rirs]
     x, y, level, figures, inputs, doubts = _core.predict(

@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import operator
-import re
 import sys
 from collections.abc import Iterator
 from typing import SupportsIndex
@@ -11,10 +10,11 @@ from typing import SupportsIndex
 from ._convert import Changes, Job
 from ._core import InputError
 from ._dataset import Dataset, Response, simulate_quietly
-from ._warnings import warn
+from ._warnings import FirstOfEachKind
 
 SHOEBOXES = {
     "scene": {"generator": "boxes"},
+    "solver": {"rays": 3000},
     "response": {"sample_rate": 16000, "seconds": 1.0},
 }
 
@@ -27,7 +27,7 @@ class Stream:
             raise InputError(f"per_room is {per_room}; it must be at least 1")
         self._job, self._seed, self._per_room = job, operator.index(seed), per_room
         self._changes = {**(changes or {}), "scene.count": 1}
-        self._warned: set[str] = set()
+        self._warnings = FirstOfEachKind()
         self._latest = (0, self._simulate(0))
 
     def _draw(self, *names: object) -> int:
@@ -36,12 +36,7 @@ class Stream:
 
     def _simulate(self, room: int) -> Dataset:
         dataset = simulate_quietly(self._job, {**self._changes, "seed": self._draw("room", room)})
-        for message in dataset.warnings:
-            # Rooms differ in their figures, and so in the plurals that go with them.
-            kind = re.sub(r"[\d.,]+|s\b", "", message)
-            if kind not in self._warned:
-                self._warned.add(kind)
-                warn([f"room {room}: {message} (not repeated for later rooms)"])
+        self._warnings.warn(room, dataset.warnings)
         return dataset
 
     def __len__(self) -> int:

@@ -1,5 +1,6 @@
 """Passing the library's warnings on."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterable
@@ -18,3 +19,18 @@ def warn(messages: Iterable[str]) -> None:
         frame, level = frame.f_back, level + 1
     for message in messages:
         warnings.warn(message, EchofieldWarning, stacklevel=level)
+
+
+class FirstOfEachKind:
+    """For endless rooms, which would repeat their warnings."""
+
+    def __init__(self) -> None:
+        self._warned: set[str] = set()
+
+    def warn(self, room: int, messages: Iterable[str]) -> None:
+        for message in messages:
+            # Rooms differ in their figures, and so in the plurals that go with them.
+            kind = re.sub(r"[\d.,]+|s\b", "", message)
+            if kind not in self._warned:
+                self._warned.add(kind)
+                warn([f"room {room}: {message} (not repeated for later rooms)"])

@@ -7,4 +7,9 @@ const std::atomic<bool>*& cancel_flag() {
   return flag;
 }
 
+std::function<void()>& cancel_check() {
+  thread_local std::function<void()> check;
+  return check;
+}
+
 }  // namespace echofield

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <stdexcept>
 
 namespace echofield {
@@ -11,8 +12,11 @@ struct Cancelled : std::runtime_error {
 
 /// Tracing on this thread throws Cancelled soon after any thread sets the flag that this points to.
 const std::atomic<bool>*& cancel_flag();
+/// It also calls this, if it is set, which may throw what it likes.
+std::function<void()>& cancel_check();
 
 inline void throw_if_cancelled() {
+  if (cancel_check()) cancel_check()();
   if (cancel_flag() != nullptr && *cancel_flag()) throw Cancelled();
 }
 

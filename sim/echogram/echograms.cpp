@@ -34,8 +34,9 @@ bool is_valid_echogram(std::span<const std::uint8_t> echogram) {
   const EchogramView view{echogram.data()};
   const EchogramHeader& header = view.header();
   const auto is_time = [](float ms) { return ms >= 0 && ms < 1e6F; };
-  return header.version == kEchogramVersion && header.bytes() == echogram.size() &&
-         header.bins <= kMaxBins &&
+  return header.version >= 1 && header.version <= kEchogramVersion &&
+         header.bytes() == echogram.size() &&
+         norm(view.ends().source) + norm(view.ends().receiver) < 1e6F && header.bins <= kMaxBins &&
          (header.spans == 0 || header.spans == divide_up<int>(header.bins, kBinsPerSpan)) &&
          is_time(header.origin_ms) &&
          std::all_of(view.paths(), view.paths() + header.paths,

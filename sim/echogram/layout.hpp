@@ -1,7 +1,7 @@
 #pragma once
 
 /// The bytes of a quantised echogram, as datasets store them (docs/formats.md): a header, the
-/// paths, the tail's levels by bin, and its directions by span.
+/// paths, the tail's levels by bin, its directions by span, and where the two ends are.
 
 #include <cstdint>
 
@@ -9,7 +9,7 @@
 
 namespace echofield::sim {
 
-inline constexpr std::uint16_t kEchogramVersion = 1;
+inline constexpr std::uint16_t kEchogramVersion = 2;
 
 /// Energies as logarithms in steps of 0.006 dB. Code 0 is silence.
 struct Levels {
@@ -49,6 +49,13 @@ struct StoredSpan {
   std::uint8_t amplitudes[kBandPairs][kCells];
 };
 
+/// Where the tail's sound field is sampled, in metres from the middle of the scene. Version 1 lacks
+/// it.
+struct StoredEnds {
+  Vec3f source, receiver;
+  std::uint32_t is_directed;  ///< whether the spans shape the coherence between places
+};
+
 struct EchogramHeader {
   std::uint16_t version;
   std::uint16_t paths;
@@ -63,10 +70,15 @@ struct EchogramHeader {
   ECHOFIELD_KERNEL std::size_t spans_offset() const {
     return levels_offset() + bins * sizeof(Levels);
   }
-  ECHOFIELD_KERNEL std::size_t bytes() const { return spans_offset() + spans * sizeof(StoredSpan); }
+  ECHOFIELD_KERNEL std::size_t ends_offset() const {
+    return spans_offset() + spans * sizeof(StoredSpan);
+  }
+  ECHOFIELD_KERNEL std::size_t bytes() const {
+    return ends_offset() + (version > 1 ? sizeof(StoredEnds) : 0);
+  }
 };
 static_assert(sizeof(EchogramHeader) == 20 && sizeof(StoredPath) == 28 &&
-              sizeof(StoredSpan) == 160);
+              sizeof(StoredSpan) == 160 && sizeof(StoredEnds) == 28);
 
 /// Reads an echogram whose bytes are aligned to four.
 struct EchogramView {
@@ -79,6 +91,9 @@ struct EchogramView {
   ECHOFIELD_KERNEL const Levels* tail() const { return at<Levels>(header().levels_offset()); }
   ECHOFIELD_KERNEL const StoredSpan* spans() const {
     return at<StoredSpan>(header().spans_offset());
+  }
+  ECHOFIELD_KERNEL StoredEnds ends() const {
+    return header().version > 1 ? *at<StoredEnds>(header().ends_offset()) : StoredEnds{};
   }
 
  private:

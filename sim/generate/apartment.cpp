@@ -18,7 +18,8 @@ enum Stream : std::uint64_t {
   kSources,
   kStyles,
   kVariedMaterials,
-  kSkews
+  kSkews,
+  kFurniture
 };
 
 /// Lengths that are compared may have been rounded to millimetres.
@@ -111,7 +112,40 @@ std::vector<Material> draw_materials(const ApartmentSettings& settings, const La
   return materials;
 }
 
+Floors floors_of(const Layout& layout) {
+  constexpr int kBeforeDoorMm = 500;
+  const auto bounds = [](std::array<Interval, 2> sides, int height_mm) {
+    return Bounds{{metres(sides[0].low_mm), metres(sides[1].low_mm), 0},
+                  {metres(sides[0].high_mm), metres(sides[1].high_mm), metres(height_mm)}};
+  };
+  Floors floors;
+  for (const LayoutRoom& room : layout.rooms)
+    floors.rooms.push_back(bounds(room.sides, room.height_mm));
+  for (const Door& door : layout.doors) {
+    std::array sides{door.width, door.width};
+    sides[door.axis] = {layout.rooms[door.rooms[0]].sides[door.axis].high_mm - kBeforeDoorMm,
+                        layout.rooms[door.rooms[1]].sides[door.axis].low_mm + kBeforeDoorMm};
+    floors.passages.push_back(bounds(sides, door.height_mm));
+  }
+  return floors;
+}
+
+Scene without_points(const Style& style, const Layout& layout, std::uint64_t seed,
+                     std::int64_t scene) {
+  return {layout_mesh(layout),
+          draw_materials(style.settings, layout, Random(seed).stream(kMaterials).stream(scene)),
+          {},
+          {}};
+}
+
 }  // namespace
+
+Building apartment_building(const ApartmentSettings& settings, std::uint64_t seed,
+                            std::int64_t scene) {
+  const Style style = style_of(settings, seed, scene);
+  const Layout layout = layout_of(style, seed, scene);
+  return {without_points(style, layout, seed, scene), floors_of(layout)};
+}
 
 std::string apartment_settings_fault(const ApartmentSettings& settings) {
   const Grid& grid = settings.receivers;
@@ -144,10 +178,8 @@ Scene generate_apartment(const ApartmentSettings& settings, std::uint64_t seed,
                          std::int64_t scene) {
   const Style style = style_of(settings, seed, scene);
   const Layout layout = layout_of(style, seed, scene);
-  Scene made{layout_mesh(layout),
-             draw_materials(style.settings, layout, Random(seed).stream(kMaterials).stream(scene)),
-             draw_sources(settings, layout, Random(seed).stream(kSources).stream(scene)),
-             {}};
+  Scene made = without_points(style, layout, seed, scene);
+  made.sources = draw_sources(settings, layout, Random(seed).stream(kSources).stream(scene));
   const Grid& grid = settings.receivers;
   for (const auto& [x, y] : receiver_patches(grid, layout)) {
     for (std::int64_t i = x.first; i < x.end; ++i) {
@@ -158,6 +190,9 @@ Scene generate_apartment(const ApartmentSettings& settings, std::uint64_t seed,
   }
   if (style.varied)
     vary_materials(made.materials, Random(seed).stream(kVariedMaterials).stream(scene));
+  if (settings.furniture > 0)
+    furnish(made, floors_of(layout), settings.furniture, 0,
+            Random(seed).stream(kFurniture).stream(scene));
   if (style.skewed)
     skew(made, Random(seed).stream(kSkews).stream(apartment_geometry(settings, scene)));
   return made;

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/core/random.hpp"
+#include "sim/generate/furniture.hpp"
+#include "sim/generate/range.hpp"
 #include "sim/scene/grid.hpp"
 #include "sim/scene/scene.hpp"
 
@@ -13,14 +14,6 @@ namespace echofield::sim {
 
 /// Apartments lie within this square from the origin, unless they are skewed.
 inline constexpr double kApartmentExtentM = 20;
-
-/// Values are drawn uniformly between the ends.
-struct Range {
-  double low = 0;
-  double high = 0;
-
-  double draw(Random& random) const { return random.uniform(low, high); }
-};
 
 /// Rooms in a row; a rectangle divided into rooms; or the two in turn.
 enum class Pattern { line, grid, both };
@@ -61,6 +54,7 @@ struct ApartmentSettings {
   std::int64_t sources_per_room = 3;
   std::optional<std::int64_t> max_sources;  ///< in a scene; they are spread over its rooms
   Grid receivers;
+  double furniture = 0;  ///< the share of the floor that it covers
 };
 
 struct SceneSize {
@@ -78,6 +72,14 @@ inline std::int64_t apartment_geometry(const ApartmentSettings& settings, std::i
 
 /// Follows from the seed and the scene's number, whatever the number of scenes.
 Scene generate_apartment(const ApartmentSettings& settings, std::uint64_t seed, std::int64_t scene);
+
+struct Building {
+  Scene scene;  ///< without points
+  Floors floors;
+};
+/// The same apartment, before it is furnished or varied.
+Building apartment_building(const ApartmentSettings& settings, std::uint64_t seed,
+                            std::int64_t scene);
 
 /// The same scene's counts, without building it.
 SceneSize apartment_size(const ApartmentSettings& settings, std::uint64_t seed, std::int64_t scene);

@@ -170,8 +170,10 @@ Scene sector_scene(const BoxSettings& settings, Random random) {
       if (box.holds(source)) sources.push_back(source);
       // So a pose is as likely as it has room for sources.
       if (sources.empty()) break;
-      if (std::ssize(sources) == settings.sources)
-        return box.scene(std::move(sources), head, orientation);
+      if (std::ssize(sources) < settings.sources) continue;
+      Scene made = box.scene(std::move(sources), head, orientation);
+      furnish(made, {{{{}, box.size_m}}}, settings.furniture, kMarginM, random);
+      return made;
     }
   }
   throw InputError(

@@ -23,6 +23,7 @@ struct BoxSettings {
 
   // For boxes.
   double variety = 0.5;  ///< the share of scenes that are unlike those of the paper's test set 4
+  double furniture = 0;  ///< the share of the floor that it covers
   std::int64_t sources = 24;
   Range azimuth_deg{-90, 90};
   Range elevation_deg{-45, 45};

@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "sim/head/hrtf.hpp"
-#include "sim/head/sphere_mesh.hpp"
+#include "sim/head/body.hpp"
 
 /// How a head hears the tail: its transfer functions in patches of equal solid angle.
 namespace echofield::sim {
@@ -22,14 +21,12 @@ ECHOFIELD_KERNEL Pack<std::int32_t, N> patch_of(const Pack3<N>& direction) {
          ((steep & 1) | ((direction.x < 0.0F) & 2) | ((direction.z < 0.0F) & 4));
 }
 
-/// Noise has no phase of its own, so the left ear's gain is real, and the right's is relative to
-/// it.
-struct EarGains {
-  float left, right_re, right_im;
-};
-
-/// By frequency, then patch. Frequency k is (k + ½) / (2 `count`) of the sample rate; `count` is a
-/// power of two, and more than a quarter of the taps.
-std::vector<EarGains> tabulate_ear_gains(const Hrtf& hrtf, const SphereMesh& mesh, int count);
+/// By frequency, then patch: the real parts for every ear, and then minus the imaginary parts for
+/// all but the first. Noise has no phase of its own, so the first ear's gain is real, and the
+/// others are relative to it. Three more numbers follow, so that any four may be read at once.
+///
+/// Frequency k is (k + ½) / (2 `count`) of the sample rate; `count` is a power of two, and more
+/// than a quarter of the taps.
+std::vector<float> tabulate_ear_gains(const Body& body, int count);
 
 }  // namespace echofield::sim

@@ -42,11 +42,13 @@ struct Donor {
 };
 
 /// The best on each side of the cone that the direction makes round the axis through the ears.
-std::array<Donor, 2> donors_for(std::span<const Vec3f> measured, Vec3f direction) {
+std::array<Donor, 2> donors_for(std::span<const Vec3f> measured, Vec3f direction,
+                                bool is_symmetric) {
   constexpr double kOffsetCost = 6, kMirrorCost = 20 * kDegree;
   std::array<Donor, 2> best{};
   for (std::size_t index = 0; index < measured.size(); ++index) {
     for (const bool mirrored : {false, true}) {
+      if (mirrored && !is_symmetric) continue;
       Vec3f from = measured[index];
       if (mirrored) from.y = -from.y;
       const double offset = angle(from.y) - angle(direction.y);
@@ -63,18 +65,18 @@ std::array<Donor, 2> donors_for(std::span<const Vec3f> measured, Vec3f direction
 
 }  // namespace
 
-void fill_gaps(Hrtf& hrtf) {
+void fill_gaps(Hrtf& hrtf, bool is_symmetric) {
   const std::vector<Vec3f> measured = hrtf.directions;
   const double step = widest_step(measured);
   for (int candidate = 0; candidate < kCandidates; ++candidate) {
     const Vec3f direction = spiral_direction(candidate, kCandidates);
     if (clearance(measured, direction) <= step) continue;
-    const auto [a, b] = donors_for(measured, direction);
+    const auto [a, b] = donors_for(measured, direction, is_symmetric);
     const auto share = static_cast<float>(a.offset / (a.offset + b.offset + 1e-12));
     hrtf.directions.push_back(direction);
-    for (int ear = 0; ear < kEars; ++ear) {
-      const std::size_t from = kEars * a.index + (a.mirrored ? 1 - ear : ear);
-      const std::size_t to = kEars * b.index + (b.mirrored ? 1 - ear : ear);
+    for (int ear = 0; ear < hrtf.ears; ++ear) {
+      const std::size_t from = hrtf.ears * a.index + (a.mirrored ? 1 - ear : ear);
+      const std::size_t to = hrtf.ears * b.index + (b.mirrored ? 1 - ear : ear);
       hrtf.delays.push_back(std::lerp(hrtf.delays[from], hrtf.delays[to], share));
       for (int tap = 0; tap < hrtf.taps; ++tap) {
         hrtf.samples.push_back(std::lerp(hrtf.samples[from * hrtf.taps + tap],

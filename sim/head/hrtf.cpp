@@ -126,13 +126,13 @@ Hrtf prepare_hrtf(const MeasuredHrtf& measured, int sample_rate) {
   const auto response = [&](std::size_t index) {
     return std::span(measured.samples).subspan(index * measured.taps, measured.taps);
   };
-  Hrtf hrtf;
+  Hrtf hrtf{.ears = measured.ears};
   std::vector<std::size_t> responses;
   std::vector<int> onsets;
   std::vector<double> arrivals;
   for (const std::size_t source : distinct_directions(measured.sources)) {
     hrtf.directions.push_back(normalized(measured.sources[source]).as<float>());
-    for (std::size_t index = kEars * source; index < kEars * (source + 1); ++index) {
+    for (std::size_t index = hrtf.ears * source; index < hrtf.ears * (source + 1); ++index) {
       responses.push_back(index);
       onsets.push_back(onset_of(response(index)));
       arrivals.push_back(measured.delays[index] + static_cast<double>(onsets.back()) / kPhases);
@@ -142,7 +142,7 @@ Hrtf prepare_hrtf(const MeasuredHrtf& measured, int sample_rate) {
   // Half of the ears face away from their source, so the median stands for the head's centre.
   std::vector<double> sorted = arrivals;
   std::ranges::sort(sorted);
-  const double centre = (sorted[sorted.size() / 2 - 1] + sorted[sorted.size() / 2]) / 2;
+  const double centre = (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
   const Aligner aligner(measured, sample_rate, std::ranges::min(onsets));
   hrtf.taps = aligner.taps;
   for (std::size_t i = 0; i < responses.size(); ++i) {
@@ -150,7 +150,7 @@ Hrtf prepare_hrtf(const MeasuredHrtf& measured, int sample_rate) {
     hrtf.delays.push_back(static_cast<float>(
         (arrivals[i] - centre) * sample_rate / measured.sample_rate - aligner.lead));
   }
-  fill_gaps(hrtf);
+  fill_gaps(hrtf, measured.is_head);
   return hrtf;
 }
 

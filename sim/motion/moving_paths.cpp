@@ -27,6 +27,7 @@ struct Glide {
 
 /// The way at a stop that lacks the path, `step_m` on from `near` in the line from `far`.
 Way continued(const Way& far, const Way& near, double between_m, double step_m) {
+  if (between_m == 0) return {near.length_m, near.extra_samples};
   const double length_m =
       distance_within(far.length_m, near.length_m, between_m, 1 + step_m / between_m);
   return {clamp(length_m, near.length_m - step_m, near.length_m + step_m), near.extra_samples};
@@ -68,6 +69,23 @@ class PathPlayer {
       pickup_.record(path, point, delay_(sound, by_point[point]));
   }
 
+  /// How far a path's image moves, as the receiver sees it, between a stop and one beside it.
+  double relative_step_m(std::size_t stop, const TrackedPath& path, std::size_t other,
+                         int index) const {
+    const std::size_t later = max(stop, other);
+    if (motion_.source_step_m(later) == 0 || motion_.receiver_step_m(later) == 0)
+      return motion_.step_m(later);
+    if (index != TrackedPath::kNone) return norm(paths_[other][index].offset_m - path.offset_m);
+    // It is taken to go on at the speed that it has on the other side.
+    const std::size_t opposite = 2 * stop - other;
+    const int known = other < stop ? path.after : path.before;
+    if (known == TrackedPath::kNone) return 0;
+    const auto lasts = [&](std::size_t to) {
+      return std::abs(motion_.stops[to].sample - motion_.stops[stop].sample);
+    };
+    return norm(paths_[opposite][known].offset_m - path.offset_m) * lasts(other) / lasts(opposite);
+  }
+
   /// From the stop before to the stop after. Before the first and after the last, all stands still.
   Knots knots_around(std::size_t stop, const TrackedPath& path, int point) const {
     const auto way_at = [&](std::size_t other, int index) {
@@ -88,22 +106,26 @@ class PathPlayer {
     if (stop == 0) {
       add_knots({own, own, static_cast<double>(direct_.first()), now, 0}, steady, knots);
     } else {
-      const double step_m = motion_.step_m(stop);
-      const Way start = before  ? *before
-                        : after ? continued(*after, own, motion_.step_m(stop + 1), step_m)
-                                : own;
+      const double step_m = relative_step_m(stop, path, stop - 1, path.before);
+      const Way start =
+          before ? *before
+          : after
+              ? continued(*after, own, relative_step_m(stop, path, stop + 1, path.after), step_m)
+              : own;
       add_knots(
           {start, own, motion_.stops[stop - 1].sample, now, step_m},
           [&](double share) { return fade(share, before.has_value()); }, knots);
     }
     if (stop + 1 == motion_.stops.size()) {
-      const double delay = motion_.receiver_moves ? own.length_m * samples_per_m_ : 0;
+      const double delay = motion_.by_arrival ? own.length_m * samples_per_m_ : 0;
       add_knots({own, own, now, static_cast<double>(direct_.end()) + delay, 0}, steady, knots);
     } else {
-      const double step_m = motion_.step_m(stop + 1);
-      const Way end = after    ? *after
-                      : before ? continued(*before, own, motion_.step_m(stop), step_m)
-                               : own;
+      const double step_m = relative_step_m(stop, path, stop + 1, path.after);
+      const Way end =
+          after ? *after
+          : before
+              ? continued(*before, own, relative_step_m(stop, path, stop - 1, path.before), step_m)
+              : own;
       add_knots(
           {own, end, now, motion_.stops[stop + 1].sample, step_m},
           [&](double share) { return fade(1 - share, after.has_value()); }, knots);
@@ -122,7 +144,7 @@ class PathPlayer {
           samples_per_m_ *
               distance_within(glide.start.length_m, glide.end.length_m, glide.step_m, share) +
           std::lerp(glide.start.extra_samples, glide.end.extra_samples, share);
-      const double emitted = motion_.receiver_moves ? sample - delay : sample;
+      const double emitted = motion_.by_arrival ? sample - delay : sample;
       knots.push_back({emitted, emitted + delay, gain(share)});
     }
   }

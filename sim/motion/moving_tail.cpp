@@ -1,11 +1,11 @@
 #include "sim/motion/moving_tail.hpp"
 
 #include <bit>
-#include <cstring>
 #include <utility>
 
 #include "sim/core/cancel.hpp"
 #include "sim/echogram/layout.hpp"
+#include "sim/echogram/parts.hpp"
 #include "sim/render/renderer.hpp"
 #include "sim/signal/coherence.hpp"
 #include "sim/signal/convolver.hpp"
@@ -15,7 +15,7 @@ namespace {
 
 /// The tail changes slowly and costs much, so it is rendered at only some of the stops.
 std::vector<std::size_t> tail_stops(const Motion& motion, int sample_rate) {
-  constexpr double kStepM = 0.25, kShortestS = 0.05, kLongestS = 0.9;
+  constexpr double kStepM = 0.12, kStepDeg = 15, kShortestS = 0.05, kLongestS = 0.9;
   const std::size_t last = motion.stops.size() - 1;
   const auto seconds = [&](std::size_t from, std::size_t to) {
     return (motion.stops[to].sample - motion.stops[from].sample) / sample_rate;
@@ -24,30 +24,14 @@ std::vector<std::size_t> tail_stops(const Motion& motion, int sample_rate) {
   double gone_m = 0;
   for (std::size_t stop = 1; stop < last && seconds(stop, last) >= kShortestS; ++stop) {
     gone_m += motion.step_m(stop);
-    if (seconds(chosen.back(), stop) < (gone_m < kStepM ? kLongestS : kShortestS)) continue;
+    const bool is_near =
+        gone_m < kStepM && turn_deg(motion.stops[chosen.back()], motion.stops[stop]) < kStepDeg;
+    if (seconds(chosen.back(), stop) < (is_near ? kLongestS : kShortestS)) continue;
     chosen.push_back(stop);
     gone_m = 0;
   }
   chosen.push_back(last);
   return chosen;
-}
-
-/// Those stops' echograms without their paths. All get the same noise, so that a fade between two
-/// does not flutter.
-Echograms tails_of(const Echograms& echograms, std::span<const std::size_t> stops) {
-  const EchogramHeader first = EchogramView{echograms[0].data()}.header();
-  Echograms tails;
-  for (const std::size_t stop : stops) {
-    EchogramHeader header = EchogramView{echograms[stop].data()}.header();
-    const auto tail = echograms[stop].subspan(header.levels_offset());
-    header.paths = 0;
-    std::ranges::copy(first.seed, header.seed);
-    std::vector<std::uint8_t> bytes(header.bytes());
-    std::memcpy(bytes.data(), &header, sizeof(header));
-    std::ranges::copy(tail, bytes.data() + sizeof(header));
-    tails.push_back(bytes);
-  }
-  return tails;
 }
 
 /// A stop's share of the sound: it rises from the stop before, and falls towards the next.
@@ -68,15 +52,15 @@ struct Fade {
 
 /// Renders the tails one after another, each with the equaliser that keeps its level.
 ///
-/// The same noise comes from other directions in each tail, so in channels that hear directions two
-/// tails have a coherence ρ of less than 1. A fade between them then has (2 + ρ) / 3 of their
+/// Two tails have a coherence ρ of less than 1. A fade between them then has (2 + ρ) / 3 of their
 /// power.
 class TailSequence {
  public:
-  TailSequence(const Echograms& tails, const Response& response, const Orientation& orientation)
+  TailSequence(const Echograms& tails, const Response& response,
+               std::vector<Orientation> orientations)
       : tails_(tails),
         response_(response),
-        orientation_(orientation),
+        orientations_(std::move(orientations)),
         renderer_(response),
         fourier_(static_cast<int>(std::bit_ceil<unsigned>(response.sample_rate / 8))),
         next_(rendered(0)) {}
@@ -87,7 +71,6 @@ class TailSequence {
     const float origin_ms = EchogramView{tails_[reached_].data()}.header().origin_ms;
     samples = std::exchange(next_,
                             ++reached_ < tails_.size() ? rendered(reached_) : std::vector<float>{});
-    if (!response_.hears_directions()) return;
     std::vector<float> before = coherence_;
     if (!next_.empty()) {
       coherence_ = octave_coherence(samples, next_, response_.channels(),
@@ -104,13 +87,14 @@ class TailSequence {
 
  private:
   std::vector<float> rendered(std::size_t tail) {
-    const std::span<const float> made = renderer_.render(tails_, tail, 1, {&orientation_, 1});
+    const std::span<const float> made =
+        renderer_.render(tails_, tail, 1, {&orientations_[tail], 1});
     return {made.begin(), made.end()};
   }
 
   const Echograms& tails_;
   const Response& response_;
-  Orientation orientation_;
+  std::vector<Orientation> orientations_;
   Renderer renderer_;
   Fourier fourier_;
   std::size_t reached_ = 0;
@@ -122,9 +106,14 @@ class TailSequence {
 void play_moving_tail(std::span<const float> dry, const Motion& motion, const Echograms& echograms,
                       Response response, std::int64_t taps, Recording& recording) {
   const std::vector<std::size_t> stops = tail_stops(motion, response.sample_rate);
-  const Echograms tails = tails_of(echograms, stops);
+  Echograms tails;
+  std::vector<Orientation> orientations;
+  for (const std::size_t stop : stops) {
+    add_tail_part(echograms[stop], tails);
+    orientations.push_back(motion.stops[stop].receiver.orientation);
+  }
   response.seconds = static_cast<double>(taps) / response.sample_rate;
-  TailSequence sequence(tails, response, motion.orientation);
+  TailSequence sequence(tails, response, std::move(orientations));
   Convolver convolve;
   const auto sample_of = [&](std::size_t i) {
     return std::llround(motion.stops[stops[min(i, stops.size() - 1)]].sample);
@@ -137,14 +126,14 @@ void play_moving_tail(std::span<const float> dry, const Motion& motion, const Ec
                     i + 1 == stops.size()};
     // A source's sound keeps the tail of where it was made. A receiver hears all that still rings
     // through the tail of where it is.
-    const std::int64_t first =
-        max<std::int64_t>(fade.first - (motion.receiver_moves ? taps : 0), 0);
-    std::vector<float> stretch(dry.begin() + first, dry.begin() + fade.end);
-    if (stretch.empty()) continue;
-    if (!motion.receiver_moves) fade.apply(first, stretch);
+    const std::int64_t first = max<std::int64_t>(fade.first - (motion.by_arrival ? taps : 0), 0);
+    const std::int64_t end = min(fade.end, std::ssize(dry));
+    if (first >= end) continue;
+    std::vector<float> stretch(dry.begin() + first, dry.begin() + end);
+    if (!motion.by_arrival) fade.apply(first, stretch);
     auto heard = convolve(stretch, sequence.samples, response.channels(), sequence.gains);
     for (int channel = 0; channel < response.channels(); ++channel) {
-      if (motion.receiver_moves) fade.apply(first, heard[channel]);
+      if (motion.by_arrival) fade.apply(first, heard[channel]);
       recording.add(channel, first, heard[channel]);
     }
   }

@@ -9,7 +9,7 @@ namespace echofield::sim {
 
 Pickup::Pickup(const Response& response, Recording& recording)
     : response_(response), recording_(recording) {
-  if (response.binaural) head_.emplace(response.hrtf->directions);
+  if (response.needs_hrtf()) head_.emplace(*response.hrtf);
 }
 
 int Pickup::points() const {
@@ -19,10 +19,9 @@ int Pickup::points() const {
 Pickup::Way Pickup::way(const TrackedPath& path, int point) const {
   Way way{path.length_m};
   if (head_) {
-    const Blend blend = head_->view().blend(path.from.as<float>());
+    const Blend blend = head_->view().blend(path.from.as<float>(), point);
     for (int i = 0; i < 3; ++i)
-      way.extra_samples +=
-          blend.shares[i] * response_.hrtf->delays[kEars * blend.corners[i] + point];
+      way.extra_samples += blend.shares[i] * response_.hrtf->delays[blend.corners[i]];
   } else if (!response_.capsules.empty()) {
     const Capsule& capsule = response_.capsules[point];
     const Vec3d to_image = path.image() - capsule.position_m.as<double>();
@@ -45,11 +44,10 @@ void Pickup::record(const TrackedPath& path, int point, const Excerpt& sound) {
     return;
   }
   const Hrtf& hrtf = *response_.hrtf;
-  const Blend blend = head_->view().blend(from);
+  const Blend blend = head_->view().blend(from, point);
   std::vector<float> mix(hrtf.taps);
   for (int i = 0; i < 3; ++i) {
-    const float* corner =
-        &hrtf.samples[(std::size_t{kEars} * blend.corners[i] + point) * hrtf.taps];
+    const float* corner = &hrtf.samples[static_cast<std::size_t>(blend.corners[i]) * hrtf.taps];
     add_scaled(corner, blend.shares[i], hrtf.taps, mix.data());
   }
   // Short transforms are the quickest.

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sim/head/sphere_mesh.hpp"
+#include "sim/head/body.hpp"
 #include "sim/motion/recording.hpp"
 #include "sim/motion/tracks.hpp"
 #include "sim/signal/convolver.hpp"
@@ -39,7 +39,7 @@ class Pickup {
 
   const Response& response_;
   Recording& recording_;
-  std::optional<SphereMesh> head_;
+  std::optional<Body> head_;
   std::vector<AtEar> waiting_;
   Convolver convolve_;
 };

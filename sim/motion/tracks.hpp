@@ -16,6 +16,7 @@ struct TrackedPath {
   Vec3d from;  ///< a unit vector in the receiver's own axes
   double length_m;
   int reflections;
+  Vec3d offset_m;                     ///< to its image, in the room's axes
   int before = kNone, after = kNone;  ///< the same path among those of the neighbouring stops
 
   /// Where its sound seems to come from.

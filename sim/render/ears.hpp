@@ -1,18 +1,18 @@
 #pragma once
 
 #include "sim/core/device.hpp"
-#include "sim/head/hrtf.hpp"
-#include "sim/head/sphere_mesh.hpp"
+#include "sim/head/body.hpp"
 #include "sim/render/pulse.hpp"
 #include "sim/render/rows.hpp"
 
 namespace echofield::sim {
 
-/// Renders the exact paths at two ears. Each path's pulse goes through a mix of the head's three
-/// nearest impulse responses, at the same mix of their delays.
+/// Renders the exact paths at the ears of a head, or the microphones of another body. Each path's
+/// pulse goes through a mix of the head's three nearest impulse responses, at the same mix of their
+/// delays.
 class EarRenderer {
  public:
-  EarRenderer(int sample_rate, const Hrtf& hrtf, const SphereMesh& mesh);
+  EarRenderer(int sample_rate, const Body& body);
   /// How many samples after its delay a path can last.
   int reach() const { return latest_delay_ + filters_.filter[0].reach + taps_ + 2; }
   /// No row's `paths_end` is past `end`.
@@ -28,8 +28,9 @@ class EarRenderer {
   int latest_delay_;
   DeviceArray<float> table_{"sim::pulse_table"};
   PulseFilters filters_;
-  DeviceArray<SphereTriangle> triangles_;
-  DeviceArray<std::int32_t> starts_;
+  DeviceArray<SphereTriangle> triangles_{"sim::head_triangles"};
+  DeviceArray<std::int32_t> starts_{"sim::head_starts"};
+  DeviceArray<Vec3f> axes_{"sim::ear_axes"};
   DeviceArray<float> samples_{"sim::hrirs"};
   DeviceArray<float> delays_;
   DeviceArray<Stretch> stretches_{"sim::ear_stretches"};

@@ -38,25 +38,25 @@ struct Shaped {
 
 struct EarShaper {
   RenderRows rows;
-  SphereMeshView mesh;
+  BodyView body;
   const float* samples;
   const float* delays;
   Shaped shaped;
   PulseFilters filters;
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const std::int64_t number = shaped.first_path + index / kEars;
+    const std::int64_t number = shaped.first_path + index / rows.channels;
     const RenderRow& row = rows.rows[rows.row_of_path(number)];
     const StoredPath& path = row.echogram.paths()[number - row.first_path];
     shaped.stretches[index] = {0, 0};
     if (!is_among(path, shaped.chosen)) return;
     const Vec3f direction = row.axes.own(path.from());
-    const Blend blend = mesh.blend(direction);
+    const Blend blend = body.blend(direction, static_cast<int>(index % rows.channels));
 
     double delay = static_cast<double>(path.delay_ms) * rows.samples_per_ms;
     float* mix = shaped.mixes + index * shaped.taps;
     for (int i = 0; i < 3; ++i) {
-      const std::int64_t response = std::int64_t{kEars} * blend.corners[i] + index % kEars;
+      const std::int64_t response = blend.corners[i];
       delay += blend.shares[i] * delays[response];
       for (int tap = 0; tap < shaped.taps; tap += kLanes) {
         fma(Lanes::load(samples + response * shaped.taps + tap), blend.shares[i],
@@ -80,8 +80,8 @@ struct EarAdder {
   int tiles;  ///< for each ear of each row
 
   ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
-    const RenderRow& row = rows.rows[index / tiles / kEars];
-    const int ear = static_cast<int>(index / tiles % kEars);
+    const RenderRow& row = rows.rows[index / tiles / rows.channels];
+    const int ear = static_cast<int>(index / tiles % rows.channels);
     const int start = static_cast<int>(index % tiles) * kTile;
     const std::int64_t first = max<std::int64_t>(row.first_path - shaped.first_path, 0);
     const std::int64_t end =
@@ -95,7 +95,8 @@ struct EarAdder {
     Lanes sums[kRows];
     for (int i = 0; i < kRows; ++i)
       sums[i] = adds ? load_some(out + i * kLanes, left(i)) : Lanes(0);
-    for (std::int64_t path = first; path < end; ++path) convolve(kEars * path + ear, start, sums);
+    for (std::int64_t path = first; path < end; ++path)
+      convolve(rows.channels * path + ear, start, sums);
     for (int i = 0; i < kRows; ++i) store_some(sums[i], out + i * kLanes, left(i));
   }
 
@@ -130,13 +131,18 @@ struct EarAdder {
 
 }  // namespace
 
-EarRenderer::EarRenderer(int sample_rate, const Hrtf& hrtf, const SphereMesh& mesh)
-    : taps_(divide_up(hrtf.taps, kTapBlock) * kTapBlock),
-      latest_delay_(static_cast<int>(max(std::ranges::max(hrtf.delays), 0.0F))),
+EarRenderer::EarRenderer(int sample_rate, const Body& body)
+    : taps_(divide_up(body.hrtf.taps, kTapBlock) * kTapBlock),
+      latest_delay_(static_cast<int>(max(std::ranges::max(body.hrtf.delays), 0.0F))),
       filters_(tabulate_pulse_filters(sample_rate, table_)),
-      triangles_("sim::head_triangles", mesh.triangles),
-      starts_("sim::head_starts", mesh.starts),
-      delays_("sim::head_delays", hrtf.delays) {
+      delays_("sim::head_delays", body.hrtf.delays) {
+  const Hrtf& hrtf = body.hrtf;
+  if (body.mesh) {
+    triangles_.assign(body.mesh->triangles);
+    starts_.assign(body.mesh->starts);
+  } else {
+    axes_.assign(hrtf.axes);
+  }
   std::vector<float> padded(hrtf.delays.size() * taps_);
   for (std::size_t i = 0; i < hrtf.delays.size(); ++i) {
     std::copy_n(&hrtf.samples[i * hrtf.taps], hrtf.taps, &padded[i * taps_]);
@@ -149,19 +155,19 @@ void EarRenderer::render(const RenderRows& rows, Paths chosen, int end) {
   const int shape_size = (divide_up(2 * (reach + kMargin), kLanes) + 2) * kLanes;
   // What stays in a thread's cache, or fills a GPU.
   const std::int64_t floats = kGpuLayout ? 1 << 26 : device::concurrency() << 16;
-  const std::int64_t step = max<std::int64_t>(floats / (kEars * (shape_size + taps_)), 1);
+  const std::int64_t step = max<std::int64_t>(floats / (rows.channels * (shape_size + taps_)), 1);
   const int tiles = divide_up(end, kTile);
   for (std::int64_t first = 0; first < rows.paths; first += step) {
     const std::int64_t paths = min(step, rows.paths - first);
-    stretches_.resize(kEars * paths);
-    shapes_.resize(kEars * paths * shape_size / kLanes);
-    mixes_.resize(kEars * paths * taps_);
+    stretches_.resize(rows.channels * paths);
+    shapes_.resize(rows.channels * paths * shape_size / kLanes);
+    mixes_.resize(rows.channels * paths * taps_);
     const Shaped shaped{first,          paths,        chosen, taps_, shape_size, stretches_.data(),
                         shapes_.data(), mixes_.data()};
-    const SphereMeshView mesh{triangles_.data(), starts_.data()};
-    launch("sim::shape_ears", kEars * paths,
-           EarShaper{rows, mesh, samples_.data(), delays_.data(), shaped, filters_});
-    launch("sim::add_ears", std::int64_t{rows.count} * kEars * tiles,
+    const BodyView body{{triangles_.data(), starts_.data()}, axes_.data(), rows.channels};
+    launch("sim::shape_ears", rows.channels * paths,
+           EarShaper{rows, body, samples_.data(), delays_.data(), shaped, filters_});
+    launch("sim::add_ears", std::int64_t{rows.count} * rows.channels * tiles,
            EarAdder{rows, shaped, tiles});
   }
 }

@@ -23,21 +23,25 @@ struct Renderer::State {
 
   explicit State(const Response& given)
       : response(given), tail(given.sample_rate), high_pass(given.sample_rate) {
-    capsules.assign(given.capsules);
-    if (!given.binaural) {
+    if (!given.needs_hrtf()) {
+      capsules.assign(given.capsules);
       early.emplace(given.sample_rate);
       return;
     }
     if (!given.hrtf) throw std::logic_error("a binaural response needs a head");
-    const SphereMesh mesh(given.hrtf->directions);
-    ears.emplace(given.sample_rate, *given.hrtf, mesh);
-    tail.use_ears(
-        tabulate_ear_gains(*given.hrtf, mesh, TailRenderer::frame_size(given.sample_rate)));
+    const Body body(*given.hrtf);
+    ears.emplace(given.sample_rate, body);
+    tail.use_ears(tabulate_ear_gains(body, TailRenderer::frame_size(given.sample_rate)));
   }
 };
 
 Renderer::Renderer(const Response& response) : state_(std::make_unique<State>(response)) {}
 Renderer::~Renderer() = default;
+
+void Renderer::set_length(std::optional<double> seconds, bool crop) {
+  state_->response.seconds = seconds;
+  state_->response.crop = crop;
+}
 
 std::size_t Renderer::preferred_floats() {
   // A CPU's thread gets what stays in its cache beside the frames. A GPU holds several arrays of
@@ -73,7 +77,9 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
                   0,
                   0,
                   {state.capsules.data(), static_cast<int>(state.capsules.size()),
-                   static_cast<float>(response.sample_rate / response.speed_m_s)}};
+                   static_cast<float>(response.sample_rate / response.speed_m_s)},
+                  false};
+  bool has_tails = false;
   std::vector<RenderRow> rows;
   std::size_t floats = 0;
   const double reach = HighPass::kRingingS * response.sample_rate +
@@ -97,6 +103,8 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
                     view.frames,
                     view.paths,
                     {forward.as<float>(), left.as<float>(), up.as<float>()}});
+    has_tails |= echogram.header().bins > 0;
+    view.any_is_directed |= echogram.ends().is_directed != 0;
     view.frames += rows.back().frames;
     view.paths += echogram.header().paths;
     floats += static_cast<std::size_t>(length) * view.channels;
@@ -113,10 +121,11 @@ std::shared_ptr<Outgoing<float>> Renderer::start(const Echograms& echograms, std
     if (state.early) state.early->render(view, paths, latest_end);
     if (state.ears) state.ears->render(view, paths, latest_end);
   };
+  if (!has_tails) samples->array.zero();
   render_paths(Paths::reflected);
   state.high_pass.apply(view);
   render_paths(Paths::unreflected);
-  state.tail.render(view);
+  if (has_tails) state.tail.render(view);
   samples->send();
   return samples;
 }

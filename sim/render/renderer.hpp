@@ -16,6 +16,9 @@ class Renderer {
   explicit Renderer(const Response& response);
   ~Renderer();
 
+  /// In place of the response's own.
+  void set_length(std::optional<double> seconds, bool crop);
+
   /// How many floats a call of `render` should produce to run at full speed.
   static std::size_t preferred_floats();
 

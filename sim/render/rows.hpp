@@ -35,6 +35,7 @@ struct RenderRows {
   float samples_per_ms;
   std::int64_t frames, paths;  ///< in all
   ArrayView array;
+  bool any_is_directed;  ///< see StoredEnds
 
   /// The last row for which `first(row)` is at most `index`.
   template <class First>

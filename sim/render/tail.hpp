@@ -4,15 +4,16 @@
 #include "sim/head/ear_gains.hpp"
 #include "sim/render/cosine_transform.hpp"
 #include "sim/render/rows.hpp"
+#include "sim/render/tail_field.hpp"
 
 namespace echofield::sim {
 
 /// Renders the late sound, as noise made in a lapped cosine basis.
 ///
-/// Each coefficient has its band's amplitude, a random sign, and a direction drawn from the
-/// echogram. The basis is orthonormal, so every band has its right energy in every frame, as
-/// Gaussian noise would not. A broadband envelope then restores the detail in time that frames are
-/// too long for.
+/// Each coefficient has its band's amplitude, its value in the room's sound field (tail_field.hpp),
+/// and a direction drawn from the echogram. The basis is orthonormal, so every band has its right
+/// energy in every frame, as Gaussian noise would not. A broadband envelope then restores the
+/// detail in time that frames are too long for.
 ///
 /// At a head, each coefficient takes the ears' gains for its direction. The right ear's phase needs
 /// a second set of frames, in the lapped sine basis. So does each capsule of an array.
@@ -30,8 +31,8 @@ class TailRenderer {
   static int frames(int length, int frame_size);
 
   explicit TailRenderer(int sample_rate);
-  /// Makes it binaural.
-  void use_ears(std::span<const EarGains> gains) { ear_gains_.assign(gains); }
+  /// For a head, or another body. They are those of `tabulate_ear_gains`.
+  void use_ears(std::span<const float> gains) { ear_gains_.assign(gains); }
   /// Adds to each row's samples up to its `paths_end`, and writes the rest.
   void render(const RenderRows& rows);
 
@@ -39,7 +40,9 @@ class TailRenderer {
   DeviceArray<CosineEntry> cosine_table_{"sim::cosine_table"};
   DeviceArray<float> window_{"sim::window"};
   DeviceArray<std::uint8_t> band_of_{"sim::band_of"};
-  DeviceArray<EarGains> ear_gains_{"sim::ear_gains"};
+  DeviceArray<WaveDirections> waves_{"sim::wave_directions"};
+  DeviceArray<Anisotropy> anisotropies_{"sim::anisotropies"};
+  DeviceArray<float> ear_gains_{"sim::ear_gains"};
   DeviceArray<Bands> powers_{"sim::tail_powers"};
   DeviceArray<CellDraws> draws_{"sim::cell_draws"};
   DeviceArray<Lanes> work_{"sim::transform_work"};

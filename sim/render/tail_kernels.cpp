@@ -15,11 +15,12 @@ ECHOFIELD_KERNEL T random_word(const EchogramHeader& header, T counter) {
   return mixed(mixed(counter ^ header.seed[0]) + header.seed[1]);
 }
 /// Counters for signs count from 0, and the others from these.
-constexpr std::uint32_t kDirectionCounters = 1U << 30, kDrawCounters = 2U << 30;
+constexpr std::uint32_t kDirectionCounters = 1U << 30, kDrawCounters = 2U << 30,
+                        kWaveCounters = 3U << 30;
 
-/// The last so many channels have sines too: the right ear, or every capsule.
+/// The last so many channels have sines too: every ear but the first, or every capsule.
 ECHOFIELD_KERNEL int sine_planes_of(const RenderRows& rows, bool binaural) {
-  return rows.array.count + int{binaural};
+  return binaural ? rows.channels - 1 : rows.array.count;
 }
 /// The sets of frames in a row: one for each channel, and then the sines.
 ECHOFIELD_KERNEL int planes_of(const RenderRows& rows, bool binaural) {
@@ -36,6 +37,18 @@ struct PowerFinder {
     const int bin = static_cast<int>(index % kMaxBins);
     if (bin >= echogram.header().bins) return;
     powers[index] = echogram.tail()[bin].energy() * (1 / (bin_width_ms(bin) * rows.samples_per_ms));
+  }
+};
+
+struct AnisotropyFinder {
+  RenderRows rows;
+  Anisotropy* anisotropies;
+
+  ECHOFIELD_KERNEL void operator()(std::int64_t index) const {
+    const EchogramView echogram = rows.rows[index / kMaxSpans].echogram;
+    const int span = static_cast<int>(index % kMaxSpans);
+    if (span == 0 || span * kBinsPerSpan < echogram.header().bins)
+      anisotropies[index] = anisotropy_around(echogram, span);
   }
 };
 
@@ -77,15 +90,18 @@ struct CellDrawer {
 /// Makes frames of noise, kLanes at a time, with unit power summed over the bands. Frame f is
 /// centred on sample f × frame_size.
 struct FrameMaker {
-  /// Arrays of a frame's size that each worker needs: the transform's, the signs, x, y and z.
-  static constexpr int kArrays = 5;
+  /// Arrays of a frame's size that each worker needs: the transform's, the coefficients, x, y, z
+  /// and the patches.
+  static constexpr int kArrays = 6;
 
   RenderRows rows;
   CosineTransform transform;
   const std::uint8_t* band_of;
   const Bands* powers;
   const CellDraws* draws;
-  const EarGains* ear_gains;  ///< null unless binaural
+  const float* ear_gains;  ///< null unless binaural
+  const WaveDirections* waves;
+  const Anisotropy* anisotropies;
   Lanes* all_work;
   std::int64_t workers;
   float* frames;
@@ -93,8 +109,8 @@ struct FrameMaker {
   ECHOFIELD_KERNEL void operator()(std::int64_t worker) const {
     const int size = rows.frame_size;
     const Strided work{all_work + (kGpuLayout ? worker : worker * kArrays * size), workers};
-    const Strided signs = work.from(size), x = work.from(2 * size), y = work.from(3 * size),
-                  z = work.from(4 * size);
+    const Strided values = work.from(size), x = work.from(2 * size), y = work.from(3 * size),
+                  z = work.from(4 * size), patches = work.from(5 * size);
     for (std::int64_t frame = worker * kLanes; frame < rows.frames; frame += workers * kLanes) {
       const int index = rows.row_of_frame(frame);
       const RenderRow& row = rows.rows[index];
@@ -105,13 +121,13 @@ struct FrameMaker {
 
       Bands spectra[kLanes];
       const CellDraws* lane_draws[kLanes];
+      std::int64_t spans[kLanes];
       for (int lane = 0; lane < kLanes; ++lane) {
         int loudest_bin = 0;
         spectra[lane] =
             spectrum_of(header, powers + std::int64_t{index} * kMaxBins, first + lane, loudest_bin);
-        lane_draws[lane] =
-            draws == nullptr ? nullptr
-                             : draws + std::int64_t{index} * kMaxSpans + loudest_bin / kBinsPerSpan;
+        spans[lane] = std::int64_t{index} * kMaxSpans + loudest_bin / kBinsPerSpan;
+        lane_draws[lane] = draws == nullptr ? nullptr : draws + spans[lane];
       }
       Lanes amplitudes[kBands], total = 0;
       for (int band = 0; band < kBands; band += 4)
@@ -120,13 +136,8 @@ struct FrameMaker {
       for (const Lanes& power : amplitudes) total += power;
       const Lanes per_total = 1.0F / max(total, Lanes(1e-37F));
       for (Lanes& amplitude : amplitudes) amplitude = sqrt(amplitude * per_total);
-      for (int k = 0; k < size; k += 32)
-        signs[k / 32] =
-            random_word(header, counters + static_cast<std::uint32_t>(k)).bits_as<float>();
-      const auto value = [&amplitudes, signs, bands = band_of](int k) {
-        const Words sign = (signs[k >> 5].bits_as<std::uint32_t>() << (k & 31)) & 0x80000000U;
-        return (amplitudes[bands[k]].bits_as<std::uint32_t>() ^ sign).bits_as<float>();
-      };
+      const Lanes drift = fill_coefficients(row.echogram, counters, amplitudes, spans, values);
+      const auto value = [values](int k) { return values[k]; };
 
       const int planes = planes_of(rows, ear_gains != nullptr);
       float* out = frames + (row.first_frame * planes + first) * size;
@@ -135,11 +146,12 @@ struct FrameMaker {
       if (harmonics) transform(value, work, out);
       if (draws == nullptr) continue;
       for (int k = 0; k < size; ++k) {
-        const Words word = random_word(header, counters + (kDirectionCounters + k));
+        const Words word = random_word(header, (counters + (kDirectionCounters + k)) ^
+                                                   FieldWaves::redrawn(drift, k, turns_per_m()));
         const Pack3<kLanes> in_room = draw_direction(lane_draws, band_of[k] / 2, word);
-        Pack3<kLanes> own{in_room.dot(row.axes.forward), in_room.dot(row.axes.left),
-                          in_room.dot(row.axes.up)};
-        if (ear_gains != nullptr) own = gains_from(own, k);
+        const Pack3<kLanes> own{in_room.dot(row.axes.forward), in_room.dot(row.axes.left),
+                                in_room.dot(row.axes.up)};
+        if (ear_gains != nullptr) patches[k] = patch_of(own).bits_as<float>();
         x[k] = own.x;
         y[k] = own.y;
         z[k] = own.z;
@@ -147,8 +159,9 @@ struct FrameMaker {
       for (int plane = 0; plane < planes && ear_gains != nullptr; ++plane) {
         // The sine transform is the cosine transform of the reversed coefficients, with every other
         // sample's sign changed. FrameJoiner changes them.
-        const Strided gains = x.from(plane * size);
-        const int flip = plane == kEars ? size - 1 : 0;
+        if (plane % 3 == 0) gather_gains(patches, plane, planes, x);
+        const Strided gains = x.from(plane % 3 * size);
+        const int flip = plane >= rows.channels ? size - 1 : 0;
         transform([&](int k) { return value(k ^ flip) * gains[k ^ flip]; }, work,
                   out + plane * plane_size);
       }
@@ -183,18 +196,53 @@ struct FrameMaker {
            (sines ? -phase.sin : phase.cos);
   }
 
-  /// Of the left ear's cosines, the right's, and the right's sines.
-  ECHOFIELD_KERNEL Pack3<kLanes> gains_from(const Pack3<kLanes>& direction, int k) const {
-    std::int32_t patches[kLanes];
-    patch_of(direction).store(patches);
-    float left[kLanes], cosines[kLanes], sines[kLanes];
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const EarGains& gains = ear_gains[k * kPatches + patches[lane]];
-      left[lane] = gains.left;
-      cosines[lane] = gains.right_re;
-      sines[lane] = gains.right_im;
+  /// Of three planes from `first`, of which the table has some more than there are.
+  ECHOFIELD_KERNEL void gather_gains(Strided patches, int first, int planes, Strided gains) const {
+    const int size = rows.frame_size;
+    for (int k = 0; k < size; ++k) {
+      std::int32_t chosen[kLanes];
+      patches[k].bits_as<std::int32_t>().store(chosen);
+      const float* table = ear_gains + std::int64_t{k} * kPatches * planes + first;
+      Lanes found[4];
+      gather_quads([&](int lane) { return table + chosen[lane] * planes; }, found);
+      for (int i = 0; i < 3; ++i) gains[i * size + k] = found[i];
     }
-    return {Lanes::load(left), Lanes::load(cosines), -Lanes::load(sines)};
+  }
+
+  ECHOFIELD_KERNEL float turns_per_m() const {
+    return rows.array.samples_per_m / static_cast<float>(2 * rows.frame_size);
+  }
+
+  /// Returns the waves' `drift`.
+  ECHOFIELD_KERNEL Lanes fill_coefficients(EchogramView echogram, Words counters,
+                                           const Lanes (&amplitudes)[kBands],
+                                           const std::int64_t (&spans)[kLanes],
+                                           Strided values) const {
+    const EchogramHeader header = echogram.header();
+    const StoredEnds ends = echogram.ends();
+    const int size = rows.frame_size;
+    const auto word = [&](int number) {
+      return random_word(header, counters + (kWaveCounters + number));
+    };
+    FieldWaves field(ends, turns_per_m(), word);
+    if (ends.is_directed != 0)
+      field.favour([&](int lane) -> const Anisotropy& { return anisotropies[spans[lane]]; });
+    Words signs = 0;
+    const auto put = [&](int k, Lanes value) {
+      values[k] = times_sign(value * amplitudes[band_of[k]], signs.bits_as<float>());
+      signs = signs << 1;
+    };
+    for (int k = 0; k < size; k += 2) {
+      if (k % 32 == 0) signs = random_word(header, counters + static_cast<std::uint32_t>(k));
+      const WaveDirections& wave = waves[k / 2];
+      const SinCos<Lanes> pair = field.pair(
+          k / 2, wave,
+          ends.is_directed != 0 ? field.arrival(wave, word(8 + k / 2)) : field.arrival(wave));
+      // An echogram of version 1 has no place in a field, and keeps its own noise.
+      put(k, header.version > 1 ? pair.cos : Lanes(1));
+      put(k + 1, header.version > 1 ? pair.sin : Lanes(1));
+    }
+    return field.drift();
   }
 
   /// The powers of a frame's bands, on any scale, from the bins under its window.
@@ -212,7 +260,7 @@ struct FrameMaker {
       const float nearness = 1 - fabsf(bin_centre_ms(bin) - centre_ms) / max(width_ms, hop_ms);
       const Bands power = bin_powers[bin] * (max(nearness, 1e-6F) * min(width_ms, hop_ms));
       total += power;
-      if (draws == nullptr || sum(power) <= loudest) continue;
+      if ((draws == nullptr && !rows.any_is_directed) || sum(power) <= loudest) continue;
       loudest = sum(power);
       loudest_bin = bin;
     }
@@ -354,6 +402,7 @@ TailRenderer::TailRenderer(int sample_rate) {
     band_of[k] = static_cast<std::uint8_t>(clamp<long>(std::lround(octaves), 0, kBands - 1));
   }
   band_of_.assign(band_of);
+  waves_.assign(wave_directions(size / 2));
 }
 
 void TailRenderer::render(const RenderRows& rows) {
@@ -364,15 +413,21 @@ void TailRenderer::render(const RenderRows& rows) {
   frames_.resize(rows.frames * planes_of(rows, binaural) * rows.frame_size);
   launch("sim::find_powers", std::int64_t{rows.count} * kMaxBins,
          PowerFinder{rows, powers_.data()});
-  if (rows.channels > 1 || rows.array.count > 0) {
+  if (rows.channels > 1 || rows.array.count > 0 || binaural) {
     draws_.resize(std::int64_t{rows.count} * kMaxSpans);
     launch("sim::draw_cells", std::int64_t{rows.count} * kMaxSpans,
            CellDrawer{rows, draws_.data()});
   }
+  if (rows.any_is_directed) {
+    anisotropies_.resize(std::int64_t{rows.count} * kMaxSpans);
+    launch("sim::find_anisotropies", std::int64_t{rows.count} * kMaxSpans,
+           AnisotropyFinder{rows, anisotropies_.data()});
+  }
   const CosineTransform transform{cosine_table_.data(), rows.frame_size};
-  launch("sim::make_frames", workers,
-         FrameMaker{rows, transform, band_of_.data(), powers_.data(), draws_.data(),
-                    ear_gains_.data(), work_.data(), workers, frames_.data()});
+  launch(
+      "sim::make_frames", workers,
+      FrameMaker{rows, transform, band_of_.data(), powers_.data(), draws_.data(), ear_gains_.data(),
+                 waves_.data(), anisotropies_.data(), work_.data(), workers, frames_.data()});
   launch("sim::join_frames", rows.frames * rows.frame_size / FrameJoiner::kTile,
          FrameJoiner{rows, window_.data(), powers_.data(), frames_.data(), binaural});
 }

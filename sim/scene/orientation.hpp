@@ -24,6 +24,7 @@ struct Orientation {
   double pitch_deg = 0;
   double roll_deg = 0;
 
+  bool operator==(const Orientation&) const = default;
   Axes<double> axes() const;
   bool is_turned() const { return yaw_deg != 0 || pitch_deg != 0 || roll_deg != 0; }
 };

@@ -16,7 +16,7 @@ struct Directivity;
 struct Hrtf;
 
 /// Raise it with any change to the bits that a job gives, so that no dataset mixes the two.
-inline constexpr int kSolverVersion = 6;
+inline constexpr int kSolverVersion = 7;
 
 /// Receivers that share one trace.
 inline constexpr int kMaxUnitReceivers = 1024;
@@ -33,6 +33,9 @@ struct Solver {
   int image_order = 3;
   bool diffraction = true;
   Definitions definitions = Definitions::current;  ///< no job sets it
+  /// Whether the coherence of the tail between receivers follows the directions that were traced.
+  /// Otherwise it is that of a diffuse field, which is faster.
+  bool directs_tail = false;
 };
 
 struct Response {
@@ -42,19 +45,24 @@ struct Response {
   /// Without `seconds`: ends 30 ms after the reverberation time, as VAST's responses do.
   bool crop = false;
   bool binaural = false;
-  std::shared_ptr<const Hrtf> hrtf{};  ///< at `sample_rate`; needed to render binaural responses
+  std::shared_ptr<const Hrtf> hrtf{};  ///< at `sample_rate`
   std::vector<Capsule> capsules{};     ///< of an array
   double speed_m_s = 343.2;            ///< of sound across it
+  /// Of an array with a body, which `hrtf` describes as it does a head.
+  int body_channels = 0;
 
   bool operator==(const Response&) const = default;
 
+  bool needs_hrtf() const { return binaural || body_channels > 0; }
+  bool is_array() const { return !capsules.empty() || body_channels > 0; }
   int channels() const {
+    if (body_channels > 0) return body_channels;
     if (!capsules.empty()) return static_cast<int>(capsules.size());
     return binaural ? 2 : (ambisonic_order + 1) * (ambisonic_order + 1);
   }
-  bool hears_directions() const { return channels() > 1 || !capsules.empty(); }
+  bool hears_directions() const { return channels() > 1 || is_array(); }
   const char* format_name() const {
-    return !capsules.empty()     ? "array"
+    return is_array()            ? "array"
            : binaural            ? "binaural"
            : ambisonic_order > 0 ? "ambisonic"
                                  : "mono";

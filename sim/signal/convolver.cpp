@@ -59,6 +59,36 @@ std::vector<std::vector<float>> Convolver::operator()(std::span<const float> sig
   return (*this)(pairs);
 }
 
+void Convolver::add(std::span<const float> signal, std::span<const float> response, int channels,
+                    std::span<float> result) {
+  const std::size_t stride = response.size() / channels, length = result.size() / channels;
+  const auto is_silent = [&](std::size_t tap) {
+    for (int channel = 0; channel < channels; ++channel) {
+      if (response[channel * stride + tap] != 0) return false;
+    }
+    return true;
+  };
+  std::size_t taps = stride;
+  while (taps > 1 && is_silent(taps - 1)) --taps;
+  const std::size_t block = std::bit_ceil(max<std::size_t>(taps + taps / 2, 2048)) - taps + 1;
+  signal = signal.first(min(signal.size(), length));
+  const std::size_t count = divide_up(signal.size(), block) * channels;
+  for (std::size_t first = 0; first < count; first += Fourier::kTogether) {
+    std::vector<Pair> pairs;
+    for (std::size_t i = first; i < min(first + Fourier::kTogether, count); ++i) {
+      const std::span rest = signal.subspan(i / channels * block);
+      pairs.push_back(
+          {rest.first(min(block, rest.size())), response.subspan(i % channels * stride, taps)});
+    }
+    std::size_t i = first;
+    for (const std::vector<float>& heard : (*this)(pairs)) {
+      const std::size_t start = i / channels * block;
+      float* to = &result[i++ % channels * length + start];
+      for (std::size_t n = 0; n < min(heard.size(), length - start); ++n) to[n] += heard[n];
+    }
+  }
+}
+
 void Convolver::convolve_together(std::span<const Pair> pairs,
                                   std::vector<std::vector<float>>& results) {
   const auto size = static_cast<int>(

@@ -25,6 +25,10 @@ class Convolver {
   std::vector<std::vector<float>> operator()(std::span<const float> signal,
                                              std::span<const float> response, int channels,
                                              std::span<const float> gains = {});
+  /// The same for a signal of any length, in blocks. It adds to `result`, which is channels ×
+  /// samples, as much as fits.
+  void add(std::span<const float> signal, std::span<const float> response, int channels,
+           std::span<float> result);
 
  private:
   /// As many as share a transform.

@@ -46,9 +46,11 @@ struct UnitView {
   int route_count;
   RayBudget budget;
   std::uint64_t key;        ///< of the rays: from the seed, and the numbers of the scene and source
-  std::uint64_t noise_key;  ///< of the tails: from the settings, scene and source's orientation
+  std::uint64_t noise_key;  ///< of the tails: from the settings and the scene
   std::int64_t first_receiver;
   std::int64_t first_row;  ///< in the batch
+  Vec3f field_point;       ///< where the source stands in the tails' sound field
+  bool directs_tail;
   bool reciprocal;
   bool is_new;  ///< no ray of it has been followed yet
 

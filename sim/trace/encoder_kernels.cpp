@@ -1,6 +1,5 @@
 #include "sim/core/kokkos.hpp"
 #include "sim/trace/encoder.hpp"
-#include "sim/trace/noise_key.hpp"
 
 namespace echofield::sim {
 namespace {
@@ -34,11 +33,7 @@ struct HeaderWriter {
     const int row = view.receivers.by_slot[slot].row;
     const int bins = bins_to_keep(arrivals, cut_share);
     const int spans = view.tally.cell_sums == nullptr ? 0 : divide_up(bins, kBinsPerSpan);
-    const Vec3d receiver = view.receivers.by_slot[slot].position;
-    const Random of_source =
-        stream_at(Random(view.noise_key), view.reciprocal ? receiver : view.source);
-    const std::uint64_t seed =
-        stream_at(of_source, view.reciprocal ? view.source : receiver).bits();
+    const std::uint64_t seed = view.noise_key;
     parameters[view.first_row + row] = view.parameters[slot];
     headers[view.first_row + row] = {
         kEchogramVersion,
@@ -93,6 +88,9 @@ struct BodyWriter {
     for (int span = 0; span < header.spans; ++span) {
       write_span(view.tally.cell_sums + (slot * kMaxSpans + span) * kCells, spans[span]);
     }
+    const Vec3f start = view.field_point, end = view.receivers.by_slot[slot].position.as<float>();
+    *reinterpret_cast<StoredEnds*>(bytes + header.ends_offset()) = {
+        view.reciprocal ? end : start, view.reciprocal ? start : end, view.directs_tail ? 1U : 0U};
   }
 
   static ECHOFIELD_KERNEL void write_span(const BandPairs* energies, StoredSpan& span) {

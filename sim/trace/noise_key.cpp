@@ -5,6 +5,18 @@
 #include "sim/source/directivity.hpp"
 
 namespace echofield::sim {
+namespace {
+
+/// To a tenth of a millimetre.
+Random stream_at(Random random, Vec3d point_m) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto steps = static_cast<std::int64_t>(std::floor(point_m[axis] * 1e4 + 0.2719));
+    random = random.stream(static_cast<std::uint64_t>(steps));
+  }
+  return random;
+}
+
+}  // namespace
 
 std::uint64_t noise_key(const Settings& settings) {
   const auto [absorbs, temperature_c, humidity_percent] = settings.air;

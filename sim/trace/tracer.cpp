@@ -54,7 +54,8 @@ template <class Part, class Alike, class Make>
 void share_or_make(std::span<Prepared> traces, std::shared_ptr<Part> Prepared::*part,
                    Helpers& helpers, const Alike& alike, const Make& make) {
   helpers.share(traces.size() - 1, [&](std::size_t i) {
-    if (!alike(traces[i], traces[i + 1])) traces[i + 1].*part = make(traces[i + 1]);
+    if (!(traces[i + 1].*part) && !alike(traces[i], traces[i + 1]))
+      traces[i + 1].*part = make(traces[i + 1]);
   });
   for (std::size_t i = 1; i < traces.size(); ++i) {
     if (!(traces[i].*part)) traces[i].*part = traces[i - 1].*part;
@@ -137,13 +138,16 @@ struct Tracer::State {
   State(const Settings& given, Directions directions, std::size_t memory_bytes)
       : settings(given),
         noise_key(sim::noise_key(given)),
-        pool(given, directions == Directions::kept, memory_bytes) {
+        pool(given, directions == Directions::kept || given.solver.directs_tail, memory_bytes) {
     if (given.directivity) amplitudes.assign(given.directivity->amplitudes);
   }
 
   UnitView view_of(const Prepared& prepared) const {
     const Geometry& geometry = prepared.room->geometry();
     const auto [forward, left, up] = prepared.orientation.axes();
+    // So that the tail changes as a directional source turns: at 1 kHz, as much as a cardioid's
+    // does.
+    const double ahead_m = settings.directivity ? 0.05 : 0;
     return {
         .room = prepared.room->view(),
         .receivers = prepared.receivers->view(),
@@ -155,11 +159,11 @@ struct Tracer::State {
         .budget = budget_of(*prepared.room, *prepared.receivers, prepared.emitter, prepared.points,
                             settings.solver),
         .key = prepared.key,
-        .noise_key =
-            stream_at(stream_at(Random(noise_key).stream(prepared.room->noise_key()), forward), up)
-                .key(),
+        .noise_key = Random(noise_key).stream(prepared.room->noise_key()).bits(),
         .first_receiver = prepared.first_point,
         .first_row = 0,
+        .field_point = (geometry.local(prepared.emitter) + forward * ahead_m).as<float>(),
+        .directs_tail = settings.solver.directs_tail,
         .reciprocal = prepared.reciprocal,
         .is_new = true};
   }
@@ -180,7 +184,7 @@ void Tracer::submit(std::span<const Unit> units, Helpers& helpers, const Done& d
   std::vector<Prepared> traces{state_->last};
   for (const Unit& unit : units) {
     for (int trace = 0; trace < traces_in(unit); ++trace)
-      traces.push_back(choose_ends(unit, trace, Random(state_->settings.seed)));
+      traces.emplace_back(choose_ends(unit, trace, Random(state_->settings.seed))).room = unit.room;
   }
   prepare(traces, state_->settings.solver, helpers);
   state_->last = traces.back();

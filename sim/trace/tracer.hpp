@@ -15,6 +15,8 @@
 
 namespace echofield::sim {
 
+class Room;
+
 /// One source and a run of its scene's receivers; or several sources and all the receivers, which
 /// are then traced from each receiver, by reciprocity, and must be omnidirectional. Its bits follow
 /// from these fields and the settings, never from what else is in the batch.
@@ -27,6 +29,8 @@ struct Unit {
   std::int64_t first_receiver = 0;
   int receiver_count = 0;  ///< at most kMaxUnitReceivers
   int source_count = 1;    ///< likewise
+  /// The set-up of the scene's surfaces, if the caller keeps one.
+  std::shared_ptr<Room> room{};
 
   std::int64_t rows() const { return std::int64_t{source_count} * receiver_count; }
 };

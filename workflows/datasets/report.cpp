@@ -18,7 +18,7 @@ constexpr std::int64_t kRowsAtOnce = 8192;
 std::string response_text(const io::Dataset& dataset) {
   const sim::Response& response = dataset.settings().response;
   const std::string format =
-      !response.capsules.empty()      ? "an array of " + io::counted(response.channels(), "capsule")
+      response.is_array()             ? "an array of " + io::counted(response.channels(), "capsule")
       : response.binaural             ? "binaural (left, right)"
       : response.ambisonic_order == 0 ? "mono"
                                       : fmt::format("ambisonic, order {} ({} channels, ACN/SN3D)",

@@ -40,6 +40,7 @@ void ShardShare::add(const ShardTarget& target, const PlannedShard& shard, std::
   std::int64_t at = 0;
   for (std::size_t index = 0; index < units.size(); ++index) {
     const sim::Unit& unit = units[index];
+    scenes.emplace(unit.scene_index, unit.scene);
     traces.push_back({shard.rows.first + first_row + at, traced.reports[index]});
     for (std::int64_t row = 0; row < unit.rows(); ++row, ++at) {
       const std::int64_t receiver = unit.first_receiver + row % unit.receiver_count;
@@ -61,6 +62,7 @@ ShardFile::ShardFile(const ShardTarget& target, std::int64_t number, ShardShare 
       shard_(target.plan.shards()[number]),
       group_(std::move(group)),
       batches_(std::move(mine.batches)),
+      made_scenes_(std::move(mine.scenes)),
       rows_(shard_.rows.count),
       traces_(group_.allgather(mine.traces)),
       finished_(target.folder / io::shard_name(target.provenance.fingerprint, number)),
@@ -137,8 +139,10 @@ std::vector<io::StoredScene> ShardFile::scenes_starting_here() const {
   for (std::int64_t index = shard_.first_unit; index < shard_.first_unit + shard_.units; ++index) {
     const PlannedUnit unit = target_.plan.unit(index);
     if (unit.source != 0 || unit.first_receiver != 0) continue;
-    scenes.push_back({job.scene(unit.scene), unit.rows.first, job.geometry_id(unit.scene),
-                      job.source_names(unit.scene), job.receiver_names(unit.scene)});
+    const auto made = made_scenes_.find(unit.scene);
+    scenes.push_back({made != made_scenes_.end() ? made->second : job.scene(unit.scene),
+                      unit.rows.first, job.geometry_id(unit.scene), job.source_names(unit.scene),
+                      job.receiver_names(unit.scene)});
   }
   return scenes;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -54,6 +55,7 @@ struct ShardShare {
   std::vector<Batch> batches;
   std::vector<NumberedRow> rows;
   std::vector<io::Trace> traces;
+  std::map<std::int64_t, std::shared_ptr<const sim::Scene>> scenes;  ///< by number
 
   void add(const ShardTarget& target, const PlannedShard& shard, std::int64_t first_unit,
            std::span<const sim::Unit> units, sim::Traced traced);
@@ -89,6 +91,7 @@ class ShardFile {
   const PlannedShard& shard_;
   Ranks group_;
   std::vector<ShardShare::Batch> batches_;
+  decltype(ShardShare::scenes) made_scenes_;
   std::vector<io::Row> rows_;
   std::vector<io::Trace> traces_;
   std::filesystem::path finished_;

@@ -6,10 +6,9 @@
 
 #include "io/sound/sound.hpp"
 #include "sim/core/error.hpp"
-#include "sim/geometry/spaces.hpp"
 #include "sim/motion/play.hpp"
+#include "sim/trace/room.hpp"
 #include "workflows/library/job/capsules.hpp"
-#include "workflows/library/simulate/in_memory.hpp"
 #include "workflows/library/simulate/trace_warnings.hpp"
 
 namespace echofield::workflows {
@@ -25,73 +24,49 @@ double distance_from_leg(Vec3d point, Vec3d start, Vec3d end) {
   return norm(start + leg * share - point);
 }
 
-/// `fixed` is where the one that does not move stands.
-void check_path(std::span<const Vec3d> path, Vec3d fixed, const sim::Geometry& geometry,
-                const sim::Spaces& spaces) {
-  for (std::size_t i = 0; i < path.size(); ++i) {
-    if (spaces.place(path[i]) != sim::Placement::inside)
+void check_times(const sim::Trajectory& path, const char* role) {
+  constexpr std::size_t kMostKeys = 100'000;
+  if (path.keys.empty() || path.keys.size() > kMostKeys)
+    throw InputError(fmt::format("the {}'s path must have 1 to {} points", role, kMostKeys));
+  for (std::size_t i = 0; i < path.keys.size(); ++i) {
+    const auto& [time_s, pose] = path.keys[i];
+    const auto [yaw, pitch, roll] = pose.orientation;
+    if (!(std::abs(time_s) + norm(pose.position) + std::abs(yaw) + std::abs(pitch) +
+              std::abs(roll) <
+          1e9))
+      throw InputError(fmt::format(
+          "point {} of the {}'s path has a number that is not finite, or is too large", i, role));
+    if (i > 0 && time_s <= path.keys[i - 1].time_s)
       throw InputError(
-          fmt::format("the path's point {} is not inside the room", point_words(path[i])));
-    if (i == 0) continue;
-    if (path[i - 1] != path[i] && !geometry.visible(path[i - 1], path[i]))
-      throw InputError(fmt::format("the path goes through a surface between {} and {}",
-                                   point_words(path[i - 1]), point_words(path[i])));
-    if (distance_from_leg(fixed, path[i - 1], path[i]) < sim::kMinSeparationM * (1 - 1e-9))
-      throw InputError("the path brings the source and the receiver within 1 cm of each other");
+          fmt::format("the times of the {}'s path must rise, but {:g} s follows {:g} s", role,
+                      time_s, path.keys[i - 1].time_s));
   }
 }
 
-void check_speed(std::span<const Vec3d> path, double samples, const sim::Response& response) {
-  const double length_m = sim::length_along(path), seconds = samples / response.sample_rate;
+void check_path(const sim::Trajectory& path, const char* role, const sim::Geometry& geometry,
+                const sim::Spaces& spaces, const sim::Response& response) {
   const double limit_m_s = sim::kMaxMachNumber * response.speed_m_s;
-  if (length_m <= limit_m_s * seconds) return;
-  throw InputError(
-      fmt::format("the path is {:.4g} m long and the sound lasts {:.4g} s, which makes {:.0f} m/s; "
-                  "the limit is {:.0f} m/s, half the speed of sound",
-                  length_m, seconds, length_m / seconds, limit_m_s));
-}
-
-std::shared_ptr<const sim::Scene> chosen_scene(const Job& job, const Performance& performance) {
-  const auto check = [&](std::int64_t number, std::int64_t count, const char* thing) {
-    if (number >= count)
+  for (std::size_t i = 0; i < path.keys.size(); ++i) {
+    const Vec3d to = path.keys[i].pose.position;
+    if (spaces.place(to) != sim::Placement::inside)
       throw InputError(
-          fmt::format("there is no {} {}: the job has {}, counted from 0", thing, number, count));
-  };
-  check(performance.scene, job.scene_count(), "scene");
-  std::shared_ptr<const sim::Scene> scene = job.scene(performance.scene);
-  check(performance.source, std::ssize(scene->sources), "source");
-  check(performance.receiver, std::ssize(scene->receivers), "receiver");
-  return scene;
+          fmt::format("the {}: the path's point {} is not inside the room", role, point_words(to)));
+    if (i == 0) continue;
+    const Vec3d from = path.keys[i - 1].pose.position;
+    if (from != to && !geometry.visible(from, to))
+      throw InputError(fmt::format("the {}: the path goes through a surface between {} and {}",
+                                   role, point_words(from), point_words(to)));
+    const double seconds = path.keys[i].time_s - path.keys[i - 1].time_s;
+    if (norm(to - from) <= limit_m_s * seconds) continue;
+    throw InputError(
+        fmt::format("the {}: the path goes {:.4g} m in {:.4g} s, which makes {:.0f} m/s; the limit "
+                    "is {:.0f} m/s, half the speed of sound",
+                    role, norm(to - from), seconds, norm(to - from) / seconds, limit_m_s));
+  }
 }
 
-sim::Motion motion_of(const Performance& performance, const sim::Scene& scene, double samples,
-                      const sim::Response& response) {
-  const Vec3d source = scene.sources[performance.source];
-  const Vec3d receiver = scene.receivers[performance.receiver];
-  sim::Motion motion{{{performance.receiver_moves ? receiver : source, 0}},
-                     performance.receiver_moves ? source : receiver,
-                     performance.receiver_moves,
-                     scene.orientation(performance.receiver)};
-  if (performance.path.empty()) return motion;
-  const sim::Geometry geometry(scene.mesh);
-  check_path(performance.path, motion.fixed, geometry,
-             sim::Spaces(geometry, std::array{source, receiver}));
-  check_speed(performance.path, samples, response);
-  motion.follow(performance.path, samples, response);
-  for (std::size_t i = 0; motion.receiver_moves && i < motion.stops.size(); ++i)
-    check_capsules(geometry, response, motion.stops[i].position, motion.orientation, "the path");
-  return motion;
-}
-
-/// The room, with a source or a receiver at each stop.
-sim::Scene staged_scene(const sim::Scene& whole, const sim::Motion& motion,
-                        const sim::Orientation& source_orientation) {
-  sim::Scene scene{whole.mesh, whole.materials, {motion.fixed}, {}};
-  for (const sim::Stop& stop : motion.stops) scene.receivers.push_back(stop.position);
-  if (!motion.receiver_moves) std::swap(scene.sources, scene.receivers);
-  scene.orientations.assign(scene.receivers.size(), motion.orientation);
-  scene.source_orientations.assign(scene.sources.size(), source_orientation);
-  return scene;
+[[noreturn]] void refuse_meeting() {
+  throw InputError("the path brings the source and the receiver within 1 cm of each other");
 }
 
 void check_size(std::int64_t length, const sim::Response& response) {
@@ -100,19 +75,81 @@ void check_size(std::int64_t length, const sim::Response& response) {
         fmt::format("the result would have more than {} samples, the limit", io::kMaxSoundSamples));
 }
 
+/// Without surfaces. An end that is still is there once.
+sim::Scene points_of(std::span<const sim::Stop> stops, const Performance& performance) {
+  sim::Scene scene;
+  for (const sim::Stop& stop : stops.first(performance.source.is_still() ? 1 : stops.size())) {
+    scene.sources.push_back(stop.source.position);
+    scene.source_orientations.push_back(stop.source.orientation);
+  }
+  for (const sim::Stop& stop : stops.first(performance.receiver.is_still() ? 1 : stops.size()))
+    scene.receivers.push_back(stop.receiver.position);
+  return scene;
+}
+
 }  // namespace
 
-Auralization auralize(const Job& job, const Performance& performance, std::span<const float> dry) {
-  const sim::Response& response = job.settings().response;
+void Performance::check(const sim::Geometry& geometry, const sim::Spaces& spaces,
+                        const sim::Response& response) const {
+  std::vector<double> times_s;
+  for (const auto& [path, role] :
+       {std::pair{&source, "source"}, std::pair{&receiver, "receiver"}}) {
+    check_times(*path, role);
+    check_path(*path, role, geometry, spaces, response);
+    for (const sim::Trajectory::Key& key : path->keys) times_s.push_back(key.time_s);
+  }
+  std::ranges::sort(times_s);
+  const auto offset = [&](double time_s) {
+    return source.at(time_s).position - receiver.at(time_s).position;
+  };
+  for (std::size_t i = 1; i < times_s.size(); ++i) {
+    if (distance_from_leg({}, offset(times_s[i - 1]), offset(times_s[i])) <
+        sim::kMinSeparationM * (1 - 1e-9))
+      refuse_meeting();
+  }
+}
+
+Heard auralize(const sim::Settings& settings, const sim::Scene& surfaces,
+               std::shared_ptr<sim::Room> room, const Performance& performance,
+               std::span<const float> dry) {
+  const sim::Response& response = settings.response;
   check_size(std::ssize(dry), response);
-  const std::shared_ptr<const sim::Scene> whole = chosen_scene(job, performance);
-  const sim::Motion motion =
-      motion_of(performance, *whole, static_cast<double>(dry.size()), response);
-  const InMemoryDataset held = simulate_in_memory(
-      job.settings(), staged_scene(*whole, motion, whole->source_orientation(performance.source)));
-  check_size(sim::played_length(std::ssize(dry), held.echograms, response), response);
-  return {sim::play(dry, motion, held.echograms, response),
-          warnings_of(job.warnings(), held.totals)};
+  const sim::Motion motion(performance.source, performance.receiver, std::ssize(dry), response);
+  const std::span<const sim::Stop> stops = motion.stops;
+  if (!room) {
+    sim::Scene staged = points_of(stops, performance);
+    std::tie(staged.mesh, staged.materials) = std::tie(surfaces.mesh, surfaces.materials);
+    room = std::make_shared<sim::Room>(staged, settings.solver.diffraction);
+  }
+  for (const sim::Stop& stop : stops) {
+    if (norm(stop.source.position - stop.receiver.position) < sim::kMinSeparationM / 2)
+      refuse_meeting();
+    check_capsules(room->geometry(), response, stop.receiver.position, stop.receiver.orientation,
+                   "the path");
+  }
+
+  // If both ends move, each stop has a trace of its own.
+  const bool both = !performance.source.is_still() && !performance.receiver.is_still();
+  const std::size_t together = both ? 1 : stops.size();
+  sim::Echograms echograms;
+  io::TraceTotals totals;
+  for (std::size_t first = 0; first < stops.size(); first += together) {
+    const InMemoryDataset held = simulate_in_memory(
+        settings, points_of(stops.subspan(first, together), performance), {.room = room});
+    for (std::size_t row = 0; row < held.echograms.size(); ++row)
+      echograms.push_back(held.echograms[row]);
+    totals += held.totals;
+  }
+  std::vector<float> padded;
+  if (both) {
+    padded.assign(dry.begin(), dry.end());
+    padded.resize(max(dry.size(), static_cast<std::size_t>(std::ceil(stops.back().sample))));
+    dry = padded;
+  }
+  const std::int64_t length = sim::played_length(std::ssize(dry), echograms, response);
+  check_size(length, response);
+  return {{{response.channels(), length}, sim::play(dry, motion, echograms, response)},
+          trace_warnings(totals)};
 }
 
 }  // namespace echofield::workflows

@@ -3,24 +3,27 @@
 #include <span>
 #include <vector>
 
-#include "workflows/library/job/job.hpp"
+#include "sim/geometry/spaces.hpp"
+#include "sim/motion/motion.hpp"
+#include "workflows/library/echofield.hpp"
+#include "workflows/library/simulate/in_memory.hpp"
 
 namespace echofield::workflows {
 
-/// Who speaks and who listens in a job's scene.
+/// Who speaks and who listens.
 struct Performance {
-  std::int64_t scene = 0, source = 0, receiver = 0;
-  /// Two points or more, passed at an even speed while the sound lasts; none if nothing moves.
-  std::vector<Vec3d> path;
-  bool receiver_moves = false;
+  sim::Trajectory source, receiver;
+
+  /// Throws InputError unless the times rise, and both keep to the air, apart, and below half the
+  /// speed of sound.
+  void check(const sim::Geometry& geometry, const sim::Spaces& spaces,
+             const sim::Response& response) const;
 };
 
-struct Auralization {
-  std::vector<float> samples;  ///< channels × as many as the sound and its decay last
-  Warnings warnings;           ///< about the job and its traces
-};
-
-/// Plays a dry sound, at the job's sample rate, in its room. Throws InputError.
-Auralization auralize(const Job& job, const Performance& performance, std::span<const float> dry);
+/// Plays a dry sound, at the response's sample rate, among the surfaces of a scene. `room` is their
+/// set-up, or null. The result lasts until the sound has decayed. Throws InputError.
+Heard auralize(const sim::Settings& settings, const sim::Scene& surfaces,
+               std::shared_ptr<sim::Room> room, const Performance& performance,
+               std::span<const float> dry);
 
 }  // namespace echofield::workflows

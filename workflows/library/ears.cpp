@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "io/sound/resample.hpp"
-#include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/library/rows.hpp"
 
@@ -35,20 +34,6 @@ void check_rate(const io::Sound& sound, const std::string& name) {
   if (sound.sample_rate >= kLowestBinauralRate) return;
   throw InputError(fmt::format("{}: its sample rate is {} Hz, and the least is {}", name,
                                sound.sample_rate, kLowestBinauralRate));
-}
-
-std::vector<fs::path> sound_files(const fs::path& path) {
-  if (std::error_code ignored; !fs::is_directory(path, ignored)) return {path};
-  std::vector<fs::path> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
-    const std::string kind = io::lower_case(entry.path().extension().string());
-    const bool is_hidden = entry.path().filename().string().starts_with('.');
-    if ((kind == ".wav" || kind == ".flac" || kind == ".ogg") && !is_hidden)
-      files.push_back(entry.path());
-  }
-  if (files.empty()) throw InputError(path.string() + ": it holds no .wav, .flac or .ogg file");
-  std::ranges::sort(files);
-  return files;
 }
 
 }  // namespace
@@ -84,7 +69,7 @@ std::vector<float> read_dry_sounds(std::span<const std::string> paths) {
   constexpr auto kMostSamples = static_cast<std::size_t>(kMostDrySeconds * learn::kBinauralRate);
   std::vector<float> all;
   for (const std::string& path : paths) {
-    for (const fs::path& file : sound_files(path)) {
+    for (const fs::path& file : io::sound_files(path)) {
       if (all.size() >= kMostSamples) return all;
       const io::Sound sound = io::read_sound(file);
       check_rate(sound, file.string());

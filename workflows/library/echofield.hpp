@@ -94,6 +94,91 @@ class Responses {
   std::shared_ptr<State> state_;
 };
 
+/// Of a response. `direct` has met no surface. `early` is all until 50 ms after that, and `late` is
+/// the rest.
+enum class ResponsePart { all, direct, early, late };
+
+struct Placed {
+  Xyz position;
+  Xyz orientation{};  ///< yaw, pitch and roll, in degrees
+};
+/// Where something is at a time. Between two of these it moves and turns evenly.
+struct Waypoint {
+  double time_s;
+  Placed placed;
+};
+
+struct Heard {
+  NdArray samples;
+  Warnings warnings;
+};
+
+/// A room that keeps its set-up and its fit. With its seed, it is one sound field.
+class Room {
+ public:
+  /// `keys` is TOML with a job's `seed`, `[scene]`, `[materials]`, `[fit]`, `[air]` and `[solver]`.
+  /// Triangles take the place of `scene.mesh`.
+  explicit Room(const std::string& keys, std::span<const std::array<Xyz, 3>> triangles = {});
+
+  struct Request {
+    std::vector<Placed> sources, receivers;
+    std::string response{};  ///< TOML with a job's `[response]`
+    /// Each is TOML with a job's `source.directivity`: none, one for all sources, or one for each.
+    std::vector<std::string> directivities{};
+  };
+  /// Sources × receivers × channels × samples. The last request's trace is kept, for other parts.
+  Heard responses(const Request& request, ResponsePart part = ResponsePart::all) const;
+  /// t30, edt, c50 and drr × sources × receivers × octaves.
+  Heard parameters(const Request& request) const;
+  /// A dry sound at the response's sample rate, as channels × samples. One waypoint stands still.
+  /// `keys` is TOML with a job's `[response]` and `source.directivity`.
+  Heard auralize(std::span<const float> dry, const std::vector<Waypoint>& source,
+                 const std::vector<Waypoint>& receiver, const std::string& keys) const;
+
+  /// A plan and two sections, as PNG, PDF or SVG.
+  void draw(const std::filesystem::path& picture, const std::vector<Xyz>& sources = {},
+            const std::vector<Xyz>& receivers = {}) const;
+  /// JSON with its size, and its surfaces' materials as fitted.
+  std::string description() const;
+  const Warnings& warnings() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// A random room's responses, as sources × channels × samples. Sources of noise come last.
+struct Example {
+  NdArray all, direct, early;
+  std::string description;  ///< JSON with all that was drawn, and the parameters
+  Warnings warnings;
+};
+/// The talkers' parts are talkers × channels × samples. `mixture` is their images plus `noise`.
+struct Mixture {
+  NdArray mixture, images, direct, early, noise;
+  std::string description;
+  Warnings warnings;
+};
+
+/// The rooms of a job whose generator is "rooms", without end. Each follows from the job and its
+/// number alone.
+class Examples {
+ public:
+  /// Lists the folders of its `[mixture]`.
+  explicit Examples(const JobSource& job);
+
+  Example at(std::int64_t number) const;
+  Mixture mixture(std::int64_t number) const;
+
+  /// The most that any example has.
+  int most_talkers() const;
+  int most_sources() const;
+
+ private:
+  struct State;
+  std::shared_ptr<const State> state_;
+};
+
 /// t20, t30, edt, c50, c80, d50 and drr of an impulse response, after ISO 3382-1; NaN where it has
 /// none.
 struct Figures : std::map<std::string, Octaves> {

@@ -119,18 +119,7 @@ sim::Mesh mesh_of(const MapRequest& request) {
   io::check_frame({request.units, request.up});
   const io::MeshOptions options{{request.units, request.up}, request.exclude};
   if (!request.room.empty()) return io::read_mesh(request.room, options);
-  if (request.triangles.empty() || request.triangles.size() > io::kMaxTriangles)
-    throw InputError(fmt::format("the mesh must have 1 to {} triangles", io::kMaxTriangles));
-  io::MeshFile file;
-  file.mesh.surfaces = {""};
-  for (const auto& corners : request.triangles) {
-    const auto first = static_cast<std::uint32_t>(file.mesh.vertices.size());
-    for (const Xyz& corner : corners) file.mesh.vertices.push_back(checked(corner));
-    file.add_face(std::array{first, first + 1, first + 2}, 0, 0);
-  }
-  io::place_mesh(file, "the mesh", options);
-  io::clean_mesh(file.mesh, "the mesh", options);
-  return std::move(file.mesh);
+  return io::mesh_of(request.triangles, options);
 }
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include "io/dataset/version.hpp"
 #include "io/hdf5/hdf5.hpp"
 #include "sim/core/device.hpp"
+#include "workflows/library/job/body.hpp"
 #include "workflows/library/job/capsules.hpp"
-#include "workflows/library/job/given_scene.hpp"
 #include "workflows/library/read_job.hpp"
 #include "workflows/library/rows.hpp"
 #include "workflows/library/simulate/in_memory.hpp"
@@ -101,18 +101,21 @@ struct Responses::State {
                               fmt::format("{}: scene {}", name(), scene));
   }
 
-  /// Takes `response` from the job and the changes. A head that is at hand is not read again.
+  /// Takes `response` from the job and the changes. A measured body that is at hand is not read
+  /// again, since its file may be gone.
   void read_response() {
     const io::JobFile file = io::parse_job(job, name(), {}, changes);
-    const bool same_head =
-        response.hrtf && response.sample_rate == file.settings.response.sample_rate &&
-        std::ranges::none_of(
-            changes, [](const std::string& change) { return change.starts_with("response.hrtf"); });
-    const std::shared_ptr<const sim::Hrtf> head = response.hrtf;
-    response = file.settings.response;
-    if (response.binaural)
-      response.hrtf =
-          same_head ? head : std::make_shared<const sim::Hrtf>(workflows::load_hrtf(file));
+    const sim::Response had = std::exchange(response, file.settings.response);
+    const auto names_file = [](const std::string& change) {
+      return change.starts_with("response.hrtf") || change.starts_with("response.capsules");
+    };
+    if (had.hrtf && had.capsules.empty() && response.needs_hrtf() && response.capsules.empty() &&
+        had.binaural == response.binaural && had.sample_rate == response.sample_rate &&
+        std::ranges::none_of(changes, names_file)) {
+      std::tie(response.hrtf, response.body_channels) = std::tie(had.hrtf, had.body_channels);
+    } else {
+      response = workflows::response_of(file);
+    }
   }
 };
 

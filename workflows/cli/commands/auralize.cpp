@@ -3,24 +3,79 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "io/sound/resample.hpp"
 #include "io/sound/sound.hpp"
 #include "io/staging/staged_file.hpp"
+#include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "workflows/cli/command.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-Performance performance_of(const Arguments& arguments) {
-  constexpr std::int64_t kMost = 1'000'000;
-  const std::string moving = arguments.choice("moving", {"source", "receiver"});
+std::int64_t chosen(const Arguments& arguments, const std::string& thing, std::int64_t count) {
+  const std::int64_t number = arguments.integer(thing, 0, 1'000'000);
+  if (number >= count)
+    throw InputError(
+        fmt::format("there is no {} {}: the job has {}, counted from 0", thing, number, count));
+  return number;
+}
+
+sim::Trajectory::Key key_of(const std::string& option, const std::string& text,
+                            const sim::Orientation& usual) {
+  std::vector<double> numbers;
+  for (const auto& part : std::views::split(text, ','))
+    numbers.push_back(
+        io::parse_number(io::trim(std::string_view(part.begin(), part.end()))).value_or(NAN));
+  const std::size_t count = numbers.size();
+  if (count < 4 || count > 7 ||
+      std::ranges::any_of(numbers, [](double number) { return std::isnan(number); }))
+    throw InputError(
+        fmt::format("--{} is {}; it must be T,X,Y,Z, and then any of yaw, pitch and roll", option,
+                    io::quote(text)));
+  return {numbers[0],
+          {{numbers[1], numbers[2], numbers[3]},
+           {count > 4 ? numbers[4] : usual.yaw_deg, count > 5 ? numbers[5] : usual.pitch_deg,
+            count > 6 ? numbers[6] : usual.roll_deg}}};
+}
+
+/// `role` is "source" or "receiver", and `pose` is where the job has it.
+sim::Trajectory trajectory_of(const Arguments& arguments, const std::string& role,
+                              const sim::Pose& pose, double seconds) {
+  const std::string option = role + "-at";
+  if (arguments.has("path") && arguments.choice("moving", {"source", "receiver"}) == role) {
+    if (arguments.has(option))
+      throw InputError(fmt::format("--path and --{} both move the {}; give one", option, role));
+    const std::vector<Vec3d> corners = arguments.points("path");
+    if (corners.size() == 1) throw InputError("a path needs two points or more; repeat --path");
+    return sim::Trajectory::through(corners, seconds, pose.orientation);
+  }
+  sim::Trajectory path;
+  for (const std::string& text : arguments.texts(option))
+    path.keys.push_back(key_of(option, text, pose.orientation));
+  if (path.keys.empty()) path.keys.push_back({0, pose});
+  return path;
+}
+
+Performance performance_of(const Arguments& arguments, const sim::Scene& scene,
+                           const sim::Response& response, double seconds) {
+  arguments.choice("moving", {"source", "receiver"});
+  const std::int64_t source = chosen(arguments, "source", std::ssize(scene.sources));
+  const std::int64_t receiver = chosen(arguments, "receiver", std::ssize(scene.receivers));
   Performance performance{
-      arguments.integer("scene", 0, kMost), arguments.integer("source", 0, kMost),
-      arguments.integer("receiver", 0, kMost), arguments.points("path"), moving == "receiver"};
-  if (performance.path.size() == 1)
-    throw InputError("a path needs two points or more; repeat --path");
+      trajectory_of(arguments, "source", {scene.sources[source], scene.source_orientation(source)},
+                    seconds),
+      trajectory_of(arguments, "receiver", {scene.receivers[receiver], scene.orientation(receiver)},
+                    seconds)};
+  if (arguments.has("path") || arguments.has("source-at") || arguments.has("receiver-at")) {
+    const sim::Geometry geometry(scene.mesh);
+    performance.check(
+        geometry,
+        sim::Spaces(geometry, std::array{scene.sources[source], scene.receivers[receiver]}),
+        response);
+  }
   return performance;
 }
 
@@ -35,7 +90,6 @@ std::vector<float> mixed_down(const io::Sound& sound) {
 
 void run_auralize(const Call& call) {
   const Arguments& arguments = call.arguments;
-  const Performance performance = performance_of(arguments);
   const io::Sound sound = io::read_sound(arguments.text("SOUND"));
   std::vector<std::string> changes = arguments.texts("set");
   changes.insert(changes.begin(), fmt::format("response.sample_rate={}",
@@ -50,9 +104,13 @@ void run_auralize(const Call& call) {
     dry = io::resample(dry, sound.sample_rate, response.sample_rate);
   if (dry.empty())
     throw InputError(arguments.text("SOUND") + ": it is shorter than one sample of the result");
-  Auralization result = auralize(job, performance, dry);
+  const auto scene = job.scene(chosen(arguments, "scene", job.scene_count()));
+  const Performance performance = performance_of(
+      arguments, *scene, response, static_cast<double>(dry.size()) / response.sample_rate);
+  Heard result = auralize(job.settings(), *scene, nullptr, performance, dry);
+  print_warnings(job.warnings());
   print_warnings(result.warnings);
-  std::vector<float>& wet = result.samples;
+  std::vector<float>& wet = result.samples.values;
   const float peak =
       std::abs(std::ranges::max(wet, {}, [](float sample) { return std::abs(sample); }));
   const float gain = peak > 1 && !arguments.has("keep-level") ? 1 / peak : 1;
@@ -70,7 +128,7 @@ void run_auralize(const Call& call) {
 
 const Registration auralize_command({
     .name = "auralize",
-    .summary = "Play a dry sound in a job's room, from a fixed source or along a path",
+    .summary = "Play a dry sound in a job's room, between ends that stand still or move",
     .details = "The result has the job's format and the sound's sample rate. It replaces no file.",
     .operands = {{"JOB", "a job file, or a recipe's name"},
                  {"SOUND", "a sound file; its channels are mixed"}},
@@ -78,6 +136,9 @@ const Registration auralize_command({
                 {"path", "X,Y,Z", "a point that is passed; give two or more", Times::any},
                 {"moving", "source|receiver", "which follows the path", Times::at_most_once,
                  "source"},
+                {"source-at", "T,X,Y,Z[,YAW,PITCH,ROLL]",
+                 "its pose at a time in seconds; repeatable", Times::any},
+                {"receiver-at", "T,X,Y,Z[,YAW,PITCH,ROLL]", "likewise", Times::any},
                 {"scene", "N", "of a generator's, counted from 0", Times::at_most_once, "0"},
                 {"source", "N", "of the scene's", Times::at_most_once, "0"},
                 {"receiver", "N", "likewise", Times::at_most_once, "0"},

@@ -78,7 +78,7 @@ void run_inspect(const Call& call) {
   const fs::path picture = first_usable(folder / "room.png", io::earlier_picture().is_of_kind);
   const sim::Geometry geometry(found.mesh);
   const sim::Spaces spaces(geometry);
-  io::draw_room(picture, mesh.filename().string(), found.mesh, found.survey,
+  io::draw_room(picture, mesh.filename().string(), {found.mesh, {}, {}, {}}, found.survey,
                 [&](Vec3d point) { return spaces.at(point); });
   fmt::print("{}\n", describe(found));
   report_file("wrote", picture);

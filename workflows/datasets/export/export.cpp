@@ -12,10 +12,12 @@
 #include "io/staging/output_file.hpp"
 #include "io/staging/staged_file.hpp"
 #include "io/text/numbers.hpp"
+#include "sim/core/helpers.hpp"
 #include "workflows/datasets/import/names.hpp"
 #include "workflows/library/models/networks.hpp"
 #include "workflows/library/simulate/trace_warnings.hpp"
 #include "workflows/library/xyz.hpp"
+#include "workflows/runtime/cores.hpp"
 #include "workflows/runtime/progress.hpp"
 
 namespace echofield::workflows {
@@ -31,6 +33,9 @@ struct Rows {
   io::StagedFile staged;
   Progress progress;
   std::int64_t absent = 0;  ///< rows for which an import found no response
+  int cores = allowed_cores();
+  std::int64_t together = std::int64_t{32} * cores;
+  Helpers helpers{cores - 1};
 
   Rows(const Export& task, bool needs_sound)
       : dataset(task.dataset),
@@ -39,11 +44,34 @@ struct Rows {
         staged(task.output, io::Replaces::nothing()),
         progress("responses", range.count, task.progress) {}
 
-  ImpulseResponse at(std::int64_t row) {
-    progress.update(row - range.first);
-    ImpulseResponse response = responses.at(row);
-    if (response.rir.values.empty()) ++absent;
-    return response;
+  /// Renders rows on every core, and gives each to `use` there. Then `in_order` gets what that
+  /// returned.
+  template <class Use, class InOrder>
+  void each(io::RowRange some, const Use& use, const InOrder& in_order) {
+    for (std::int64_t first = some.first; first < some.end(); first += together) {
+      const auto work = [&](std::size_t i) {
+        const std::int64_t row = first + static_cast<std::int64_t>(i);
+        ImpulseResponse response = responses.at(row);
+        const bool is_absent = response.rir.values.empty();
+        return std::pair(is_absent, use(row, std::move(response)));
+      };
+      for (const auto& [is_absent, result] :
+           helpers.collect(min(together, some.end() - first), work)) {
+        absent += int{is_absent};
+        in_order(result);
+      }
+      progress.update(first - range.first);
+    }
+  }
+  template <class Use>
+  void each(io::RowRange some, const Use& use) {
+    each(
+        some,
+        [&](std::int64_t row, ImpulseResponse response) {
+          use(row, std::move(response));
+          return 0;
+        },
+        [](int) {});
   }
   Exported write(const std::function<void(const fs::path&)>& fill) {
     staged.write(fill);
@@ -151,13 +179,12 @@ void write_mras_scene(const fs::path& folder, std::int64_t index, Rows& rows) {
   io::OutputFile number(folder / kSceneNumberFile);
   number.print("{}\n", index);
   number.close();
-  for (std::int64_t row = first; row < end; ++row) {
-    ImpulseResponse response = rows.at(row);
-    if (response.rir.values.empty()) continue;
+  rows.each({first, end - first}, [&](std::int64_t row, ImpulseResponse response) {
+    if (response.rir.values.empty()) return;
     scale_to_n3d(response.rir);
     const auto [source, receiver] = std::lldiv(row - entry.first_row, entry.receivers);
     write_wav(folder / "outputs" / fmt::format("ir_T#0_L#{}_S#{}.wav", receiver, source), response);
-  }
+  });
 }
 
 }  // namespace
@@ -171,8 +198,9 @@ Exported export_wav(const Export& task) {
   Rows rows(task, true);
   return rows.write([&](const fs::path& folder) {
     create_directory(folder);
-    for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row)
-      write_wav(folder / wav_name(row), rows.at(row));
+    rows.each(rows.range, [&](std::int64_t row, const ImpulseResponse& response) {
+      write_wav(folder / wav_name(row), response);
+    });
     write_table(folder / "responses.csv", rows, true);
   });
 }
@@ -187,15 +215,18 @@ Exported export_sofa(const Export& task) {
       {},
       name == "ambisonic" ? "The receivers are ambisonic channels, ACN/SN3D" : name};
   std::ranges::transform(channels, std::back_inserter(header.channels_m), vec_of);
-  for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row)
-    header.samples = std::max(header.samples, rows.responses.at(row).rir.shape[1]);
+  rows.each(
+      rows.range, [](std::int64_t, const ImpulseResponse& at) { return at.rir.shape[1]; },
+      [&](std::int64_t length) { header.samples = std::max(header.samples, length); });
+  rows.absent = 0;
   return rows.write([&](const fs::path& path) {
     io::SofaWriter writer(path, header);
-    for (std::int64_t row = rows.range.first; row < rows.range.end(); ++row) {
-      const ImpulseResponse at = rows.at(row);
-      writer.add(at.rir.values, vec_of(at.source), vec_of(at.receiver),
-                 {at.orientation[0], at.orientation[1], at.orientation[2]});
-    }
+    rows.each(
+        rows.range, [](std::int64_t, ImpulseResponse at) { return at; },
+        [&](const ImpulseResponse& at) {
+          writer.add(at.rir.values, vec_of(at.source), vec_of(at.receiver),
+                     {at.orientation[0], at.orientation[1], at.orientation[2]});
+        });
     writer.close();
   });
 }

@@ -40,7 +40,9 @@ class MaterialIndex {
                                  const std::vector<sim::Material>& table) {
   const std::string what = fmt::format(
       "{} of {}", surface.empty() ? "the unnamed surface" : "the surface " + io::quote(surface),
-      job.mesh ? job.mesh->string() : "the shoebox");
+      job.mesh        ? job.mesh->string()
+      : job.shoebox_m ? "the shoebox"
+                      : "the mesh");
   if (!job.materials_file) {
     fail(job.place(job.mesh ? "scene.mesh" : "scene.shoebox"),
          fmt::format("{} has no material; name a table in scene.materials, or give it or "

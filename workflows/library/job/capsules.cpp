@@ -21,10 +21,9 @@ void check_capsules(const sim::Geometry& geometry, const sim::Response& response
   }
 }
 
-void check_capsules(const sim::Scene& scene, const sim::Response& response,
-                    const std::string& place) {
+void check_capsules(const sim::Geometry& geometry, const sim::Scene& scene,
+                    const sim::Response& response, const std::string& place) {
   if (response.capsules.empty()) return;
-  const sim::Geometry geometry(scene.mesh);
   std::vector<Vec3d> capsules;
   for (std::int64_t i = 0; i < std::ssize(scene.receivers); ++i) {
     check_capsules(geometry, response, scene.receivers[i], scene.orientation(i), place);

@@ -12,7 +12,7 @@ void check_capsules(const sim::Geometry& geometry, const sim::Response& response
                     const sim::Orientation& orientation, const std::string& place);
 
 /// The same for every receiver of a scene, whose capsules must also keep clear of its sources.
-void check_capsules(const sim::Scene& scene, const sim::Response& response,
-                    const std::string& place);
+void check_capsules(const sim::Geometry& geometry, const sim::Scene& scene,
+                    const sim::Response& response, const std::string& place);
 
 }  // namespace echofield::workflows

@@ -6,28 +6,17 @@
 #include <algorithm>
 
 #include "io/sound/sound.hpp"
-#include "io/text/text.hpp"
 #include "sim/analysis/analysis.hpp"
-#include "sim/trace/tracer.hpp"
 #include "workflows/library/job/faults.hpp"
+#include "workflows/library/job/fit_trials.hpp"
 #include "workflows/library/job/gain_search.hpp"
 
 namespace echofield::workflows {
 namespace {
 
-using ByOctave = std::array<double, kReportedBands>;
-
-struct Absorptions {
-  double least, most;
-};
-/// Building materials stay within the first. The second is for the times that need more: those of a
-/// reverberation chamber, or of an anechoic one.
-constexpr Absorptions kUsualAbsorptions{0.005, 0.95}, kExtremeAbsorptions{0.0001, 0.999};
-using Limits = std::array<Absorptions, kReportedBands>;
 /// The logarithm of a time over its target.
 constexpr double kClose = 0.005, kCloseInNoise = 0.02, kMissed = 0.04;
-/// They stand for a decay that is too short to measure, and one that outlasts the trace.
-constexpr double kNoDecayS = 1e-3, kEndlessS = 2 * sim::kMaxSeconds;
+constexpr std::int64_t kSearchRays = 60'000;
 
 /// NaN in the octaves where the response gives no time.
 ByOctave measured_times_s(const std::filesystem::path& path) {
@@ -43,103 +32,6 @@ ByOctave measured_times_s(const std::filesystem::path& path) {
   }
   return times_s;
 }
-
-std::vector<Vec3d> spread(const std::vector<Vec3d>& points, std::size_t most) {
-  std::vector<Vec3d> some;
-  for (std::size_t i = 0; i < points.size(); i += divide_up(points.size(), most))
-    some.push_back(points[i]);
-  return some;
-}
-
-/// A gain g turns each free surface's 1 - α into its power of exp(g). That keeps the surfaces in
-/// order and within 0..1, and Eyring's time falls in proportion to exp(-g).
-class Trials {
- public:
-  Trials(const io::JobFile& job, const io::Fit& fit, const sim::Scene& scene)
-      : scene_{scene.mesh, scene.materials,
-               fit.source ? std::vector{*fit.source} : spread(scene.sources, 4),
-               fit.receiver ? std::vector{*fit.receiver} : spread(scene.receivers, 32)},
-        is_free_(scene.materials.size(), fit.surfaces.empty()),
-        settings_{.air = job.settings.air,
-                  .solver = job.settings.solver,
-                  .response = sim::kParametersOnly} {
-    set_effort(0, 1);
-    for (const std::string& name : fit.surfaces) {
-      bool found = false;
-      for (std::size_t i = 0; i < is_free_.size(); ++i) {
-        if (io::folded(scene.mesh.surfaces[i]) == io::folded(name)) found = is_free_[i] = true;
-      }
-      if (found) continue;
-      fail(job.place("fit.surfaces"), fmt::format("the room has no surface {}{}", io::quote(name),
-                                                  io::suggest(name, scene.mesh.surfaces)));
-    }
-  }
-
-  /// Later trials take this seed, and this many times the rays.
-  void set_effort(std::uint64_t seed, int factor) {
-    settings_.seed = seed;
-    settings_.solver.rays = factor * 60'000 / std::ssize(scene_.sources);
-  }
-
-  /// The gains at which all free surfaces are at a limit, or beyond it.
-  ByOctave gains_to(double limit) const {
-    ByOctave gains{};
-    for (int band = 0; band < kReportedBands; ++band) {
-      std::vector<double> each;
-      for (std::size_t i = 0; i < is_free_.size(); ++i) {
-        if (is_free_[i])
-          each.push_back(std::log(std::log(1 - limit) / std::log(reflected(i, band))));
-      }
-      gains[band] = limit < 0.5 ? std::ranges::min(each) : std::ranges::max(each);
-    }
-    return gains;
-  }
-
-  std::vector<sim::Material> materials(const ByOctave& gains, const Limits& limits) const {
-    std::vector<sim::Material> all = scene_.materials;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      for (int band = 0; band < kBands && is_free_[i]; ++band) {
-        const int octave = min(band, kReportedBands - 1);
-        const double power = std::exp(gains[octave]);
-        all[i].absorption[band] = max(clamp(1 - std::pow(reflected(i, band), power),
-                                            limits[octave].least, limits[octave].most),
-                                      all[i].transmission[band]);
-      }
-    }
-    return all;
-  }
-
-  /// The mean over the pairs that have one.
-  ByOctave times_s(const ByOctave& gains, const Limits& limits) const {
-    const auto scene = std::make_shared<sim::Scene>(scene_);
-    scene->materials = materials(gains, limits);
-    std::vector<sim::Unit> units;
-    for (std::int64_t source = 0; source < std::ssize(scene->sources); ++source)
-      units.push_back({scene, 0, source, 0, static_cast<int>(scene->receivers.size())});
-    const sim::Traced traced = sim::Tracer(settings_, sim::Directions::left_out).trace(units);
-    const bool decayed = std::ranges::all_of(traced.reports, &sim::TraceReport::decayed);
-    ByOctave means_s{};
-    for (int band = 0; band < kReportedBands; ++band) {
-      double count = 0;
-      for (const sim::Parameters& pair : traced.parameters) {
-        if (!std::isnan(pair.t30_s[band]))
-          means_s[band] += (pair.t30_s[band] - means_s[band]) / ++count;
-      }
-      if (count == 0) means_s[band] = decayed ? kNoDecayS : kEndlessS;
-    }
-    return means_s;
-  }
-
- private:
-  double reflected(std::size_t surface, int band) const {
-    return 1 - clamp(scene_.materials[surface].absorption[band], kUsualAbsorptions.least,
-                     kUsualAbsorptions.most);
-  }
-
-  sim::Scene scene_;
-  std::vector<bool> is_free_;
-  sim::Settings settings_;
-};
 
 /// All octaves that have a target are sought in the same traces.
 std::vector<GainSearch> search_gains(const Trials& trials, const ByOctave& targets_s,
@@ -169,7 +61,7 @@ bool is_noisy(Trials trials, const ByOctave& targets_s, const ByOctave& gains,
               const Limits& limits) {
   constexpr double kNoisy = 0.025;
   for (const std::uint64_t seed : {1, 2}) {
-    trials.set_effort(seed, 1);
+    trials.set_effort(seed, kSearchRays);
     const ByOctave times_s = trials.times_s(gains, limits);
     for (int band = 0; band < kReportedBands; ++band) {
       if (std::abs(std::log(times_s[band] / targets_s[band])) > kNoisy) return true;
@@ -194,16 +86,53 @@ std::string nearest_times(const GainSearch& search, double target_s) {
   return times.empty() ? "no decay" : fmt::format("{} s", fmt::join(times, " or "));
 }
 
-}  // namespace
+/// A few secant steps from `gains`, the last of which is not tried. Returns whether that one began
+/// within `tolerance`. Each trial has its own seed if `reseeds`, so that noise cannot pass.
+bool step_gains(Trials trials, const ByOctave& targets_s, const Limits& limits, std::int64_t rays,
+                double tolerance, bool reseeds, ByOctave& gains) {
+  const ByOctave lowest = trials.gains_to(kUsualAbsorptions.least),
+                 highest = trials.gains_to(kUsualAbsorptions.most);
+  std::vector<GainSearch> searches;
+  searches.reserve(kReportedBands);
+  for (int band = 0; band < kReportedBands; ++band) {
+    searches.emplace_back(lowest[band], highest[band], gains[band], 0);
+    gains[band] = searches[band].gain();
+  }
+  trials.leave_out_diffraction();
+  for (int trial = 1; trial <= (reseeds ? 2 : 5); ++trial) {
+    trials.set_effort(reseeds ? trial : 0, rays);
+    const ByOctave times_s = trials.times_s(gains, limits);
+    bool is_met = true;
+    for (int band = 0; band < kReportedBands; ++band) {
+      if (std::isnan(targets_s[band])) continue;
+      const double error = std::log(times_s[band] / targets_s[band]), tried = gains[band];
+      searches[band].learn(error);
+      gains[band] = searches[band].gain();
+      if (gains[band] <= lowest[band] || gains[band] >= highest[band]) return false;
+      is_met &= std::abs(error) < tolerance && std::abs(gains[band] - tried) < 4 * tolerance;
+    }
+    if (is_met) return true;
+  }
+  return false;
+}
 
-std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& fit,
-                                         const sim::Scene& scene) {
-  const std::string key = fit.rir ? "fit.rir" : "fit.t30_s";
-  const ByOctave targets_s = fit.rir ? measured_times_s(existing(*fit.rir, job, key)) : fit.t30_s;
-  Trials trials(job, fit, scene);
+/// Most rooms decay much as Eyring's formula has it. For the others there are no gains.
+std::optional<ByOctave> quick_gains(const Trials& trials, const ByOctave& targets_s,
+                                    const Limits& limits, FitEffort effort) {
+  const std::int64_t rough_rays = trials.is_box() ? 1152 : trials.is_well_heard() ? 3000 : 8000;
+  ByOctave gains = trials.eyring_gains(targets_s, limits);
+  const bool is_near = step_gains(trials, targets_s, limits, rough_rays, 0.08, false, gains);
+  if (is_near && effort == FitEffort::rough) return gains;
+  const std::int64_t fine_rays = trials.is_well_heard() ? kSearchRays / 3 : kSearchRays;
+  if (step_gains(trials, targets_s, limits, fine_rays, 0.03, true, gains)) return gains;
+  return std::nullopt;
+}
+
+/// Over the whole range of absorptions. It widens the `limits` of an octave that needs it.
+ByOctave searched_gains(Trials trials, const ByOctave& targets_s, const std::string& place,
+                        const io::Fit& fit, Limits& limits) {
+  trials.set_effort(0, kSearchRays);
   ByOctave gains{}, unmet_s = targets_s;
-  Limits limits;
-  limits.fill(kUsualAbsorptions);
   std::vector<GainSearch> searches;
   const auto search = [&](double tolerance) {
     searches = search_gains(trials, unmet_s, limits, gains, tolerance);
@@ -224,7 +153,7 @@ std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& 
   search(kClose);
   for (int band = 0; band < kReportedBands; ++band) {
     if (std::isnan(unmet_s[band])) continue;
-    fail(job.place(key),
+    fail(place,
          fmt::format(
              "a T30 of {:.3g} s at {} Hz cannot be had: with absorptions from {} to {} on {}, "
              "the nearest that this room has there is {}",
@@ -234,11 +163,28 @@ std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& 
              nearest_times(searches[band], targets_s[band])));
   }
   if (is_noisy(trials, targets_s, gains, limits)) {
-    trials.set_effort(0, 8);
+    trials.set_effort(0, 8 * kSearchRays);
     unmet_s = targets_s;
     search(kCloseInNoise);
   }
+  return gains;
+}
 
+}  // namespace
+
+std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& fit,
+                                         const sim::Scene& scene, FitEffort effort) {
+  const std::string key = fit.rir ? "fit.rir" : "fit.t30_s";
+  const ByOctave targets_s = fit.rir ? measured_times_s(existing(*fit.rir, job, key)) : fit.t30_s;
+  const Trials trials(job, fit, scene);
+  Limits limits;
+  limits.fill(kUsualAbsorptions);
+  // A measured response calibrates a real room from one pair, so it gets the long search.
+  const std::optional<ByOctave> quick =
+      fit.rir ? std::nullopt : quick_gains(trials, targets_s, limits, effort);
+  ByOctave gains = quick ? *quick
+                         : searched_gains(trials, targets_s,
+                                          job.rooms ? "scene.t30_s" : job.place(key), fit, limits);
   for (int band = 0; band < kReportedBands; ++band) {
     int nearest = -kReportedBands;
     for (int other = 0; other < kReportedBands; ++other) {
@@ -248,6 +194,15 @@ std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& 
     std::tie(gains[band], limits[band]) = std::pair(gains[nearest], limits[nearest]);
   }
   return trials.materials(gains, limits);
+}
+
+std::vector<sim::Material> fit_drawn_room(const io::JobFile& job, double t30_s,
+                                          const sim::Scene& scene) {
+  io::Fit fit;
+  fit.t30_s.fill(t30_s);
+  // By reciprocity, one trace from the receiver serves all the sources.
+  return fit_materials(job, fit, {scene.mesh, scene.materials, scene.receivers, scene.sources},
+                       FitEffort::rough);
 }
 
 }  // namespace echofield::workflows

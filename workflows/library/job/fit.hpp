@@ -4,10 +4,18 @@
 
 namespace echofield::workflows {
 
+/// A rough fit is within about 1.5% in a box, and takes a millisecond there. Either goes on to a
+/// long search if its first trials fail.
+enum class FitEffort { rough, fine };
+
 /// Scales the absorption of the scene's materials, octave by octave, until its traced T30 is what
 /// the job's [fit] asks for. Throws InputError, with the range that the room can have, if it cannot
 /// be.
 std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& fit,
-                                         const sim::Scene& scene);
+                                         const sim::Scene& scene, FitEffort effort);
+
+/// Roughly, at the points that were drawn.
+std::vector<sim::Material> fit_drawn_room(const io::JobFile& job, double t30_s,
+                                          const sim::Scene& scene);
 
 }  // namespace echofield::workflows

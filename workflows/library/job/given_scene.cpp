@@ -3,11 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
-#include "io/hdf5/hdf5.hpp"
-#include "io/sofa/directivity.hpp"
-#include "io/sofa/sofa.hpp"
 #include "io/text/text.hpp"
 #include "sim/scene/separation.hpp"
 #include "workflows/library/job/assign_materials.hpp"
@@ -15,75 +11,13 @@
 #include "workflows/library/job/check_frame.hpp"
 #include "workflows/library/job/faults.hpp"
 #include "workflows/library/job/listed_positions.hpp"
+#include "workflows/library/job/placement.hpp"
 
 namespace echofield::workflows {
 namespace {
 
 /// Lattice points over the scene's plan that a grid may have to try.
 constexpr std::int64_t kMaxGridCandidates = 4 * io::kMaxPoints;
-
-std::string describe(std::string_view role, const io::Point& point) {
-  const auto [x, y, z] = point.position_m;
-  return fmt::format("{} {} at ({}, {}, {})", role, io::quote(point.name), x, y, z);
-}
-
-std::vector<Vec3d> placed(std::string_view role, const std::vector<io::Point>& points,
-                          const sim::Spaces& spaces, const Bounds& box) {
-  std::vector<Vec3d> positions;
-  for (const io::Point& point : points) {
-    const sim::Placement placement = spaces.place(point.position_m);
-    if (placement == sim::Placement::on_surface) {
-      fail(point.place, describe(role, point) + " lies on a surface; it must be inside the room");
-    }
-    if (placement == sim::Placement::outside) {
-      fail(
-          point.place,
-          fmt::format("{} is outside the room{}; the room spans x {:g} to {:g}, y {:g} to {:g} and "
-                      "z {:g} to {:g} m",
-                      describe(role, point),
-                      spaces.outdoors() ? " (within a solid, or with no ground below it)"
-                      : box.holds(point.position_m) ? " (or within a wall of it)"
-                                                    : "",
-                      box.low.x, box.high.x, box.low.y, box.high.y, box.low.z, box.high.z));
-    }
-    positions.push_back(point.position_m);
-  }
-  return positions;
-}
-
-/// Outdoors is air if points stand there. But one that is shut off from every point of the other
-/// role is more likely to have missed the room, so it is left outside.
-sim::Spaces air_of(const sim::Geometry& geometry, const sim::Scene& scene,
-                   const io::Positions& positions, bool has_grid) {
-  std::vector<Vec3d> points;
-  for (const io::Point& source : positions.sources) points.push_back(source.position_m);
-  for (std::size_t i = 0; i < positions.receivers.size() && !has_grid; ++i)
-    points.push_back(positions.receivers[i].position_m);
-  sim::Spaces spaces(geometry, points);
-  if (!spaces.outdoors() || has_grid ||
-      std::ranges::any_of(scene.materials, &sim::Material::transmits))
-    return spaces;
-  const auto any_outdoors = [&](const std::vector<io::Point>& role) {
-    return std::ranges::any_of(role, [&](const io::Point& point) {
-      return spaces.at(geometry.off_surfaces(point.position_m)) == spaces.outdoors();
-    });
-  };
-  if (any_outdoors(positions.sources) == any_outdoors(positions.receivers)) return spaces;
-  return sim::Spaces(geometry);
-}
-
-/// Whether each point is shut off from every source.
-std::vector<bool> shut_off(std::span<const Vec3d> points, const sim::Geometry& geometry,
-                           const sim::Spaces& spaces, const sim::Scene& scene) {
-  std::vector<bool> shut(points.size());
-  if (spaces.count() < 2 || std::ranges::any_of(scene.materials, &sim::Material::transmits))
-    return shut;
-  const auto space_of = [&](Vec3d point) { return spaces.at(geometry.off_surfaces(point)); };
-  std::set<std::optional<int>> sounding;
-  for (const Vec3d& source : scene.sources) sounding.insert(space_of(source));
-  for (std::size_t i = 0; i < points.size(); ++i) shut[i] = !sounding.contains(space_of(points[i]));
-  return shut;
-}
 
 /// The grid's points, but for any that a source stands on, or that no sound can reach.
 std::vector<io::Point> grid_receivers(const io::JobFile& job, const sim::Grid& grid,
@@ -156,23 +90,30 @@ void check_fit_points(const io::JobFile& job, const io::Fit& fit, const sim::Sce
 
 }  // namespace
 
-sim::Directivity load_directivity(const io::JobFile& job, const std::filesystem::path& path) {
-  const auto lock = io::hdf5::lock();
-  return sim::interpolate(io::read_directivity(existing(path, job, "source.directivity")));
-}
-
-sim::Hrtf load_hrtf(const io::JobFile& job) {
-  const std::filesystem::path path =
-      job.hrtf ? existing(*job.hrtf, job, "response.hrtf") : io::kemar_path();
-  const auto lock = io::hdf5::lock();
-  return sim::prepare_hrtf(io::read_sofa(path), job.settings.response.sample_rate);
+sim::Mesh given_mesh(const io::JobFile& job) {
+  if (job.mesh) return io::read_mesh(existing(*job.mesh, job, "scene.mesh"), job.mesh_options);
+  sim::Mesh mesh = sim::shoebox_mesh(job.shoebox_m.value_or(Vec3d{}));
+  constexpr std::array kWalls{"south", "east", "north", "west"};
+  constexpr std::uint32_t kFirstWall = 2;
+  const auto is_named = [&](const std::string& name) {
+    const auto is_it = [&](const std::string& given) { return io::folded(given) == name; };
+    return std::ranges::any_of(job.materials, is_it, &sim::Material::name) ||
+           (job.fit && std::ranges::any_of(job.fit->surfaces, is_it));
+  };
+  if (std::ranges::all_of(kWalls, is_named) && !is_named("walls")) mesh.surfaces.pop_back();
+  for (std::size_t wall = 0; wall < kWalls.size(); ++wall) {
+    if (!is_named(kWalls[wall])) continue;
+    for (sim::Triangle& triangle : std::span(mesh.triangles).subspan(2 * (kFirstWall + wall), 2))
+      triangle.surface = static_cast<std::uint32_t>(mesh.surfaces.size());
+    mesh.surfaces.emplace_back(kWalls[wall]);
+  }
+  return mesh;
 }
 
 GivenScene load_given_scene(const io::JobFile& job) {
   GivenScene given;
   auto& [scene, positions, warnings] = given;
-  scene.mesh = job.mesh ? io::read_mesh(existing(*job.mesh, job, "scene.mesh"), job.mesh_options)
-                        : sim::shoebox_mesh(job.shoebox_m.value_or(Vec3d{}));
+  scene.mesh = given_mesh(job);
   scene.materials = assign_materials(job, scene.mesh, warnings);
   positions = listed_positions(job, warnings);
 
@@ -188,27 +129,11 @@ GivenScene load_given_scene(const io::JobFile& job) {
                      positions.sources.size(), positions.receivers.size(), kMaxSceneResponses));
   }
   scene.receivers = placed("receiver", positions.receivers, spaces, box);
-  const auto shut =
-      job.grid ? std::vector<bool>() : shut_off(scene.receivers, geometry, spaces, scene);
-  if (const auto first = std::ranges::find(shut, true); first != shut.end()) {
-    const io::Point& receiver = positions.receivers[first - shut.begin()];
-    warnings.push_back(fmt::format(
-        "{}: {} is shut off from every source, so its rows are silent ({} of {} receivers are)",
-        receiver.place, describe("receiver", receiver), std::ranges::count(shut, true),
-        shut.size()));
-  }
+  if (!job.grid) warn_of_shut_off(positions, geometry, spaces, scene, warnings);
   scene.orientations = orientations_of(job, false, positions.receivers);
   scene.source_orientations = orientations_of(job, true, positions.sources);
-  if (const auto pairs = sim::pairs_too_close(scene.sources, scene.receivers); !pairs.empty()) {
-    const io::Point& source = positions.sources[pairs.front().source];
-    const io::Point& receiver = positions.receivers[pairs.front().receiver];
-    fail(receiver.place,
-         fmt::format(
-             "{} is on top of {} ({}): they are {:.6g} cm apart, and must be at least {} cm",
-             describe("receiver", receiver), describe("source", source), source.place,
-             100 * norm(source.position_m - receiver.position_m), 100 * sim::kMinSeparationM));
-  }
-  check_capsules(scene, job.settings.response, job.place("response.capsules"));
+  check_separation(positions, scene);
+  check_capsules(geometry, scene, job.settings.response, job.place("response.capsules"));
   if (job.fit) check_fit_points(job, *job.fit, scene, spaces);
   return given;
 }

@@ -2,9 +2,7 @@
 
 #include "io/job/job_file.hpp"
 #include "sim/core/warnings.hpp"
-#include "sim/head/hrtf.hpp"
 #include "sim/scene/scene.hpp"
-#include "sim/source/directivity.hpp"
 
 namespace echofield::workflows {
 
@@ -21,10 +19,7 @@ struct GivenScene {
 /// InputError.
 GivenScene load_given_scene(const io::JobFile& job);
 
-/// From the job's SOFA file. Throws InputError.
-sim::Directivity load_directivity(const io::JobFile& job, const std::filesystem::path& path);
-
-/// A binaural job's head. Throws InputError.
-sim::Hrtf load_hrtf(const io::JobFile& job);
+/// The job's mesh or shoebox. A wall of a shoebox that the job names is a surface of its own.
+sim::Mesh given_mesh(const io::JobFile& job);
 
 }  // namespace echofield::workflows

@@ -8,7 +8,11 @@
 #include "io/text/text.hpp"
 #include "sim/core/error.hpp"
 #include "sim/core/random.hpp"
+#include "sim/head/hrtf.hpp"
+#include "sim/source/directivity.hpp"
+#include "workflows/library/job/body.hpp"
 #include "workflows/library/job/capsules.hpp"
+#include "workflows/library/job/faults.hpp"
 #include "workflows/library/job/fit.hpp"
 #include "workflows/library/job/given_scene.hpp"
 
@@ -27,9 +31,6 @@ constexpr Recipe kRecipes[] = {
 /// Chains the hash of the random streams. It tells jobs apart, and guards against nobody.
 class Fingerprint {
  public:
-  explicit Fingerprint(Random start = Random(0)) : state_(start) {}
-  Random state() const { return state_; }
-
   void add(std::uint64_t word) { state_ = state_.stream(word); }
   void add(double number) { add(std::bit_cast<std::uint64_t>(number + 0.0)); }
   void add(float number) { add(static_cast<double>(number)); }
@@ -62,7 +63,7 @@ class Fingerprint {
   std::string digits() const { return fmt::format("{:016x}", state_.key()); }
 
  private:
-  Random state_;
+  Random state_{0};
 };
 
 /// A generated scene's points are not `listed`, and are numbered.
@@ -72,6 +73,17 @@ std::vector<std::string> names_of(const io::Positions* listed, bool sources, std
     names[i] = listed != nullptr ? (sources ? listed->sources : listed->receivers)[i].name
                                  : io::point_name(sources, i);
   return names;
+}
+
+/// Those of a generated scene, if the job gives an angle.
+void turn_sources(const io::JobFile& job, sim::Scene& scene) {
+  const auto angle_deg = [&](int which) {
+    const std::vector<double>& given = job.source_angles_deg[which];
+    return given.empty() ? 0 : given[0];
+  };
+  const sim::Orientation turned{angle_deg(0), angle_deg(1), angle_deg(2)};
+  if (turned.is_turned() || (job.rooms && !job.source_angles_deg[0].empty()))
+    scene.source_orientations.assign(scene.sources.size(), turned);
 }
 
 }  // namespace
@@ -107,37 +119,25 @@ io::JobFile Job::read(const std::string& path_or_recipe, std::span<const std::st
 }
 
 Job::Job(io::JobFile file) {
-  Fingerprint fingerprint;
-  fingerprint.add_all(file.text_without_paths);
-  if (sim::Response& response = file.settings.response; response.binaural) {
-    response.hrtf = std::make_shared<const sim::Hrtf>(load_hrtf(file));
-    fingerprint.add_all(response.hrtf->delays);
-    fingerprint.add_all(response.hrtf->samples);
-  }
-  if (file.directivity_file) {
-    file.settings.directivity =
-        std::make_shared<const sim::Directivity>(load_directivity(file, *file.directivity_file));
-    for (const Bands& amplitudes : file.settings.directivity->amplitudes) {
-      for (int band = 0; band < kBands; ++band) fingerprint.add(amplitudes[band]);
-    }
-  }
-  file_ = std::make_shared<const io::JobFile>(std::move(file));
-  if (!file_->apartments && !file_->boxes) {
-    const auto given = std::make_shared<const GivenScene>(load_given_scene(*file_));
+  file.settings.response = response_of(file);
+  file.settings.directivity = directivity_of(file);
+  if (file.rooms) file.rooms->array_radius_m = radius_m(file.settings.response);
+  if (!file.has_generator()) {
+    const auto given = std::make_shared<const GivenScene>(load_given_scene(file));
     scene_ = {given, &given->scene};
     positions_ = {given, &given->positions};
     warnings_ = given->warnings;
-    fingerprint.add_all(positions_->sources);
-    fingerprint.add_all(positions_->receivers);
+    file.settings.solver.directs_tail =
+        !file.grid && scene_->receivers.size() > 1 && scene_->receivers.size() <= sim::kMaxCapsules;
   }
-  fingerprint_start_ = fingerprint.state();
-  awaits_fit_ = file_->fit.has_value();
+  awaits_fit_ = file.fit.has_value();
+  file_ = std::make_shared<const io::JobFile>(std::move(file));
 }
 
 std::vector<BandValues> Job::fit_absorptions() const {
   if (!file_->fit) return {};
   std::vector<BandValues> absorptions;
-  for (const sim::Material& material : fit_materials(*file_, *file_->fit, *scene_))
+  for (const sim::Material& material : fit_materials(*file_, *file_->fit, *scene_, FitEffort::fine))
     absorptions.push_back(material.absorption);
   return absorptions;
 }
@@ -156,7 +156,21 @@ Job Job::with_absorptions(std::span<const BandValues> by_surface) const {
 }
 
 std::string Job::fingerprint() const {
-  Fingerprint fingerprint(fingerprint_start_);
+  Fingerprint fingerprint;
+  fingerprint.add_all(file_->text_without_paths);
+  if (const auto& body = settings().response.hrtf) {
+    fingerprint.add_all(body->delays);
+    fingerprint.add_all(body->samples);
+  }
+  if (file_->directivity_file) {
+    for (const Bands& amplitudes : settings().directivity->amplitudes) {
+      for (int band = 0; band < kBands; ++band) fingerprint.add(amplitudes[band]);
+    }
+  }
+  if (positions_) {
+    fingerprint.add_all(positions_->sources);
+    fingerprint.add_all(positions_->receivers);
+  }
   // Two generated scenes, one of each pattern, show a change in the generator too.
   for (std::int64_t i = 0; i < std::min<std::int64_t>(2, scene_count()); ++i) {
     fingerprint.add(*scene(i));
@@ -165,12 +179,14 @@ std::string Job::fingerprint() const {
 }
 
 std::int64_t Job::scene_count() const {
+  if (const auto& rooms = file_->rooms) return rooms->scenes;
   if (const auto& boxes = file_->boxes) return boxes->scenes;
   return file_->apartments ? file_->apartments->scenes : 1;
 }
 
 std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
   if (awaits_fit_) throw std::logic_error("the job has not been fitted");
+  if (file_->rooms) return std::make_shared<const sim::Scene>(room(index).scene);
   sim::Scene scene;
   if (const auto& boxes = file_->boxes) {
     scene = sim::generate_box(*boxes, settings().seed, index);
@@ -179,19 +195,24 @@ std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
   } else {
     return scene_;
   }
-  const auto angle_deg = [&](int which) {
-    const std::vector<double>& given = file_->source_angles_deg[which];
-    return given.empty() ? 0 : given[0];
-  };
-  if (const sim::Orientation turned{angle_deg(0), angle_deg(1), angle_deg(2)}; turned.is_turned())
-    scene.source_orientations.assign(scene.sources.size(), turned);
+  turn_sources(*file_, scene);
   if (!settings().response.capsules.empty())
-    check_capsules(scene, settings().response,
+    check_capsules(sim::Geometry(scene.mesh), scene, settings().response,
                    fmt::format("{}: scene {}", place("response.capsules"), index));
   return std::make_shared<const sim::Scene>(std::move(scene));
 }
 
+sim::DrawnRoom Job::room(std::int64_t index) const {
+  return io::naming_place(fmt::format("{}: room {}", file_->name, index), [&] {
+    sim::DrawnRoom drawn = sim::draw_room(file_->rooms.value(), settings().seed, index);
+    if (drawn.t30_s) drawn.scene.materials = fit_drawn_room(*file_, *drawn.t30_s, drawn.scene);
+    turn_sources(*file_, drawn.scene);
+    return drawn;
+  });
+}
+
 SceneSize Job::size(std::int64_t index) const {
+  if (const auto& rooms = file_->rooms) return sim::room_size(*rooms, settings().seed, index);
   if (const auto& boxes = file_->boxes) return sim::box_size(*boxes, settings().seed, index);
   const auto& apartments = file_->apartments;
   if (apartments) return sim::apartment_size(*apartments, settings().seed, index);
@@ -199,6 +220,7 @@ SceneSize Job::size(std::int64_t index) const {
 }
 
 std::int64_t Job::geometry_id(std::int64_t index) const {
+  if (file_->rooms) return index;
   if (const auto& boxes = file_->boxes) return sim::box_room(*boxes, index);
   const auto& apartments = file_->apartments;
   return apartments ? sim::apartment_geometry(*apartments, index) : 0;

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "io/job/job_file.hpp"
-#include "sim/core/random.hpp"
 #include "sim/core/warnings.hpp"
 #include "sim/scene/scene.hpp"
 #include "sim/scene/settings.hpp"
@@ -35,12 +34,15 @@ class Job {
   Job with_absorptions(std::span<const BandValues> by_surface) const;
 
   const sim::Settings& settings() const { return file_->settings; }
+  const io::JobFile& file() const { return *file_; }
   Store store() const { return file_->store; }
 
   std::int64_t scene_count() const;
-  /// A generated scene is made anew by each call, in some tens of microseconds. Throws
-  /// InputError if an array does not fit in it.
+  /// A generated scene is made anew by each call, in some tens of microseconds; but a
+  /// room with a `t30_s` is traced. Throws InputError if an array does not fit in it.
   std::shared_ptr<const sim::Scene> scene(std::int64_t index) const;
+  /// The same for the generator "rooms", at any index from 0, with what was drawn.
+  sim::DrawnRoom room(std::int64_t index) const;
   /// A few microseconds. Neither count is zero.
   SceneSize size(std::int64_t index) const;
   /// Scenes that differ only in their materials share this number.
@@ -62,7 +64,6 @@ class Job {
   std::shared_ptr<const io::JobFile> file_;
   std::shared_ptr<const sim::Scene> scene_;         ///< unless generated
   std::shared_ptr<const io::Positions> positions_;  ///< likewise
-  Random fingerprint_start_{0};                     ///< of all but the scenes
   bool awaits_fit_ = false;
   Warnings warnings_;
 };

@@ -12,20 +12,23 @@ namespace {
 using SceneMaker = std::function<std::shared_ptr<const sim::Scene>(std::int64_t)>;
 
 InMemoryDataset trace_plan(const sim::Settings& settings, const WorkPlan& plan,
-                           const SceneMaker& make_scene, bool keeps_echograms,
-                           const Warnings& of_job) {
+                           const SceneMaker& make_scene, const SceneSetUp& set_up,
+                           bool keeps_echograms, const Warnings& of_job) {
   if (plan.row_count() > kMaxRowsInMemory) {
     throw InputError(
         fmt::format("the job has {} responses, and memory takes at most {}; give a folder",
                     plan.row_count(), kMaxRowsInMemory));
   }
-  sim::Tracer tracer(settings, keeps_echograms ? sim::Directions::kept : sim::Directions::left_out);
+  sim::Tracer tracer(settings, keeps_echograms ? set_up.directions : sim::Directions::left_out);
   InMemoryDataset held;
   sim::Unit unit;
   for (std::int64_t index = 0; index < plan.unit_count(); ++index) {
     const PlannedUnit planned = plan.unit(index);
-    unit = planned.in(unit.scene && unit.scene_index == planned.scene ? unit.scene
-                                                                      : make_scene(planned.scene));
+    unit = planned.in(unit.scene && unit.scene_index == set_up.index + planned.scene
+                          ? unit.scene
+                          : make_scene(planned.scene));
+    unit.scene_index += set_up.index;
+    unit.room = set_up.room;
     if (keeps_echograms && planned.scene == std::ssize(held.meshes))
       held.meshes.push_back(unit.scene->mesh);
     const sim::Traced traced = tracer.trace({&unit, 1});
@@ -50,16 +53,16 @@ InMemoryDataset simulate_in_memory(const Job& job) {
   for (std::int64_t scene = 0; scene < job.scene_count(); ++scene) sizes[scene] = job.size(scene);
   return trace_plan(
       job.settings(), WorkPlan(std::move(sizes), reciprocity_for(job.settings())),
-      [&](std::int64_t index) { return job.scene(index); }, job.store() != Store::parameters,
+      [&](std::int64_t index) { return job.scene(index); }, {}, job.store() != Store::parameters,
       job.warnings());
 }
 
-InMemoryDataset simulate_in_memory(const sim::Settings& settings, const sim::Scene& scene) {
+InMemoryDataset simulate_in_memory(const sim::Settings& settings, sim::Scene scene,
+                                   const SceneSetUp& set_up) {
   const WorkPlan plan({{std::ssize(scene.sources), std::ssize(scene.receivers)}},
                       reciprocity_for(settings));
-  return trace_plan(settings, plan,
-                    [&](std::int64_t) { return std::make_shared<const sim::Scene>(scene); }, true,
-                    {});
+  const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
+  return trace_plan(settings, plan, [&](std::int64_t) { return shared; }, set_up, true, {});
 }
 
 }  // namespace echofield::workflows

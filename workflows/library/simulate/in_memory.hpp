@@ -27,7 +27,14 @@ struct InMemoryDataset {
 
 /// On this thread alone. Throws InputError for more than kMaxRowsInMemory.
 InMemoryDataset simulate_in_memory(const Job& job);
+
+struct SceneSetUp {
+  std::int64_t index = 0;             ///< of the scene in its job
+  std::shared_ptr<sim::Room> room{};  ///< with it, the scene needs only its points
+  sim::Directions directions = sim::Directions::kept;
+};
 /// The same for one scene, with the settings of a job.
-InMemoryDataset simulate_in_memory(const sim::Settings& settings, const sim::Scene& scene);
+InMemoryDataset simulate_in_memory(const sim::Settings& settings, sim::Scene scene,
+                                   const SceneSetUp& set_up);
 
 }  // namespace echofield::workflows

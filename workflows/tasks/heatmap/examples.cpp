@@ -25,8 +25,7 @@ auto in_scene(const io::Dataset& dataset, std::int64_t scene, const Work& work) 
 
 void require_responses(const io::Dataset& dataset) {
   const sim::Response& response = dataset.settings().response;
-  if (dataset.store() == io::Store::waveforms &&
-      (response.binaural || !response.capsules.empty())) {
+  if (dataset.store() == io::Store::waveforms && (response.binaural || response.is_array())) {
     throw InputError(
         fmt::format("{}: it holds {} waveforms, and heatmaps need omnidirectional ones; simulate "
                     "it again with --set response.store=echograms",

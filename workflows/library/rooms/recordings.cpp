@@ -1,0 +1,65 @@
+#include "workflows/library/rooms/recordings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/sound/resample.hpp"
+#include "io/sound/sound.hpp"
+#include "io/text/faults.hpp"
+
+namespace echofield::workflows {
+
+Recordings::Recordings(const std::filesystem::path& folder) : folder_(absolute(folder)) {
+  try {
+    files_ = io::sound_files(folder_);
+  } catch (const std::filesystem::filesystem_error& error) {
+    io::fail(error.path1().empty() ? folder : error.path1(), error.code().message());
+  }
+  if (files_[0] == folder_) folder_ = folder_.parent_path();
+}
+
+std::string Recordings::name(std::size_t file) const {
+  return files_[file].lexically_relative(folder_).string();
+}
+
+Recordings::Drawn Recordings::draw(std::int64_t samples, int sample_rate,
+                                   const std::vector<std::size_t>& taken, Random& random) const {
+  constexpr int kMostSilences = 50, kTriesForOtherFolder = 30;
+  // Dither and a quiet room's hiss lie below this, and would be turned up as if they were speech.
+  constexpr float kSilence = 1e-4F;
+  const auto first_folder = [&](std::size_t file) {
+    return *std::filesystem::path(name(file)).begin();
+  };
+  for (int silences = 0, tries = 0; silences < kMostSilences; ++tries) {
+    const auto file = static_cast<std::size_t>(random.below(std::ssize(files_)));
+    const auto is_too_alike = [&](std::size_t other) {
+      return tries < kTriesForOtherFolder ? first_folder(other) == first_folder(file)
+                                          : other == file;
+    };
+    if (taken.size() < files_.size() && std::ranges::any_of(taken, is_too_alike)) continue;
+    auto [sound, start_s] = io::read_excerpt(
+        files_[file], static_cast<double>(samples) / sample_rate, random.uniform());
+    std::vector<float> heard =
+        sound.sample_rate == sample_rate
+            ? std::move(sound.channels[0])
+            : io::resample(sound.channels[0], sound.sample_rate, sample_rate);
+    heard.resize(min<std::size_t>(heard.size(), samples));
+    if (std::ranges::any_of(heard, [](float sample) { return std::abs(sample) > kSilence; }))
+      return {file, start_s, std::move(heard)};
+    ++silences;
+  }
+  io::fail(folder_.string(), fmt::format("{} excerpts in a row were silent", kMostSilences));
+}
+
+std::uint64_t Recordings::fingerprint() const {
+  Random hash(0);
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    std::error_code ignored;
+    for (const unsigned char letter : name(file)) hash = hash.stream(letter);
+    hash = hash.stream(file_size(files_[file], ignored));
+  }
+  return hash.key();
+}
+
+}  // namespace echofield::workflows
