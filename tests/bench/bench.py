@@ -10,6 +10,7 @@ import binaural
 import meshes
 import package
 import speed
+import wide
 from rooms import DATA, ROOT
 
 Part = Callable[[Path], Iterable[object]]
@@ -22,7 +23,9 @@ BENCHMARKS: dict[str, tuple[str, list[Part]]] = {
     "fit": (FIGURES, [accuracy.fitted_room]),
     "meshes": (meshes.COLUMNS, [meshes.exports, meshes.million]),
     "embree": ("rays | echofield | Embree | ratio", [meshes.beside_embree]),
-    "python": ("what | echofield | pyroomacoustics | ratio", [package.one_room, package.rendering]),
+    "python": ("what | echofield | pyroomacoustics | ratio", [package.rendering]),
+    "engine": (wide.COLUMNS, [wide.boxes, wide.streams, wide.scans]),
+    "wide": (wide.COLUMNS, [wide.boxes, wide.streams, wide.scans, wide.calls, wide.commands]),
     "binaural": ("room | echofield | pyroomacoustics | ratio", [binaural.beside_the_peer]),
     "vast": ("store | responses | time | CPU time | size", [binaural.vast]),
     "mras": ("scenes | responses | CPU time a response | bytes a response", [speed.mras_sample]),
@@ -32,7 +35,7 @@ BENCHMARKS: dict[str, tuple[str, list[Part]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(BENCHMARKS)}; all by default")
-    names = parser.parse_args().names or list(BENCHMARKS)
+    names = parser.parse_args().names or [name for name in BENCHMARKS if name != "engine"]
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}")
     for name in names:

@@ -7,6 +7,8 @@ import soundfile
 from scipy.signal import butter, fftconvolve, hilbert, sosfilt, welch
 from small_jobs import box_job, settings
 
+import echofield as ef
+
 C = 343.2
 FIXED = np.array([20.0, 3.0, 1.5])
 ARRAY = "response.capsules=[[0.3, 0, 0], {position=[0, -0.2, 0.1], pattern=0.5}]"
@@ -253,3 +255,24 @@ def test_a_leak_is_reported(echofield, tmp_path):
     played = echofield("auralize", "job.toml", "dry.wav", "-o", "wet.wav", cwd=tmp_path).stderr
     assert "warning" in played
     assert set(played.splitlines()) <= set(simulated.splitlines())
+
+
+def test_timed_poses_are_those_of_python(echofield, tmp_path):
+    job = tmp_path / "job.toml"
+    job.write_text(
+        "[scene]\nshoebox = [20, 20, 20]\n[materials]\ndefault = 1\n[response]\nformat = 'binaural'\n"
+        "[positions]\nsources = [[1, 1, 1]]\nreceivers = [[2, 2, 2]]\n"
+    )
+    dry = np.random.default_rng(0).normal(0, 0.1, 4000).astype("f4")
+    soundfile.write(tmp_path / "dry.wav", dry, 16000, "FLOAT")
+    words = ("auralize", job, tmp_path / "dry.wav", "-o", tmp_path / "wet.wav")
+    assert "T,X,Y,Z" in echofield.refuses(*words, "--source-at", "1,2,3")
+    source = ("--source-at", "0,5,5,5", "--source-at", "1,8,5,5")
+    echofield(*words, *source, "--receiver-at", "0,6,7,5,0", "--receiver-at", "0.2,6,8,5,-90")
+    expected = ef.Room((20, 20, 20), materials={"default": 1}).auralize(
+        dry,
+        ef.Trajectory([0, 1], [[5, 5, 5], [8, 5, 5]]),
+        ef.Trajectory([0, 0.2], [[6, 7, 5], [6, 8, 5]], [0, -90]),
+        format="binaural",
+    )
+    np.testing.assert_allclose(soundfile.read(tmp_path / "wet.wav")[0].T, expected, atol=1e-5)

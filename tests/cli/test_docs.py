@@ -27,14 +27,17 @@ def run(folder, *command):
     return done.stdout
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "python.md", "coming-from.md"])
+@pytest.mark.parametrize(
+    "page", ["tutorial.md", "python.md", "coming-from.md", "rooms.md", "training-data.md"]
+)
 def test_examples(tmp_path, page):
     """A page is one script, in which shell blocks are run from Python."""
     steps = [
         text if language == "python" else f"subprocess.run(['bash', '-ec', {text!r}], check=True)"
         for language, text in blocks(page)
+        if language != "py"  # needs the reader's own files
     ]
-    assert len(steps) > 1
+    assert steps
     run(tmp_path, sys.executable, "-c", "\n".join(["import subprocess", *steps]))
 
 
