@@ -29,7 +29,7 @@ This wheel carries the software and data below. Their notices are in the folders
 The shared libraries are builds from conda-forge, Debian and Intel, who give their sources.
 They lie in echofield.libs, where you may replace them.
 
-The default head is the KEMAR that Bill Gardner and Keith Martin measured at the MIT Media Laboratory
+The default head is the KEMAR that Bill Gardner and Keith Martin measured at the MIT Media Lab
 in 1994. It is free to use, provided that they are cited. It comes with libmysofa.
 
 """

@@ -152,7 +152,8 @@ class PlyReader {
     }
     std::array<char, 8> bytes{};
     if (file_.rdbuf()->sgetn(bytes.data(), type.bytes) != type.bytes) fail("the file is cut off");
-    if (is_big_endian_) std::reverse(bytes.begin(), bytes.begin() + type.bytes);
+    if (is_big_endian_)
+      std::reverse(bytes.begin(), bytes.begin() + std::min<std::size_t>(type.bytes, bytes.size()));
     return type.read(bytes.data());
   }
 

@@ -82,7 +82,7 @@ def triangles_of(mesh: tuple[ArrayLike, ArrayLike]) -> bytes:
     corners = checked(mesh[1], "triangles", (None, 3), np.int64)
     if corners.size and not 0 <= corners.min() <= corners.max() < len(vertices):
         raise InputError(f"triangles must count their vertices from 0 to {len(vertices) - 1}")
-    return vertices[corners].tobytes()
+    return np.take(vertices, corners, 0).tobytes()
 
 
 def response_keys(keys: Mapping[str, Any]) -> dict[str, Any]:

@@ -170,6 +170,8 @@ def examples(
     `job` has the generator "rooms". Keywords change its keys, and most take a number or a range:
     `t30_s=(0.2, 0.8), source_count=(1, 3), capsules="circular-6"`. `set` changes any other key.
     """
+    if of_mixtures := [key for key in keys if SECTIONS.get(key) == "mixture"]:
+        raise InputError(f"{of_mixtures[0]} is a keyword of mixtures, and not of examples")
     return Examples(resolved(job, seed, keys, set))
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ from ._core import InputError
 from ._warnings import warn
 
 PARTS = ("all", "direct", "early", "late")
+SCENE_KEYS = ("units", "up", "exclude", "max_hole_m2")
+FORMAT_KEYS = ("format", "order", "hrtf", "capsules", "rigid")
 FURNISHED = {"default": {"absorption": 0.15, "scattering": 0.4}}
 Directivity = PathLike | float | None
 
@@ -40,9 +42,15 @@ class Trajectory(NamedTuple):
     """As in `Room.rir`. A turn from 350 to 10 degrees goes the long way; write 370."""
 
 
+def check_keywords(given: Mapping[str, Any], known: Sequence[str], others: str) -> None:
+    if unknown := given.keys() - set(known):
+        listed = ", ".join([others, *known])
+        raise InputError(f"unknown keyword {min(unknown)!r}; there are {listed}")
+
+
 def points_of(points: ArrayLike, name: str) -> Doubles:
     is_one = isinstance(points, Sequence | np.ndarray) and np.shape(points[:1]) == (1,)
-    return checked([points] if is_one else points, name, (None, 3))
+    return checked(points, name, (3,))[None] if is_one else checked(points, name, (None, 3))
 
 
 def poses_of(points: Doubles, orientations: ArrayLike, name: str) -> Doubles:
@@ -102,6 +110,9 @@ class Room:
     ) -> None:
         if (size is None) == (mesh is None):
             raise InputError("a Room needs one of size and mesh")
+        check_keywords(scene, SCENE_KEYS, "t30_s, materials, seed, air, solver")
+        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**63:
+            raise InputError(f"seed is {seed!r}; it must be a whole number from 0 to 2**63 - 1")
         triangles = b""
         if size is not None:
             scene["shoebox"] = checked(size, "size", (3,))
@@ -141,6 +152,12 @@ class Room:
     def size(self) -> Doubles:
         """Of the box that holds it, in metres."""
         return np.array(json.loads(_core.describe_room(self._room))["size"])
+
+    @property
+    def bounds(self) -> Doubles:
+        """The lowest and the highest corner of that box."""
+        about = json.loads(_core.describe_room(self._room))
+        return np.cumsum([about["corner"], about["size"]], axis=0)
 
     @property
     def materials(self) -> dict[str, dict[str, list[float]]]:
@@ -194,6 +211,7 @@ class Room:
         """
         if part not in PARTS:
             raise InputError(f"part is {part!r}; it must be one of {', '.join(PARTS)}")
+        check_keywords(response, FORMAT_KEYS, "orientations, directivity, source_orientations")
         keys = response_keys({"sample_rate": sample_rate, "seconds": seconds, **response})
         request = self._request(
             sources, microphones, orientations, directivity, source_orientations, keys
@@ -225,17 +243,21 @@ class Room:
         receiver: ArrayLike | Trajectory,
         sample_rate: int = 16000,
         *,
+        seconds: float | None = None,
         directivity: Directivity = None,
         **response: Any,
     ) -> Floats:
-        """What a receiver hears of a dry sound, until it has decayed: samples, or channels × samples.
+        """What a receiver hears of a dry sound, until it has decayed: [channels ×] samples.
 
         Each end is a point, or a `Trajectory` whose times count from the start of the sound.
         """
-        keys = response_keys({"sample_rate": sample_rate, **response})
+        if "orientations" in response:
+            raise InputError("to turn an end, make it a Trajectory([0], point, orientations)")
+        check_keywords(response, FORMAT_KEYS, "directivity")
+        keys = response_keys({"sample_rate": sample_rate, "seconds": seconds, **response})
         samples, doubts = _core.auralize(
             self._room,
-            checked(sound, "sound", (None,), np.float32).tobytes(),
+            checked(sound, "the sound, which must be mono,", (None,), np.float32).tobytes(),
             waypoints_of(source, "source"),
             waypoints_of(receiver, "receiver"),
             f"response = {toml(keys)}\n{directivity_key(directivity)}",
@@ -250,7 +272,7 @@ class Room:
         microphones: ArrayLike | None = None,
     ) -> None:
         """Writes a plan and two sections, as PNG, PDF or SVG. A notebook shows a Room so too."""
-        marked = (
+        marked: Iterator[list[list[float]]] = (
             [] if points is None else points_of(points, name).tolist()
             for points, name in ((sources, "sources"), (microphones, "microphones"))
         )

@@ -102,11 +102,13 @@ class Placer {
 
 }  // namespace
 
-DrawnRoom draw_room(const RoomSettings& settings, std::uint64_t seed, std::int64_t scene) {
+DrawnRoom draw_room(const RoomSettings& settings, std::uint64_t seed, std::int64_t scene,
+                    int draw) {
   constexpr int kMostBuildings = 200, kMostPoses = 50;
   Random random = stream_of_room(seed, scene);
   const std::int64_t talkers = settings.sources.draw_whole(random);
   const std::int64_t all = talkers + settings.noise_sources.draw_whole(random);
+  random = random.stream(draw);
   for (int attempt = 0; attempt < kMostBuildings * kMostPoses;) {
     Building building = settings.apartments
                             ? apartment_building(*settings.apartments, random.bits(), scene)

@@ -32,8 +32,8 @@ struct DrawnRoom {
   std::optional<double> t30_s;  ///< to which its materials are still to be fitted
 };
 
-/// Throws InputError if no room can hold the sources.
-DrawnRoom draw_room(const RoomSettings& settings, std::uint64_t seed, std::int64_t scene);
+/// Each `draw` gives another room for as many sources. Throws InputError if no room can hold them.
+DrawnRoom draw_room(const RoomSettings& settings, std::uint64_t seed, std::int64_t scene, int draw);
 std::int64_t talker_count(const RoomSettings& settings, std::uint64_t seed, std::int64_t scene);
 SceneSize room_size(const RoomSettings& settings, std::uint64_t seed, std::int64_t scene);
 

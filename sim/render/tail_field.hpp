@@ -92,7 +92,7 @@ class FieldWaves {
   /// Makes `arrival` follow the traced field. `of(lane)` is the Anisotropy of that frame.
   template <class Of>
   ECHOFIELD_KERNEL void favour(const Of& of) {
-    Pack3<kLanes> in_room[3];
+    Pack3<kLanes> in_room[3]{};
     for (int lane = 0; lane < kLanes; ++lane) {
       for (int row = 0; row < 3; ++row) in_room[row].set(lane, of(lane).rows[row]);
     }

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import accuracy
 import binaural
+import loading
 import meshes
-import package
 import speed
 import wide
 from rooms import DATA, ROOT
@@ -23,7 +23,7 @@ BENCHMARKS: dict[str, tuple[str, list[Part]]] = {
     "fit": (FIGURES, [accuracy.fitted_room]),
     "meshes": (meshes.COLUMNS, [meshes.exports, meshes.million]),
     "embree": ("rays | echofield | Embree | ratio", [meshes.beside_embree]),
-    "python": ("what | echofield | pyroomacoustics | ratio", [package.rendering]),
+    "python": ("what | echofield | pyroomacoustics | ratio", [loading.rendering]),
     "engine": (wide.COLUMNS, [wide.boxes, wide.streams, wide.scans]),
     "wide": (wide.COLUMNS, [wide.boxes, wide.streams, wide.scans, wide.calls, wide.commands]),
     "binaural": ("room | echofield | pyroomacoustics | ratio", [binaural.beside_the_peer]),

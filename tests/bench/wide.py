@@ -6,16 +6,17 @@ import statistics
 import subprocess
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from package import RATE
+from loading import RATE
 from rooms import DATA, PROGRAM, Floats
 from scipy.io import wavfile
 
-import echofield  # which `package` has put on the path
+import echofield  # which `loading` has put on the path
 
 warnings.simplefilter("ignore", echofield.EchofieldWarning)
 
@@ -70,15 +71,15 @@ def peers_room(
 
 
 def one_pair(random: np.random.Generator, format: str = "mono") -> object:
-    size, *points = new_box(random, 1, 1)
+    size, sources, microphones = new_box(random, 1, 1)
     materials = {"default": {"absorption": 0.22, "scattering": 0.2}}
-    return echofield.Room(size, materials=materials).rir(*points, format=format)
+    return echofield.Room(size, materials=materials).rir(sources, microphones, format=format)
 
 
 def one_example(random: np.random.Generator) -> object:
-    size, *points = new_box(random, 3, 6)
+    size, sources, microphones = new_box(random, 3, 6)
     room = echofield.Room(size, t30_s=random.uniform(0.25, 0.85))
-    return room.rir(*points), room.rir(*points, part="direct")
+    return room.rir(sources, microphones), room.rir(sources, microphones, part="direct")
 
 
 def peers_example(random: np.random.Generator) -> object:
@@ -106,15 +107,18 @@ def boxes(_: Path) -> Iterator[str]:
     room = echofield.Room((30, 20, 8), t30_s=1.5)
     yield row(
         "20 sources and 50 microphones in a hall, 2 s",
-        lambda r: room.rir(*(r.uniform(1, 7, (n, 3)) for n in (20, 50)), seconds=2),
+        lambda r: room.rir(r.uniform(1, 7, (20, 3)), r.uniform(1, 7, (50, 3)), seconds=2),
         times=2,
     )
     random, errors = np.random.default_rng(1), []
     for seed in range(100):
-        (size, *points), asked = new_box(random, 2, 1), random.uniform(0.15, 1.5)
-        rirs = echofield.Room(size, t30_s=asked, seed=seed).rir(*points, seconds=2)[:, 0]
+        (size, sources, microphones), asked = new_box(random, 2, 1), random.uniform(0.15, 1.5)
+        rirs = echofield.Room(size, t30_s=asked, seed=seed).rir(sources, microphones, seconds=2)[
+            :, 0
+        ]
         errors.append(abs(np.nanmean(echofield.analyze(rirs, RATE)["t30"][:, 2:]) / asked - 1))
-    yield f"| T30 from 500 Hz up against that asked, 0.15 to 1.5 s: mean and worst | {statistics.mean(errors):.1%}, {max(errors):.1%} | | |"
+    found = f"{statistics.mean(errors):.1%}, {max(errors):.1%}"
+    yield f"| T30 from 500 Hz up against that asked: mean and worst | {found} | | |"
 
 
 def noise(folder: Path, name: str, seconds: float, channels: int = 1) -> Path:
@@ -126,8 +130,10 @@ def noise(folder: Path, name: str, seconds: float, channels: int = 1) -> Path:
 
 def streams(folder: Path) -> Iterator[str]:
     sounds = noise(folder, "speech/a.wav", 12).parent, noise(folder, "noise/a.wav", 60).parent
-    six = {"source_count": 3, "capsules": "circular-6"}
-    for what, stream, times in [
+    for name in ("b", "c"):
+        noise(folder, f"speech/{name}.wav", 12)
+    six: dict[str, Any] = {"source_count": 3, "capsules": "circular-6"}
+    kinds: list[tuple[str, Iterable[object], int]] = [
         ("`stream()`", echofield.stream(), 300),
         ("`stream()`, binaural", echofield.stream(set={"response.format": "binaural"}), 300),
         ("`examples()`", echofield.examples(), 100),
@@ -137,9 +143,9 @@ def streams(folder: Path) -> Iterator[str]:
         ("`examples`: apartments", echofield.examples(layout="apartment"), 20),
         ("`mixtures`: `whamr`, 4 s", echofield.mixtures(*sounds, "whamr"), 20),
         ("`mixtures`: 3 talkers, `circular-6`, 4 s", echofield.mixtures(*sounds, **six), 10),
-    ]:
-        items = iter(stream)
-        yield row(what, lambda _, items=items: next(items), times=times)
+    ]
+    for what, stream, times in kinds:
+        yield row(what, partial(lambda items, _: next(items), iter(stream)), times=times)
 
 
 def scans(_: Path) -> Iterator[str]:
@@ -155,7 +161,11 @@ def scans(_: Path) -> Iterator[str]:
         lambda r: loaded.rir(*(SCAN_POINTS + r.uniform(-0.2, 0.2, (2, 3)))),
         times=8,
     )
-    fitted = {"mesh": seminar / "room.obj", "materials": seminar / "materials.csv", "t30_s": 1.2}
+    fitted: dict[str, Any] = {
+        "mesh": seminar / "room.obj",
+        "materials": seminar / "materials.csv",
+        "t30_s": 1.2,
+    }
     yield row("loading and fitting `bras_cr2`", lambda _: echofield.Room(**fitted), times=2)
 
 
@@ -166,7 +176,7 @@ def calls(folder: Path) -> Iterator[str]:
         dry = random.normal(size=seconds * RATE)
         walks = (
             echofield.Trajectory(
-                [0, seconds], [point, np.add(point, [0.1 * seconds, 0, 0])], [0, 90]
+                [0, seconds], np.add(point, np.outer([0, seconds], [0.1, 0, 0])), [0, 90]
             )
             for point in (source, receiver)
         )
@@ -199,7 +209,9 @@ def calls(folder: Path) -> Iterator[str]:
             echofield.simulate, "mras-small", set={"scene.count": count, "positions.max_sources": 2}
         )
         yield row(
-            f"`simulate`, {count} of `mras-small` with 2 sources", lambda _, job=job: job(), times=1
+            f"`simulate`, {count} of `mras-small` with 2 sources",
+            partial(lambda job, _: job(), job),
+            times=1,
         )
 
 
@@ -217,7 +229,8 @@ def commands(folder: Path) -> Iterator[str]:
     def timed(line: str) -> str:
         return row(f"`{line}`", lambda _: run(*line.split()), times=1)
 
-    noise(folder, "speech/a.wav", 12)
+    for name in ("a", "b"):
+        noise(folder, f"speech/{name}.wav", 12)
     for name, scenes, seconds in (("small", 2, 1), ("large", 20, 60)):
         noise(folder, f"{name}.wav", seconds)
         lines = [
@@ -232,7 +245,7 @@ def commands(folder: Path) -> Iterator[str]:
             f"analyze {name}-wav/0000000.wav",
             f"auralize rooms {name}.wav -o {name}-wet.wav --set response.format=binaural",
             f"localize {name}-wet.wav",
-            f"mix whamr --speech speech --noise speech --set scene.count={scenes * 5} -o {name}-mixed",
+            f"mix whamr --speech speech --set scene.count={scenes * 5} -o {name}-mixed",
             f"train heatmap {name} --steps {scenes * 2} -o {name}.h5",
             f"evaluate default {name}",
         ]
@@ -245,5 +258,6 @@ def commands(folder: Path) -> Iterator[str]:
         yield timed(f"plot {name} -o {name}.png")
         ends = [",".join(f"{x:.3f}" for x in point) for point in (first.source, first.receiver)]
         yield timed(
-            f"predict --mesh {mesh} --rir {name}-wav/0000000.wav --source {ends[0]} --receiver {ends[1]} -o {name}-maps"
+            f"predict --mesh {mesh} --rir {name}-wav/0000000.wav "
+            f"--source {ends[0]} --receiver {ends[1]} -o {name}-maps"
         )

@@ -260,7 +260,8 @@ def test_a_leak_is_reported(echofield, tmp_path):
 def test_timed_poses_are_those_of_python(echofield, tmp_path):
     job = tmp_path / "job.toml"
     job.write_text(
-        "[scene]\nshoebox = [20, 20, 20]\n[materials]\ndefault = 1\n[response]\nformat = 'binaural'\n"
+        "[scene]\nshoebox = [20, 20, 20]\n[materials]\ndefault = 1\n"
+        "[response]\nformat = 'binaural'\n"
         "[positions]\nsources = [[1, 1, 1]]\nreceivers = [[2, 2, 2]]\n"
     )
     dry = np.random.default_rng(0).normal(0, 0.1, 4000).astype("f4")

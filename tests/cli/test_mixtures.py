@@ -68,6 +68,12 @@ def test_examples_keep_to_their_ranges_and_say_what_they_are():
     assert counts == {1, 2, 3} and np.abs(errors).mean() < 0.03
 
 
+def test_a_room_that_cannot_have_its_time_is_drawn_again():
+    examples = ef.examples(t30_s=(0.05, 0.2), length_m=10, width_m=10, height_m=4, seconds=0.2)
+    drawn = [examples[number].drawn for number in range(30)]
+    assert np.median([abs(np.nanmean(each.t30) / each.t30_asked - 1) for each in drawn]) < 0.06
+
+
 def test_an_example_follows_from_its_number_and_is_the_datasets_scene(echofield, tmp_path):
     examples = ef.examples(seed=5, source_count=2, set={"scene.count": 4})
     assert np.array_equal(examples[10**12].rir, pickle.loads(pickle.dumps(examples))[10**12].rir)
@@ -211,7 +217,9 @@ def test_mix_refuses_and_loses_nothing(echofield, sounds, tmp_path):
     echofield(*words(sounds, out, 1))
     before = digests(out)
     assert "another job" in echofield.refuses(*words(sounds, out, 1), "--set", "seed=2", ranks=2)
-    assert "other files" in echofield.refuses(*words(sounds, sounds[0]))
+    assert "other files" in echofield.refuses(*words(sounds, tmp_path))
+    assert "count as recordings" in echofield.refuses(*words(sounds, sounds[0] / "out"))
+    assert "of its own" in echofield.refuses(*words((sounds[1], sounds[1]), out))
     assert digests(out) == before
 
 
@@ -223,6 +231,7 @@ def test_a_damaged_recording_ends_every_rank(echofield, sounds, tmp_path):
     assert "bad.wav" in echofield.refuses(
         *words((tmp_path / "speech", sounds[1]), tmp_path / "out", 10**6), ranks=2
     )
+    assert not (tmp_path / "out").exists()
 
 
 def test_slices_of_a_dataset_are_datasets():

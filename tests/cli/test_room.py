@@ -288,6 +288,13 @@ def test_standing_still_is_convolution(room):
     )
 
 
+def test_it_warns_of_a_decay_that_is_cut_short():
+    hall = ef.Room(size=(6, 5, 3), t30_s=3)
+    assert hall.bounds.tolist() == [[0, 0, 0], [6, 5, 3]]
+    with pytest.warns(ef.EchofieldWarning, match="dB down"):
+        hall.rir(SOURCES, MICS)
+
+
 def test_it_draws_itself(room, tmp_path):
     room.draw(tmp_path / "room.png", SOURCES, MICS)
     plain = room._repr_png_()
@@ -308,7 +315,7 @@ def test_it_draws_itself(room, tmp_path):
         (lambda room: room.rir(MICS[0], MICS), "on top of"),
         (lambda room: room.rir(np.transpose(SOURCES), MICS), "n × 3"),
         (lambda room: room.rir(SOURCES, MICS, part="tail"), "all, direct, early, late"),
-        (lambda room: room.rir(SOURCES, MICS, fromat="binaural"), 'did you mean "format"'),
+        (lambda room: room.rir(SOURCES, MICS, fromat="binaural"), "unknown keyword 'fromat'"),
         (lambda room: room.rir(SOURCES, MICS, directivity=["talker"] * 3), "3 directivities"),
         (lambda room: room.rir(SOURCES, MICS, orientations=[1, 2]), "each of the 3 points"),
         (lambda room: room.rir(SOURCES, MICS, capsules="circular6"), "circular-6"),

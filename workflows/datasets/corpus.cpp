@@ -43,11 +43,18 @@ void prepare_corpus(const Mixer& mixer, const fs::path& folder, std::optional<io
       return entry.path().filename().string().starts_with('.');
     };
     if (std::all_of(fs::directory_iterator(folder), {}, is_hidden)) return false;
-    if (!is_regular_file(folder / kCorpusJob) ||
-        !io::read_text(folder / kCorpusJob, io::kMaxJobBytes).starts_with(heading))
-      io::fail(folder,
-               "it holds other files, or the mixtures of another job, other recordings or another "
-               "solver; give another folder, or remove this one");
+    const std::string found = is_regular_file(folder / kCorpusJob)
+                                  ? io::read_text(folder / kCorpusJob, io::kMaxJobBytes)
+                                  : "";
+    if (!found.starts_with("# echofield mix"))
+      io::fail(folder, "it holds other files; give a new folder");
+    if (!found.starts_with(heading)) {
+      io::fail(folder, found.ends_with(mixer.job().text())
+                           ? "its mixtures were made from another list of recordings, or by "
+                             "another solver; give a new folder"
+                           : "it holds the mixtures of another job, whose settings are in its "
+                             "job.toml; give a new folder");
+    }
     return true;
   };
   try {
@@ -125,6 +132,20 @@ void join_descriptions(const fs::path& folder, std::int64_t count) {
 CorpusWritten write_corpus(const Mixer& mixer, const fs::path& folder, const Ranks& ranks,
                            std::FILE* stream) {
   const Job& job = mixer.job();
+  ranks.together([&] {
+    for (const Recordings* recordings : mixer.recordings()) {
+      if (const fs::path within =
+              weakly_canonical(absolute(folder)).lexically_relative(recordings->folder());
+          *within.begin() != "..")
+        io::fail(folder, fmt::format("it is within {}, so its mixtures would count as recordings; "
+                                     "give a folder elsewhere",
+                                     recordings->folder().string()));
+      for (std::size_t file = ranks.rank(); file < recordings->size(); file += ranks.size()) {
+        throw_if_stop_requested();
+        recordings->check(file);
+      }
+    }
+  });
   std::optional<io::Claim> claim;
   ranks.on_root([&] { prepare_corpus(mixer, folder, claim); });
   WorkQueue queue(ranks, job.scene_count(),

@@ -156,11 +156,14 @@ ByOctave searched_gains(Trials trials, const ByOctave& targets_s, const std::str
     fail(place,
          fmt::format(
              "a T30 of {:.3g} s at {} Hz cannot be had: with absorptions from {} to {} on {}, "
-             "the nearest that this room has there is {}",
+             "the nearest that this room has there is {}{}",
              targets_s[band], band_centre_hz(band), kExtremeAbsorptions.most,
              kExtremeAbsorptions.least,
              fit.surfaces.empty() ? "all its surfaces" : "the surfaces in fit.surfaces",
-             nearest_times(searches[band], targets_s[band])));
+             nearest_times(searches[band], targets_s[band]),
+             trials.air_db_per_s(band) * targets_s[band] > 50
+                 ? "; it is the air that absorbs, so see air.absorption"
+                 : ""));
   }
   if (is_noisy(trials, targets_s, gains, limits)) {
     trials.set_effort(0, 8 * kSearchRays);
@@ -182,9 +185,7 @@ std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& 
   // A measured response calibrates a real room from one pair, so it gets the long search.
   const std::optional<ByOctave> quick =
       fit.rir ? std::nullopt : quick_gains(trials, targets_s, limits, effort);
-  ByOctave gains = quick ? *quick
-                         : searched_gains(trials, targets_s,
-                                          job.rooms ? "scene.t30_s" : job.place(key), fit, limits);
+  ByOctave gains = quick ? *quick : searched_gains(trials, targets_s, job.place(key), fit, limits);
   for (int band = 0; band < kReportedBands; ++band) {
     int nearest = -kReportedBands;
     for (int other = 0; other < kReportedBands; ++other) {
@@ -196,13 +197,17 @@ std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& 
   return trials.materials(gains, limits);
 }
 
-std::vector<sim::Material> fit_drawn_room(const io::JobFile& job, double t30_s,
-                                          const sim::Scene& scene) {
+bool fit_drawn_room(const io::JobFile& job, double t30_s, bool insists, sim::Scene& scene) {
   io::Fit fit;
   fit.t30_s.fill(t30_s);
   // By reciprocity, one trace from the receiver serves all the sources.
-  return fit_materials(job, fit, {scene.mesh, scene.materials, scene.receivers, scene.sources},
-                       FitEffort::rough);
+  const Trials trials(job, fit, {scene.mesh, scene.materials, scene.receivers, scene.sources});
+  Limits limits;
+  limits.fill(kUsualAbsorptions);
+  std::optional<ByOctave> gains = quick_gains(trials, fit.t30_s, limits, FitEffort::rough);
+  if (!gains && insists) gains = searched_gains(trials, fit.t30_s, "scene.t30_s", fit, limits);
+  if (gains) scene.materials = trials.materials(*gains, limits);
+  return gains.has_value();
 }
 
 }  // namespace echofield::workflows

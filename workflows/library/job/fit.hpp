@@ -14,8 +14,8 @@ enum class FitEffort { rough, fine };
 std::vector<sim::Material> fit_materials(const io::JobFile& job, const io::Fit& fit,
                                          const sim::Scene& scene, FitEffort effort);
 
-/// Roughly, at the points that were drawn.
-std::vector<sim::Material> fit_drawn_room(const io::JobFile& job, double t30_s,
-                                          const sim::Scene& scene);
+/// Roughly, at the points that were drawn. If the first trials fail it returns false, unless it
+/// `insists` on the long search.
+bool fit_drawn_room(const io::JobFile& job, double t30_s, bool insists, sim::Scene& scene);
 
 }  // namespace echofield::workflows

@@ -62,6 +62,11 @@ class Trials {
   /// Paths round edges are slow to find, and carry little of the decay.
   void leave_out_diffraction() { settings_.solver.diffraction = false; }
 
+  double air_db_per_s(int band) const {
+    return sim::air_attenuation_db_per_m(settings_.air, band_centre_hz(band)) *
+           sim::speed_of_sound_m_s(settings_.air);
+  }
+
   /// Whether many of the rays pass a receiver.
   bool is_well_heard() const { return is_box() || scene_.receivers.size() >= 4; }
   bool is_box() const { return scene_.mesh.triangles.size() == 12; }
@@ -81,8 +86,8 @@ class Trials {
         double kept = 0;
         for (std::size_t i = 0; i < tried.size(); ++i)
           kept += areas_m2[i] / area_m2 * (1 - tried[i].absorption[band]);
-        const double db_per_m = 60 / targets_s[band] / sim::speed_of_sound_m_s(settings_.air) -
-                                sim::air_attenuation_db_per_m(settings_.air, band_centre_hz(band));
+        const double db_per_m =
+            (60 / targets_s[band] - air_db_per_s(band)) / sim::speed_of_sound_m_s(settings_.air);
         const double ratio = db_per_m * free_path_m / (-10 * std::log10(kept));
         if (ratio > 0) gains[band] += clamp(std::log(ratio), -3.0, 3.0);
       }

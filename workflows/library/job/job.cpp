@@ -204,10 +204,15 @@ std::shared_ptr<const sim::Scene> Job::scene(std::int64_t index) const {
 
 sim::DrawnRoom Job::room(std::int64_t index) const {
   return io::naming_place(fmt::format("{}: room {}", file_->name, index), [&] {
-    sim::DrawnRoom drawn = sim::draw_room(file_->rooms.value(), settings().seed, index);
-    if (drawn.t30_s) drawn.scene.materials = fit_drawn_room(*file_, *drawn.t30_s, drawn.scene);
-    turn_sources(*file_, drawn.scene);
-    return drawn;
+    // A room that cannot readily have its time is drawn again, so that a stream goes on.
+    constexpr int kLastDraw = 50;
+    for (int draw = 0;; ++draw) {
+      sim::DrawnRoom drawn = sim::draw_room(file_->rooms.value(), settings().seed, index, draw);
+      if (drawn.t30_s && !fit_drawn_room(*file_, *drawn.t30_s, draw == kLastDraw, drawn.scene))
+        continue;
+      turn_sources(*file_, drawn.scene);
+      return drawn;
+    }
   });
 }
 

@@ -23,6 +23,7 @@ Description describe_surfaces(const sim::Scene& scene) {
   }
   Description all;
   all["size"] = xyz_of(scene.mesh.bounds().size());
+  all["corner"] = xyz_of(scene.mesh.bounds().low);
   all["materials"] = std::move(materials);
   return all;
 }

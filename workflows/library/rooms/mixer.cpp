@@ -9,6 +9,7 @@
 #include "workflows/library/job/faults.hpp"
 #include "workflows/library/rooms/description.hpp"
 #include "workflows/library/rows.hpp"
+#include "workflows/library/simulate/trace_warnings.hpp"
 
 namespace echofield::workflows {
 namespace {
@@ -35,6 +36,7 @@ SimulatedRoom simulate_room(const Job& job, std::int64_t number) {
       {},
       {},
       held.warnings};
+  warn_if_cut_short(held.rows[0].parameters, response, example.warnings);
   example.early = example.all;
   keep_only(ResponsePart::early, held.echograms, response.sample_rate, example.early);
   return {std::move(example), describe_room(number, room, held, response.sample_rate),
@@ -229,10 +231,23 @@ Example Mixer::example(std::int64_t number) const {
 
 Mixture Mixer::mixture(std::int64_t number) const {
   if (!speech_) fail(job_.file().name, "a mixture needs a folder of speech, in mixture.speech");
+  if (const double most = job_.file().rooms.value().sources.high;
+      static_cast<double>(speech_->size()) < most) {
+    fail(speech_->folder(),
+         fmt::format("each of {} talkers needs a recording of its own, and it holds {}", most,
+                     speech_->size()));
+  }
   Mixdown mixdown(job_, number);
   mixdown.add_talkers(*speech_);
   if (noise_) mixdown.add_noise(*noise_);
   return std::move(mixdown).finish();
+}
+
+std::vector<const Recordings*> Mixer::recordings() const {
+  std::vector<const Recordings*> all;
+  if (speech_) all.push_back(&*speech_);
+  if (noise_) all.push_back(&*noise_);
+  return all;
 }
 
 std::string Mixer::fingerprint() const {

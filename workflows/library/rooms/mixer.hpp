@@ -14,6 +14,7 @@ class Mixer {
   const Job& job() const { return job_; }
   Example example(std::int64_t number) const;
   Mixture mixture(std::int64_t number) const;
+  std::vector<const Recordings*> recordings() const;
   /// Of the job and its recordings.
   std::string fingerprint() const;
 

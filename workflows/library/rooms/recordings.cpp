@@ -10,17 +10,18 @@
 
 namespace echofield::workflows {
 
-Recordings::Recordings(const std::filesystem::path& folder) : folder_(absolute(folder)) {
+Recordings::Recordings(const std::filesystem::path& folder) : folder_(folder) {
   try {
+    folder_ = canonical(folder);
     files_ = io::sound_files(folder_);
   } catch (const std::filesystem::filesystem_error& error) {
     io::fail(error.path1().empty() ? folder : error.path1(), error.code().message());
   }
-  if (files_[0] == folder_) folder_ = folder_.parent_path();
 }
 
 std::string Recordings::name(std::size_t file) const {
-  return files_[file].lexically_relative(folder_).string();
+  return (files_[file] == folder_ ? folder_.filename() : files_[file].lexically_relative(folder_))
+      .string();
 }
 
 Recordings::Drawn Recordings::draw(std::int64_t samples, int sample_rate,
@@ -52,12 +53,12 @@ Recordings::Drawn Recordings::draw(std::int64_t samples, int sample_rate,
   io::fail(folder_.string(), fmt::format("{} excerpts in a row were silent", kMostSilences));
 }
 
+void Recordings::check(std::size_t file) const { io::read_excerpt(files_[file], 0.05, 1 - 1e-12); }
+
 std::uint64_t Recordings::fingerprint() const {
   Random hash(0);
-  for (std::size_t file = 0; file < files_.size(); ++file) {
-    std::error_code ignored;
-    for (const unsigned char letter : name(file)) hash = hash.stream(letter);
-    hash = hash.stream(file_size(files_[file], ignored));
+  for (const std::filesystem::path& file : files_) {
+    for (const unsigned char letter : file.native()) hash = hash.stream(letter);
   }
   return hash.key();
 }

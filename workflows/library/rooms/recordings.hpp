@@ -23,9 +23,14 @@ class Recordings {
   Drawn draw(std::int64_t samples, int sample_rate, const std::vector<std::size_t>& taken,
              Random& random) const;
 
+  std::size_t size() const { return files_.size(); }
+  /// Or the one file.
+  const std::filesystem::path& folder() const { return folder_; }
+  /// Reads the end of a file. Throws InputError.
+  void check(std::size_t file) const;
   /// Within the folder.
   std::string name(std::size_t file) const;
-  /// Follows from the files' names and sizes.
+  /// Follows from the files' paths, so that a damaged one can be replaced.
   std::uint64_t fingerprint() const;
 
  private:

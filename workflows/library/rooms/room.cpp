@@ -105,6 +105,14 @@ struct Room::State {
     if (job.fit)
       scene.materials = fit_materials(job, *job.fit, scene,
                                       geometry.is_box() ? FitEffort::rough : FitEffort::fine);
+    const auto is_anechoic = [](const sim::Material& material) {
+      return material.absorption[3] > 0.95;
+    };
+    if (job.fit && std::ranges::all_of(scene.materials, is_anechoic)) {
+      warnings.emplace_back(
+          "this T30 needs surfaces that absorb over 95%, so it holds only in the mean and differs "
+          "greatly from place to place; see `parameters`");
+    }
     room = std::make_shared<sim::Room>(scene, job.settings.solver.diffraction);
     room->upload();
   }
@@ -221,7 +229,10 @@ Heard Room::responses(const Request& request, ResponsePart part) const {
   NdArray rows = render_part(answer->echograms, settings.response, orientations, part);
   rows.shape = {std::ssize(request.sources), std::ssize(request.receivers), rows.shape[1],
                 rows.shape[2]};
-  return {std::move(rows), answer->warnings};
+  Heard heard{std::move(rows), answer->warnings};
+  if (part == ResponsePart::all || part == ResponsePart::late)
+    warn_if_cut_short(answer->parameters[0], settings.response, heard.warnings);
+  return heard;
 }
 
 Heard Room::parameters(const Request& request) const {

@@ -30,16 +30,27 @@ Warnings trace_warnings(const io::TraceTotals& totals) {
   }
   if (totals.unconverged > 0) {
     warnings.push_back(fmt::format(
-        "{} of {} reached the limit on rays before the noise target; see /traces/converged, and "
-        "set solver.rays to spend more",
+        "{} of {} reached the limit on rays before the noise target; set solver.rays to spend more "
+        "(a stored dataset marks them in /traces/converged)",
         io::with_commas(totals.unconverged), io::counted(totals.traces, "trace")));
   }
   if (totals.undecayed > 0) {
-    warnings.push_back(fmt::format("{} of {} still had sound after {} s; see /traces/decayed",
-                                   io::with_commas(totals.undecayed),
-                                   io::counted(totals.traces, "trace"), sim::kMaxSeconds));
+    warnings.push_back(fmt::format(
+        "{} of {} still had sound after {} s (a stored dataset marks them in /traces/decayed)",
+        io::with_commas(totals.undecayed), io::counted(totals.traces, "trace"), sim::kMaxSeconds));
   }
   return warnings;
+}
+
+void warn_if_cut_short(const sim::Parameters& parameters, const sim::Response& response,
+                       Warnings& warnings) {
+  constexpr int kOneKilohertz = 3;
+  const double seconds = response.seconds.value_or(0), t30_s = parameters.t30_s[kOneKilohertz];
+  if (seconds < 1 || !(t30_s > 2 * seconds)) return;
+  warnings.push_back(
+      fmt::format("with a T30 of {:.1f} s, responses of {:g} s end only {:.0f} dB down; make them "
+                  "longer with response.seconds",
+                  t30_s, seconds, 60 * seconds / t30_s));
 }
 
 Warnings warnings_of(Warnings of_job, const io::TraceTotals& totals) {
