@@ -253,7 +253,10 @@ class Depositor {
     for (int first = 0; first < count; first += kLanes) {
       const Ints bin =
           min(bin_at(Lanes::load(chords.late_m + first) * ms_per_m_), Ints(kMaxBins - 1));
-      (Ints::load(chords.place + first) + bin * (kGroup * kMostSegments))
+      // Unsigned, since the lanes past `count` hold anything.
+      (Ints::load(chords.place + first).bits_as<std::uint32_t>() +
+       bin.bits_as<std::uint32_t>() * std::uint32_t{kGroup * kMostSegments})
+          .bits_as<std::int32_t>()
           .store(chords.place + first);
     }
     BandCounts* counts = view_.tally.counts;
