@@ -55,7 +55,7 @@ class Meeting final : public Transport {
   std::shared_ptr<Transport> subset(std::span<const int> members) override {
     const auto size = static_cast<int>(members.size());
     const auto rank = static_cast<int>(std::ranges::find(members, rank_) - members.begin());
-    const auto made = join(share(rank == 0 ? meeting_place(size) : Segment{}, members), rank, size);
+    auto made = join(share(rank == 0 ? meeting_place(size) : Segment{}, members), rank, size);
     wait_until(made->arrive());
     return made;
   }

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
+#include <sstream>
 
 #include "io/sound/resample.hpp"
 #include "io/sound/sound.hpp"
@@ -26,9 +26,9 @@ std::int64_t chosen(const Arguments& arguments, const std::string& thing, std::i
 sim::Trajectory::Key key_of(const std::string& option, const std::string& text,
                             const sim::Orientation& usual) {
   std::vector<double> numbers;
-  for (const auto& part : std::views::split(text, ','))
-    numbers.push_back(
-        io::parse_number(io::trim(std::string_view(part.begin(), part.end()))).value_or(NAN));
+  std::istringstream parts(text);
+  for (std::string part; std::getline(parts, part, ',');)
+    numbers.push_back(io::parse_number(io::trim(part)).value_or(NAN));
   const std::size_t count = numbers.size();
   if (count < 4 || count > 7 ||
       std::ranges::any_of(numbers, [](double number) { return std::isnan(number); }))

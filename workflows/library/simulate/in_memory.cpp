@@ -61,7 +61,7 @@ InMemoryDataset simulate_in_memory(const sim::Settings& settings, sim::Scene sce
                                    const SceneSetUp& set_up) {
   const WorkPlan plan({{std::ssize(scene.sources), std::ssize(scene.receivers)}},
                       reciprocity_for(settings));
-  const auto shared = std::make_shared<const sim::Scene>(std::move(scene));
+  auto shared = std::make_shared<const sim::Scene>(std::move(scene));
   return trace_plan(settings, plan, [&](std::int64_t) { return shared; }, set_up, true, {});
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <queue>
+#include <utility>
 
 #include "sim/core/random.hpp"
 #include "workflows/datasets/trace_board.hpp"
