@@ -86,7 +86,7 @@ def test_a_gpu_that_cannot_be_used(either, command, mock_driver, machine, cause)
 
 def test_only_usable_gpus_are_listed(either, mock_driver):
     env = mock_driver | {"MOCK_GPUS": "90,61,90,90", "CUDA_VISIBLE_DEVICES": "3,1,0"}
-    listed = either("devices", env=env).stdout.splitlines()[1:]
+    listed = either("devices", env=env).stdout.splitlines()[2:]  # after the cores and the solver
     assert [line.split(" ", 1)[1] for line in listed] == ["0: Mock GPU 3", "2: Mock GPU 0"]
 
 
