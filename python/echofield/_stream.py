@@ -14,7 +14,6 @@ from ._warnings import FirstOfEachKind
 
 SHOEBOXES = {
     "scene": {"generator": "boxes"},
-    "solver": {"rays": 3000},
     "response": {"sample_rate": 16000, "seconds": 1.0},
 }
 
